@@ -1,0 +1,13 @@
+# What find_package(volfilt) reads.
+
+include(CMakePackageConfigHelpers)
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/volfilt")
+
+install(EXPORT volfiltTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
+configure_package_config_file(cmake/volfiltConfig.cmake.in volfiltConfig.cmake
+                              INSTALL_DESTINATION "${package_dir}")
+write_basic_package_version_file(volfiltConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/volfiltConfig.cmake"
+              "${PROJECT_BINARY_DIR}/volfiltConfigVersion.cmake"
+        DESTINATION "${package_dir}")
+install(FILES LICENSE TYPE DOC)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "volfilt/operations.h"
+#include "volfilt/view.h"
+
+// The CPU's primitives. Each makes `output.box`, which lies inside `input.box`, and applies its
+// boundary rule at the faces of `input.box`. They run on the caller's TBB arena. No bit of a
+// result depends on the boxes, the pitches or the number of threads.
+namespace volfilt::cpu {
+
+/// Both views are float32, or both float64.
+void filter(const Separable& operation, const ConstView& input, const View& output);
+void filter(const Convolve& operation, const ConstView& input, const View& output);
+
+/// Between any two types, or a copy if they are the same. Returns how many voxels saturated.
+std::int64_t convert(const ConstView& input, const View& output);
+
+/// The instruction set in use, such as "AVX2".
+std::string instruction_set();
+
+}  // namespace volfilt::cpu

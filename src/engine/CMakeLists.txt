@@ -1,0 +1,19 @@
+add_library(volfilt_core SHARED)
+add_library(volfilt::core ALIAS volfilt_core)
+set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfilt
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(volfilt_core PUBLIC cxx_std_17)
+target_include_directories(volfilt_core PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/volumes/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(volfilt_core PRIVATE volfilt_volumes)
+
+# For the project's own programs and tests, which also see the headers that are not installed.
+add_library(volfilt_internal INTERFACE)
+target_include_directories(volfilt_internal INTERFACE
+  "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/volumes/detail")
+target_link_libraries(volfilt_internal INTERFACE volfilt_core)
+
+install(TARGETS volfilt_core EXPORT volfiltTargets)
+install(DIRECTORY include/ TYPE INCLUDE)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "volfilt/device.h"
+#include "volfilt/error.h"
+#include "volfilt/operations.h"
+#include "volfilt/view.h"
+
+namespace volfilt {
+
+struct RunOptions {
+  Device device = default_device();
+  int threads = 0;              ///< A cap on CPU threads. 0 allows all.
+  std::int64_t gpu_memory = 0;  ///< A cap on GPU memory, in bytes. 0 allows what is free.
+
+  /// Called on the calling thread with the fraction done, from 0 to 1. Return false to stop the
+  /// run, which then throws `Cancelled`.
+  std::function<bool(double)> progress;
+};
+
+/// What a run did.
+struct RunReport {
+  Device device;         ///< Where it ran. Never `auto`.
+  std::string fallback;  ///< If `auto` wanted a GPU that could not take the work, why. One line.
+  std::int64_t slabs = 0;
+  std::int64_t uploaded_bytes = 0;
+  std::int64_t downloaded_bytes = 0;
+  std::int64_t saturated_voxels = 0;  ///< Out of an integer output's range, or NaN.
+};
+
+/// Filters a volume in host memory.
+///
+///     Separable blur{{Taps{0.25, 0.5, 0.25}, Taps{0.25, 0.5, 0.25}, Taps{1}}};
+///     run({blur}, view_of(scan.data(), size), view_of(result.data(), size));
+///
+/// `input` is the volume: boundary rules apply at its faces. `output.box` is the region to make,
+/// and lies inside `input.box`. The two may have any types, and must not overlap in memory.
+/// Arithmetic is in `arithmetic_type` of the two. Calls from many threads are safe.
+RunReport run(const Pipeline& pipeline, const ConstView& input, const View& output,
+              const RunOptions& options = {});
+
+}  // namespace volfilt

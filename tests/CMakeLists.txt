@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+add_library(volfilt_test_support STATIC support/devices.cpp support/reference.cpp)
+target_include_directories(volfilt_test_support PUBLIC .)
+target_link_libraries(volfilt_test_support PUBLIC volfilt_internal GTest::gmock GTest::gtest)
+
+add_custom_target(volfilt_tests)
+
+# volfilt_add_test(NAME SOURCES files... [LIBRARIES targets...]) makes bin/test_NAME.
+function(volfilt_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE volfilt_test_support GTest::gtest_main ${arg_LIBRARIES})
+  add_dependencies(volfilt_tests test_${name})
+  add_test(NAME ${name} COMMAND test_${name} --gtest_brief=1)
+endfunction()
+
+add_subdirectory(cpu)
+if(VOLFILT_CLI)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()
+if(VOLFILT_ITK)
+  add_subdirectory(itk_bridge)
+endif()

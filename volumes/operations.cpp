@@ -1,0 +1,114 @@
+#include "volfilt/operations.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "volfilt/detail/text.h"
+#include "volfilt/error.h"
+
+namespace volfilt {
+namespace {
+
+using detail::axis_name;
+using detail::text;
+
+void check_kernel_size(Index3 size) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (size[axis] < 1) {
+      throw InvalidArgument(text("the kernel is empty along ", axis_name(axis)));
+    }
+    if (size[axis] / 2 > kMaxRadius) {
+      throw InvalidArgument(text("the kernel's radius along ", axis_name(axis), " is ",
+                                 size[axis] / 2, " voxels, and the limit is ", kMaxRadius));
+    }
+  }
+}
+
+void check_finite(const std::vector<double>& weights) {
+  if (!std::all_of(weights.begin(), weights.end(), [](double w) { return std::isfinite(w); })) {
+    throw InvalidArgument("the kernel holds NaN or infinity");
+  }
+}
+
+Index3 tap_counts(const Separable& separable) {
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) {
+    counts[axis] = static_cast<std::int64_t>(separable.taps[axis].size());
+  }
+  return counts;
+}
+
+Reach kernel_reach(Index3 size, Boundary boundary) {
+  return {{size.x / 2, size.y / 2, size.z / 2}, boundary == Boundary::Wrap};
+}
+
+}  // namespace
+
+void Separable::validate() const {
+  check_kernel_size(tap_counts(*this));
+  for (const Taps& axis_taps : taps) check_finite(axis_taps);
+}
+
+Reach Separable::reach() const {
+  return kernel_reach(tap_counts(*this), boundary);
+}
+
+std::string Separable::describe() const {
+  const Index3 radius = reach().halo;
+  return text("separable, radius ", radius.x, ",", radius.y, ",", radius.z, ", ",
+              to_string(boundary));
+}
+
+void Convolve::validate() const {
+  check_kernel_size(kernel.size);
+  if (kernel.size.product() != static_cast<std::int64_t>(kernel.weights.size())) {
+    throw InvalidArgument(text("a ", to_string(kernel.size), " kernel needs ",
+                               kernel.size.product(), " weights, not ", kernel.weights.size()));
+  }
+  check_finite(kernel.weights);
+}
+
+Reach Convolve::reach() const {
+  return kernel_reach(kernel.size, boundary);
+}
+
+std::string Convolve::describe() const {
+  return text("convolve, kernel ", to_string(kernel.size), ", ", to_string(boundary));
+}
+
+std::string Convert::describe() const {
+  return text("convert to ", to_string(type));
+}
+
+void validate(const Operation& operation) {
+  std::visit([](const auto& op) { op.validate(); }, operation);
+}
+
+Reach reach_of(const Operation& operation) {
+  return std::visit([](const auto& op) { return op.reach(); }, operation);
+}
+
+std::string describe(const Operation& operation) {
+  return std::visit([](const auto& op) { return op.describe(); }, operation);
+}
+
+Box input_region(const Reach& reach, const Box& region, const Box& volume) {
+  const Box wanted = region.grown(reach.halo);
+  Box input = wanted.clipped_to(volume);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (reach.wraps && input.size[axis] != wanted.size[axis]) {
+      input = input.with_range(axis, volume.begin[axis], volume.end()[axis]);
+    }
+  }
+  return input;
+}
+
+Box input_region(const Pipeline& pipeline, const Box& region, const Box& volume) {
+  Box input = region;
+  for (auto operation = pipeline.rbegin(); operation != pipeline.rend(); ++operation) {
+    input = input_region(reach_of(*operation), input, volume);
+  }
+  return input;
+}
+
+}  // namespace volfilt
