@@ -1,0 +1,14 @@
+add_library(volfilt_cpu OBJECT
+  convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp separable.cpp stencil.cpp tiling.cpp)
+target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
+
+# Highway's other targets would add compile time and no speed.
+set(targets "HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR")
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.5)
+  string(APPEND targets "|HWY_SSE2|HWY_NEON_WITHOUT_AES")
+endif()
+target_compile_definitions(volfilt_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
+
+# A row's tail must round as its body does, so the compiler may not fuse on its own.
+target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)

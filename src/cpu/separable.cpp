@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <vector>
+
+#include "cpu/correlate_rows.h"
+#include "cpu/filters.h"
+#include "cpu/ring.h"
+#include "cpu/row_buffer.h"
+#include "cpu/tile_loader.h"
+#include "cpu/tiling.h"
+
+namespace volfilt::cpu {
+namespace {
+
+Index3 tap_counts(const Separable& operation) {
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) {
+    counts[axis] = static_cast<std::int64_t>(operation.taps[axis].size());
+  }
+  return counts;
+}
+
+/// What the threads share. Positions count from the input's corner.
+template <class T>
+struct Plan {
+  Plan(const Separable& separable, const ConstView& from, const View& to)
+      : operation(separable), input(from), output(to.moved_to(to.box.begin - from.box.begin)) {}
+
+  /// The slices that the ring holds to make one step.
+  std::int64_t window(Index3 tile) const { return std::min(step, tile.z) + taps.z - 1; }
+
+  double cost(Index3 tile) const {
+    const Index3 read = footprint(tile, taps, input.box.size);
+    const std::int64_t ring = operation.filters(2) ? std::min(window(tile), read.z) * tile.y : 0;
+    const double spill = spill_cost((ring + read.y) * tile.x * std::int64_t{sizeof(T)});
+    const auto pass = [&](std::int64_t rows, std::int64_t count, double cost_of_tap) {
+      return static_cast<double>(rows * tile.x) *
+             (static_cast<double>(count) * cost_of_tap + 2 * spill);
+    };
+    // Loads along x straddle cache lines.
+    return memory_cost(read) + pass(read.y * read.z, taps.x, 1.5) +
+           pass(tile.y * read.z, taps.y, 1) + pass(tile.y * tile.z, taps.z, 1) + memory_cost(tile);
+  }
+
+  const Separable& operation;
+  ConstView input;
+  View output;
+  Index3 taps = tap_counts(operation);
+  Stencil<T> x{{taps.x, 1, 1}, operation.taps[0]};
+  Stencil<T> y{{1, taps.y, 1}, operation.taps[1]};
+  Stencil<T> z{{1, taps.z, 1}, operation.taps[2]};  ///< Its rows come from different slices.
+  std::int64_t batch = rows_at_once();
+  /// Slices made at once. It grows with the taps, so that a ring too large for the cache is still
+  /// read only a few times.
+  std::int64_t step = round_up(divide_up(taps.z, 4), batch);
+};
+
+/// Filters tiles in one pass over memory. It marches along z, filters each slice in x and y into a
+/// ring, and filters across the ring into the output.
+template <class T>
+class Worker {
+ public:
+  Worker(const Plan<T>& plan, Index3 largest)
+      : plan_(plan),
+        loader_(plan.input, plan.taps, plan.operation.boundary, largest),
+        ring_(plan.window(largest), plan.input.box.size.z, plan.operation.boundary),
+        slots_(ring_.slots() | 1),
+        loaded_(largest.x + plan.taps.x - 1, plan.batch),
+        after_x_(largest.x, loader_.zero_row() + 1),
+        after_y_(largest.x, plan.operation.filters(2) ? slots_ * largest.y : 0) {
+    for (std::int64_t row = 0; row < plan.batch; ++row) loaded_rows_.push_back(loaded_[row]);
+    for (std::int64_t row = 0; row < loader_.zero_row(); ++row) x_rows_.push_back(after_x_[row]);
+    after_x_.zero(loader_.zero_row());
+    if (plan.operation.filters(2) && plan.operation.boundary == Boundary::Zero) {
+      for (std::int64_t y = 0; y < largest.y; ++y) after_y_.zero(y * slots_ + ring_.zero_slot());
+    }
+    const std::int64_t most_rows = std::max({largest.y, plan.step, plan.batch});
+    destinations_.resize(most_rows);
+    upcoming_.resize(most_rows);
+  }
+
+  void operator()(const Box& tile) {
+    tile_ = tile;
+    loader_.start(tile);
+    ring_.clear();
+    y_window_.clear();
+    for (const std::int64_t row : loader_.window()) y_window_.push_back(after_x_[row]);
+
+    if (plan_.operation.filters(2)) {
+      for (std::int64_t z = tile.begin.z; z < tile.end().z; z += plan_.step) {
+        filter_z(z, std::min(plan_.step, tile.end().z - z));
+      }
+    } else {
+      for (std::int64_t z = tile.begin.z; z < tile.end().z; ++z) {
+        filter_xy(z, output_row(0, z), plan_.output.row_pitch);
+      }
+    }
+  }
+
+ private:
+  T* output_row(std::int64_t y, std::int64_t z) const {
+    return plan_.output.template at<T>({tile_.begin.x, tile_.begin.y + y, z});
+  }
+
+  void filter_x(std::int64_t z, T* const* destinations) {
+    const std::int64_t rows = loader_.rows();
+    if (!plan_.operation.filters(0)) {
+      for (std::int64_t row = 0; row < rows; ++row) loader_.load(row, z, destinations[row]);
+      return;
+    }
+    for (std::int64_t first = 0; first < rows; first += plan_.batch) {
+      const std::int64_t count = std::min(plan_.batch, rows - first);
+      for (std::int64_t row = 0; row < count; ++row) {
+        loader_.load(first + row, z, loaded_[row]);
+        upcoming_[row] = loader_.upcoming(first + row + 2 * plan_.batch, z);
+      }
+      correlate_rows(plan_.x, {loaded_rows_.data(), destinations + first, count, tile_.size.x,
+                               upcoming_.data()});
+    }
+  }
+
+  void filter_xy(std::int64_t z, T* destination, std::int64_t pitch) {
+    for (std::int64_t y = 0; y < tile_.size.y; ++y) destinations_[y] = destination + y * pitch;
+    if (!plan_.operation.filters(1)) {
+      filter_x(z, destinations_.data());
+      return;
+    }
+    filter_x(z, x_rows_.data());
+    correlate_rows(plan_.y, {y_window_.data(), destinations_.data(), tile_.size.y, tile_.size.x});
+  }
+
+  /// Makes `count` slices of the output from `first` on.
+  void filter_z(std::int64_t first, std::int64_t count) {
+    const std::int64_t pitch = slots_ * after_y_.pitch();
+    const auto fill = [&](std::int64_t z, std::int64_t slot) {
+      filter_xy(z, after_y_[slot], pitch);
+    };
+    const std::int64_t begin = first - detail::reach_before(plan_.taps.z);
+    z_window_.clear();
+    for (std::int64_t z = begin; z < begin + count + plan_.taps.z - 1; ++z) {
+      z_window_.push_back(after_y_[ring_.fetch(z, fill)]);
+    }
+
+    for (std::int64_t y = 0; y < tile_.size.y; ++y) {
+      if (y > 0) {
+        for (const T*& row : z_window_) row += pitch;
+      }
+      for (std::int64_t z = 0; z < count; ++z) {
+        destinations_[z] = output_row(y, first + z);
+        upcoming_[z] = output_row(std::min(y + 1, tile_.size.y - 1), first + z);
+      }
+      correlate_rows(
+          plan_.z, {z_window_.data(), destinations_.data(), count, tile_.size.x, upcoming_.data()});
+    }
+  }
+
+  const Plan<T>& plan_;
+  Box tile_;
+  TileLoader<T> loader_;
+  Ring ring_;
+  std::int64_t slots_;  ///< Odd, for the reason that a `RowBuffer`'s pitch is.
+
+  RowBuffer<T> loaded_;
+  RowBuffer<T> after_x_;
+  RowBuffer<T> after_y_;  ///< Row `y * slots_ + slot`, so that filtering z reads it in order.
+
+  std::vector<const T*> loaded_rows_;
+  std::vector<T*> x_rows_;
+  std::vector<const T*> y_window_;
+  std::vector<const T*> z_window_;
+  std::vector<T*> destinations_;
+  std::vector<const T*> upcoming_;
+};
+
+}  // namespace
+
+void filter(const Separable& operation, const ConstView& input, const View& output) {
+  if (output.box.empty()) return;
+  visit_real_type(input.type, [&](auto zero) {
+    using T = decltype(zero);
+    const Plan<T> plan(operation, input, output);
+    const Index3 granule{4 * kVoxelsPerLine<T>, plan.batch, operation.filters(2) ? plan.batch : 1};
+    const Tiling tiling(plan.output.box, granule, [&](Index3 tile) { return plan.cost(tile); });
+    tiling.run([&] { return Worker<T>(plan, tiling.tile_size()); });
+  });
+}
+
+}  // namespace volfilt::cpu

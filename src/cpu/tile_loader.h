@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "cpu/ring.h"
+#include "cpu/row_buffer.h"
+#include "volfilt/detail/correlation.h"
+#include "volfilt/view.h"
+
+namespace volfilt::cpu {
+
+/// Reads the rows that a tile needs from one slice, under the boundary rule in x and y. Each source
+/// row is listed once, however often the rule repeats it. Positions count from the input's corner.
+template <class T>
+class TileLoader {
+ public:
+  /// `kernel` is the size of the neighbourhood, and no tile is larger than `largest`.
+  TileLoader(const ConstView& input, Index3 kernel, Boundary boundary, Index3 largest)
+      : input_(input.moved_to({})),
+        kernel_(kernel),
+        boundary_(boundary),
+        ring_(largest.y + kernel.y - 1, input.box.size.y, boundary) {}
+
+  void start(const Box& tile) {
+    tile_x_ = tile.begin.x;
+    plan_columns(tile.begin.x - detail::reach_before(kernel_.x), tile.size.x + kernel_.x - 1);
+    plan_rows(tile.begin.y - detail::reach_before(kernel_.y), tile.size.y + kernel_.y - 1);
+  }
+
+  /// How many rows there are to load.
+  std::int64_t rows() const { return static_cast<std::int64_t>(sources_.size()); }
+
+  /// Above any `rows()`. It stands in `window()` for a row of zeros.
+  std::int64_t zero_row() const { return ring_.zero_slot(); }
+
+  /// For each y of the tile and its apron, which loaded row stands there.
+  const std::vector<std::int64_t>& window() const { return window_; }
+
+  /// Copies a row of slice `z`, with its apron.
+  void load(std::int64_t row, std::int64_t z, T* destination) const {
+    const T* source = input_.at<T>({0, sources_[row], z});
+    std::memcpy(destination + inside_.to, source + inside_.from, inside_width_ * sizeof(T));
+    for (const Copy& copy : outside_) destination[copy.to] = copy.from < 0 ? 0 : source[copy.from];
+  }
+
+  /// The tile's part of a row that is worth fetching early. Rows past the last go on in the next
+  /// slice.
+  const T* upcoming(std::int64_t row, std::int64_t z) const {
+    if (row >= rows()) {
+      row = std::min(row - rows(), rows() - 1);
+      ++z;
+    }
+    return input_.at<T>({tile_x_, sources_[row], std::min(z, input_.box.size.z - 1)});
+  }
+
+ private:
+  struct Copy {
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+  };
+
+  void plan_columns(std::int64_t first, std::int64_t count) {
+    const std::int64_t size = input_.box.size.x;
+    const std::int64_t begin = std::max<std::int64_t>(first, 0);
+    inside_ = {begin, begin - first};
+    inside_width_ = std::min(first + count, size) - begin;
+    outside_.clear();
+    for (std::int64_t x = first; x < first + count; ++x) {
+      if (x < 0 || x >= size) outside_.push_back({source_index(x, size, boundary_), x - first});
+    }
+  }
+
+  void plan_rows(std::int64_t first, std::int64_t count) {
+    std::vector<std::int64_t> row_in_slot(ring_.slots(), zero_row());
+    const auto list = [&](std::int64_t source, std::int64_t slot) {
+      row_in_slot[slot] = rows();
+      sources_.push_back(source);
+    };
+    ring_.clear();
+    sources_.clear();
+    window_.clear();
+    for (std::int64_t y = first; y < first + count; ++y) {
+      window_.push_back(row_in_slot[ring_.fetch(y, list)]);
+    }
+  }
+
+  ConstView input_;
+  Index3 kernel_;
+  Boundary boundary_;
+  Ring ring_;
+
+  std::int64_t tile_x_ = 0;
+  Copy inside_;
+  std::int64_t inside_width_ = 0;
+  std::vector<Copy> outside_;
+  std::vector<std::int64_t> sources_;
+  std::vector<std::int64_t> window_;
+};
+
+}  // namespace volfilt::cpu

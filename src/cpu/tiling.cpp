@@ -1,0 +1,90 @@
+#include "cpu/tiling.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace volfilt::cpu {
+namespace {
+
+constexpr double kVoxelCost = 6;
+constexpr double kRowCost = 1000;
+constexpr double kTileCost = 100'000;
+constexpr double kCacheBytes = 1 << 20;
+
+Index3 tile_counts(Index3 region, Index3 tile) {
+  return {divide_up(region.x, tile.x), divide_up(region.y, tile.y), divide_up(region.z, tile.z)};
+}
+
+/// The extents that cut `size` into about 1, 2, 3, 4, 6, 8, 12 and so on equal parts.
+std::vector<std::int64_t> extents_to_try(std::int64_t size, std::int64_t granule) {
+  std::vector<std::int64_t> extents = {size};
+  for (std::int64_t parts = 2; extents.back() > granule;
+       parts += parts % 3 == 0 ? parts / 3 : parts / 2) {
+    const std::int64_t extent = round_up(divide_up(size, parts), granule);
+    if (extent < extents.back()) extents.push_back(extent);
+  }
+  return extents;
+}
+
+}  // namespace
+
+Index3 footprint(Index3 tile, Index3 kernel, Index3 volume) {
+  // The apron in x is written out, while rows and slices that repeat are shared.
+  return {tile.x + kernel.x - 1, std::min(tile.y + kernel.y - 1, volume.y),
+          std::min(tile.z + kernel.z - 1, volume.z)};
+}
+
+double memory_cost(Index3 size) {
+  return kVoxelCost * static_cast<double>(size.product()) +
+         kRowCost * static_cast<double>(size.y * size.z);
+}
+
+double spill_cost(std::int64_t bytes) {
+  const double excess = static_cast<double>(bytes) / kCacheBytes;
+  return excess > 1 ? std::log2(excess) : 0;
+}
+
+Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost)
+    : region_(region) {
+  const std::int64_t threads = tbb::this_task_arena::max_concurrency();
+  // Threads do not keep pace, so some wait at the end for a part of a tile.
+  const double waiting = threads > 1 ? 0.25 : 0;
+  const std::vector<std::int64_t> heights = extents_to_try(region.size.y, granule.y);
+  const std::vector<std::int64_t> depths = extents_to_try(region.size.z, granule.z);
+
+  double best = std::numeric_limits<double>::infinity();
+  for (const std::int64_t width : extents_to_try(region.size.x, granule.x)) {
+    for (const std::int64_t height : heights) {
+      for (const std::int64_t depth : depths) {
+        const Index3 size{width, height, depth};
+        const std::int64_t rounds = divide_up(tile_counts(region.size, size).product(), threads);
+        const double time = (static_cast<double>(rounds) + waiting) * (cost(size) + kTileCost);
+        if (time < best) {
+          best = time;
+          tile_size_ = size;
+        }
+      }
+    }
+  }
+}
+
+std::optional<Box> Tiling::tile(std::int64_t index) const {
+  const Index3 counts = tile_counts(region_.size, tile_size_);
+  if (index >= counts.product()) return std::nullopt;
+  const Index3 offset{index % counts.x * tile_size_.x, index / counts.x % counts.y * tile_size_.y,
+                      index / (counts.x * counts.y) * tile_size_.z};
+  return Box{region_.begin + offset, tile_size_}.clipped_to(region_);
+}
+
+void Tiling::on_each_thread(const std::function<void()>& work) const {
+  const std::int64_t threads = std::min<std::int64_t>(
+      tbb::this_task_arena::max_concurrency(), tile_counts(region_.size, tile_size_).product());
+  tbb::parallel_for(std::int64_t{0}, threads, [&](std::int64_t /*thread*/) { work(); });
+}
+
+}  // namespace volfilt::cpu

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "volfilt/geometry.h"
+
+namespace volfilt::cpu {
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// The size of what is read from `volume` to make `tile`, away from the faces.
+Index3 footprint(Index3 tile, Index3 kernel, Index3 volume);
+
+// Costs are rough, and their unit is one multiply-add of one voxel.
+
+/// The cost of reading or writing a box of a volume, row by row.
+double memory_cost(Index3 size);
+
+/// What each use of a voxel of scratch adds when a thread's `bytes` of it outgrow the cache.
+double spill_cost(std::int64_t bytes);
+
+/// Cuts a region into tiles and shares them among the threads of the caller's arena.
+class Tiling {
+ public:
+  /// Takes the tile size, a multiple of `granule` or the region's own, that should finish first.
+  /// `cost` weighs one tile: small ones repeat their aprons and large ones leave the cache.
+  Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost);
+
+  /// Only tiles at the region's far faces are smaller.
+  Index3 tile_size() const { return tile_size_; }
+
+  /// Calls `worker(tile)` for each tile, where each thread gets its worker from `make_worker()`.
+  template <class MakeWorker>
+  void run(const MakeWorker& make_worker) const {
+    std::atomic<std::int64_t> next{0};
+    on_each_thread([&] {
+      std::optional<Box> box = tile(next++);
+      if (!box) return;
+      for (auto worker = make_worker(); box; box = tile(next++)) worker(*box);
+    });
+  }
+
+ private:
+  std::optional<Box> tile(std::int64_t index) const;
+  void on_each_thread(const std::function<void()>& work) const;
+
+  Box region_;
+  Index3 tile_size_;
+};
+
+}  // namespace volfilt::cpu

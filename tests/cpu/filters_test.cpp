@@ -1,0 +1,234 @@
+#include "cpu/filters.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+#include <tbb/task_arena.h>
+
+#include <cmath>
+#include <map>
+
+#include "support/reference.h"
+#include "volfilt/detail/convert_voxel.h"
+
+namespace volfilt::test {
+namespace {
+
+using Target = std::pair<std::string, std::int64_t>;
+
+/// Each compiled instruction set that this machine has, with a mask of targets that selects it.
+std::vector<Target> targets() {
+  std::map<std::string, std::int64_t> found;
+  // Better targets have lower bits.
+  for (std::int64_t mask = hwy::SupportedTargets(); mask != 0; mask &= mask - 1) {
+    hwy::SetSupportedTargetsForTest(mask);
+    found.emplace(cpu::instruction_set(), mask);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  return {found.begin(), found.end()};
+}
+
+class Cpu : public ::testing::TestWithParam<Target> {
+ protected:
+  void SetUp() override {
+    hwy::SetSupportedTargetsForTest(GetParam().second);
+    ASSERT_EQ(cpu::instruction_set(), GetParam().first);
+  }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  std::int64_t pick(std::int64_t lowest, std::int64_t highest) {
+    return std::uniform_int_distribution<std::int64_t>(lowest, highest)(random_);
+  }
+
+  Index3 pick_size(Index3 most) { return {pick(1, most.x), pick(1, most.y), pick(1, most.z)}; }
+
+  Box pick_part(const Box& box) {
+    const Index3 size = pick_size(box.size);
+    return {box.begin + pick_size(box.size - size + Index3{1, 1, 1}) - Index3{1, 1, 1}, size};
+  }
+
+  /// Checks a whole volume against the reference, then a part of it against the whole's bits.
+  template <class T, class Op>
+  void check_whole_and_part(const Op& operation, Index3 size) {
+    SCOPED_TRACE(operation.describe() + " on " + to_string(size));
+    Volume<T> input = random_volume<T>(size);
+    input.box.begin = pick_size({9, 9, 9}) - Index3{5, 5, 5};
+    Volume<T> whole(input.box);
+    cpu::filter(operation, input.view(), whole.view());
+    ASSERT_TRUE(matches_reference({operation}, input.view(), whole.view()));
+
+    const Box part = pick_part(input.box);
+    const Box needed = input_region(operation.reach(), part, input.box);
+    Volume<T> actual(part.grown(pick_size({3, 2, 1})));
+    Volume<T> expected = actual;
+    for_each_position(part, [&](Index3 position) { expected[position] = whole[position]; });
+    cpu::filter(operation, input.view().cropped(needed), actual.view().cropped(part));
+    ASSERT_TRUE(same_bits(actual, expected));
+  }
+
+ private:
+  std::mt19937 random_{7};
+};
+
+INSTANTIATE_TEST_SUITE_P(Targets, Cpu, ::testing::ValuesIn(targets()), [](const auto& target) {
+  return target.param.first == "AVX-512" ? "AVX512" : target.param.first;
+});
+
+template <class T, class Op>
+Volume<T> filtered(const Op& operation, const Volume<T>& input, int threads = 1) {
+  Volume<T> output(input.box);
+  tbb::task_arena(threads).execute([&] { cpu::filter(operation, input.view(), output.view()); });
+  return output;
+}
+
+TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
+  for (std::int64_t width = 1; width <= 131; ++width) {
+    const Index3 size{width, 1 + width % 9, 1 + width % 5};
+    check_whole_and_part<float>(random_separable({4, 3, 5}), size);
+    check_whole_and_part<double>(random_separable({3, 5, 2}), size);
+    check_whole_and_part<float>(random_convolve({2, 3, 2}), size);
+    check_whole_and_part<double>(random_convolve({3, 2, 2}), size);
+  }
+}
+
+TEST_P(Cpu, RandomSeparable) {
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::int64_t most = trial % 3 == 0 ? 70 : 9;
+    Separable operation = random_separable(pick_size({most, most, most}), kBoundaries[trial % 5]);
+    for (Taps& taps : operation.taps) {
+      if (pick(0, 3) == 0) taps = {1.0};
+    }
+    const Index3 size = pick_size({100, 24, 24});
+    trial % 4 == 0 ? check_whole_and_part<double>(operation, size)
+                   : check_whole_and_part<float>(operation, size);
+  }
+}
+
+TEST_P(Cpu, RandomDense) {
+  constexpr std::array<Index3, 4> largest = {{{7, 7, 7}, {70, 3, 2}, {2, 70, 2}, {2, 3, 70}}};
+  for (int trial = 0; trial < 120; ++trial) {
+    const Convolve operation =
+        random_convolve(pick_size(largest[trial % 4]), kBoundaries[trial % 5]);
+    const Index3 size = pick_size({80, 14, 12});
+    trial % 3 == 0 ? check_whole_and_part<double>(operation, size)
+                   : check_whole_and_part<float>(operation, size);
+  }
+}
+
+TEST_P(Cpu, ThreadsCutOtherTilesAndChangeNoBit) {
+  const auto check = [](const auto& operation, const Volume<float>& input) {
+    const Volume<float> alone = filtered(operation, input);
+    for (const int threads : {2, 7, 64}) {
+      EXPECT_TRUE(same_bits(filtered(operation, input, threads), alone))
+          << operation.describe() << " on " << to_string(input.box.size) << ", " << threads;
+    }
+  };
+  for (const Index3 size : {Index3{131, 37, 29}, {7000, 3, 2}, {3, 5000, 2}, {2, 3, 4000}}) {
+    const Volume<float> input = random_volume<float>(size);
+    for (const Boundary boundary : kBoundaries) {
+      check(random_separable({5, 6, 7}, boundary), input);
+      check(random_separable({35, 1, 19}, boundary), input);
+      check(random_convolve({3, 4, 3}, boundary), input);
+    }
+  }
+}
+
+TEST_P(Cpu, NanSpreadsAsFarAsTheKernelAndNoFurther) {
+  Volume<float> input = random_volume<float>({70, 13, 12});
+  input[{33, 6, 5}] = std::numeric_limits<float>::quiet_NaN();
+  const auto check = [&](const auto& operation) {
+    EXPECT_TRUE(matches_reference({operation}, input.view(), filtered(operation, input).view()));
+  };
+  check(random_separable({2, 5, 4}));
+  check(random_separable({35, 2, 1}));
+  check(random_convolve({4, 3, 2}));
+}
+
+// Equal terms round the same way again and again, so their errors add up.
+TEST_P(Cpu, UniformKernelsKeepAConstant) {
+  const auto check = [&](const auto& operation) {
+    for (int trial = 0; trial < 8; ++trial) {
+      const Volume<float> input(Index3{1, 2, 2}, static_cast<float>(pick(1, 99'999)) / 7);
+      EXPECT_TRUE(is_near(filtered(operation, input).view(), input.view(), 2e-6 * input.voxels[0]))
+          << operation.describe();
+    }
+  };
+  const auto uniform = [](std::int64_t count) {
+    return Taps(count, 1 / static_cast<double>(count));
+  };
+  for (const std::int64_t count : {23, 29, 31, 32, 33, 63, 64, 95, 101, 255, 1001, 20'001}) {
+    check(Separable{{uniform(count), uniform(count), uniform(count)}});
+  }
+  for (const std::int64_t side : {4, 7, 9, 15, 21, 31, 41}) {
+    check(Convolve{{{side, side, side}, uniform(side * side * side)}});
+  }
+}
+
+/// Values at and beside the limits of every type, as far as `T` holds them.
+template <class T>
+std::vector<T> extremes() {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> values = {Limits::lowest(), Limits::max(), Limits::min()};
+  if constexpr (std::is_floating_point_v<T>) {
+    values.insert(values.end(), {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()});
+  }
+  for (const int bits : {0, 7, 8, 15, 16, 23, 24, 31, 32, 53, 63, 64}) {
+    for (const double offset : {-1.5, -1.0, -0.51, -0.5, -0.49, 0.0, 0.5, 0.51, 1.0}) {
+      for (const double sign : {-1, 1}) {
+        values.push_back(detail::convert_voxel<T>(sign * (std::ldexp(1, bits) + offset)).value);
+      }
+    }
+  }
+  return values;
+}
+
+template <class To, class From>
+bool converts_as_the_formula(const Box& part) {
+  const std::vector<From> values = extremes<From>();
+  Volume<From> input(Index3{53, 11, 3});
+  for (std::size_t i = 0; i < input.voxels.size(); ++i) input.voxels[i] = values[i % values.size()];
+  Volume<To> actual(input.box);
+  Volume<To> expected(input.box);
+  std::int64_t saturated = 0;
+  for_each_position(part, [&](Index3 position) {
+    const auto converted = detail::convert_voxel<To>(input[position]);
+    expected[position] = converted.value;
+    saturated += converted.saturated ? 1 : 0;
+  });
+  return cpu::convert(input.view(), actual.view().cropped(part)) == saturated &&
+         same_bits(actual, expected);
+}
+
+TEST_P(Cpu, ConvertsEveryPairOfTypesAtTheExtremes) {
+  constexpr int types = static_cast<int>(VoxelType::Float64) + 1;
+  for (int pair = 0; pair < types * types; ++pair) {
+    const auto from = static_cast<VoxelType>(pair / types);
+    const auto to = static_cast<VoxelType>(pair % types);
+    const auto converts = visit_type(from, [to](auto input) {
+      return visit_type(to, [](auto output) {
+        return &converts_as_the_formula<decltype(output), decltype(input)>;
+      });
+    });
+    for (const Box& part :
+         {Box{{}, {53, 11, 3}}, {{0, 1, 0}, {53, 9, 3}}, {{1, 0, 1}, {37, 11, 2}}}) {
+      EXPECT_TRUE(converts(part)) << to_string(from) << " to " << to_string(to) << ", "
+                                  << to_string(part.size);
+    }
+  }
+}
+
+TEST_P(Cpu, CountsSaturationAcrossTasks) {
+  const Volume<float> input = random_volume<float>({301, 53, 29});
+  Volume<std::int8_t> actual(Box{{3, 2, 1}, {290, 50, 27}});
+  Volume<std::int8_t> expected = actual;
+  std::int64_t saturated = 0;
+  for_each_position(actual.box, [&](Index3 position) {
+    const float rounded = std::nearbyint(input[position]);
+    expected[position] = static_cast<std::int8_t>(std::clamp(rounded, -128.F, 127.F));
+    saturated += rounded < -128 || rounded > 127 ? 1 : 0;
+  });
+  EXPECT_EQ(cpu::convert(input.view(), actual.view()), saturated);
+  EXPECT_TRUE(same_bits(actual, expected));
+}
+
+}  // namespace
+}  // namespace volfilt::test
