@@ -1,4 +1,5 @@
-add_library(volfilt_core SHARED)
+add_library(volfilt_core SHARED
+  chain.cpp device.cpp device_choice.cpp host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
 add_library(volfilt::core ALIAS volfilt_core)
 set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfilt
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -7,7 +8,9 @@ target_include_directories(volfilt_core PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/volumes/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(volfilt_core PRIVATE volfilt_volumes)
+target_link_libraries(volfilt_core PRIVATE volfilt_volumes volfilt_cpu volfilt_gpu TBB::tbb)
+# The static CUDA runtime stays private, so a program may bring its own.
+target_link_options(volfilt_core PRIVATE LINKER:--exclude-libs,ALL)
 
 # For the project's own programs and tests, which also see the headers that are not installed.
 add_library(volfilt_internal INTERFACE)

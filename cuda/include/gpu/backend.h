@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "volfilt/detail/executor.h"
+
+// All that the engine knows of the GPU. It needs no CUDA header.
+namespace volfilt::gpu {
+
+struct Card {
+  int index = 0;
+  std::string name;
+  std::int64_t memory = 0;
+};
+
+/// The GPUs that can run our kernels. Throws `DeviceError`, saying why, if there is none.
+std::vector<Card> usable_cards();
+
+/// Copies between two host views of one type and size, on several threads.
+using HostCopy = std::function<void(const ConstView& from, const View& to)>;
+
+/// An executor for volumes in host memory. It starts CUDA if need be, and makes GPU `index` the
+/// calling thread's device for as long as it lives. Throws `DeviceError`.
+std::unique_ptr<detail::RemoteExecutor> open(int index, HostCopy copy);
+
+/// Whether `open(index)` has succeeded before, so that it is now quick.
+bool is_started(int index);
+
+/// An executor for volumes in the current device's memory, which only enqueues on `stream`.
+/// Throws `InvalidArgument` if that device cannot reach `input` or `output`.
+std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output);
+
+/// Keeps host memory pinned while the result lives. Null if it cannot be pinned.
+std::shared_ptr<void> pin(void* memory, std::int64_t bytes);
+
+/// Frees the idle pinned and device memory.
+void release_memory();
+
+}  // namespace volfilt::gpu

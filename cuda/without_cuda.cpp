@@ -1,0 +1,39 @@
+// The GPU back end of a build without nvcc.
+
+#include "gpu/backend.h"
+#include "volfilt/error.h"
+
+namespace volfilt::gpu {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw DeviceError("this build has no CUDA support; install the CUDA Toolkit and build again");
+}
+
+}  // namespace
+
+std::vector<Card> usable_cards() {
+  refuse();
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the CUDA build keeps the argument.
+std::unique_ptr<detail::RemoteExecutor> open(int /*index*/, HostCopy /*copy*/) {
+  refuse();
+}
+
+bool is_started(int /*index*/) {
+  return false;
+}
+
+std::unique_ptr<detail::Executor> on_stream(void* /*stream*/, const void* /*input*/,
+                                            const void* /*output*/) {
+  refuse();
+}
+
+std::shared_ptr<void> pin(void* /*memory*/, std::int64_t /*bytes*/) {
+  return nullptr;
+}
+
+void release_memory() {}
+
+}  // namespace volfilt::gpu

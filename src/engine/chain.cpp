@@ -1,0 +1,112 @@
+#include "engine/chain.h"
+
+#include <algorithm>
+
+#include "engine/memory_meter.h"
+
+namespace volfilt::engine {
+namespace {
+
+using detail::Executor;
+using detail::Saturation;
+
+VoxelType result_type(const Operation& operation, VoxelType input) {
+  const auto* convert = std::get_if<Convert>(&operation);
+  return convert != nullptr ? convert->type : input;
+}
+
+bool wraps_in_z(const Operation& operation) {
+  const Reach reach = reach_of(operation);
+  return reach.wraps && reach.halo.z > 0;
+}
+
+/// Runs one operation as a back end's primitives.
+struct Apply {
+  Executor& executor;
+  ConstView input;
+  View output;
+  Saturation saturation;
+
+  void operator()(const Convert& /*op*/) const { executor.convert(input, output, saturation); }
+
+  template <class Op>
+  void operator()(const Op& primitive) const {
+    executor.filter(primitive, input, output);
+  }
+};
+
+}  // namespace
+
+Chain::Chain(Pipeline lowered, VoxelType input_type, const Box& volume, Saturation final_saturation)
+    : operations_(std::move(lowered)),
+      input_type_(input_type),
+      volume_(volume),
+      final_saturation_(final_saturation) {}
+
+VoxelType Chain::output_type() const {
+  VoxelType type = input_type_;
+  for (const Operation& operation : operations_) type = result_type(operation, type);
+  return type;
+}
+
+std::int64_t Chain::z_halo() const {
+  std::int64_t halo = 0;
+  for (const Operation& operation : operations_) halo += reach_of(operation).halo.z;
+  return halo;
+}
+
+std::vector<Box> Chain::regions(const Box& region) const {
+  std::vector<Box> boxes(operations_.size() + 1, region);
+  const std::size_t first_along_z = leader();
+  Box limit = volume_;
+  for (std::size_t i = operations_.size(); i-- > 0;) {
+    const Reach reach = reach_of(operations_[i]);
+    // The first wrap along z can read a periodic copy of the input, and so needs no far slab.
+    if (i == first_along_z && reach.wraps && region.size.z < volume_.size.z) {
+      limit = volume_.grown({0, 0, reach.halo.z});
+    }
+    boxes[i] = input_region(reach, boxes[i + 1], limit);
+  }
+  return boxes;
+}
+
+void Chain::evaluate(Executor& executor, const ConstView& input, const View& output) const {
+  const std::vector<Box> boxes = regions(output.box);
+  detail::Buffer previous;
+  ConstView source = input.cropped(boxes.front());
+  for (std::size_t i = 0; i + 1 < operations_.size(); ++i) {
+    const VoxelType type = result_type(operations_[i], source.type);
+    detail::Buffer next = detail::allocate_volume(executor, type, boxes[i + 1]);
+    std::visit(Apply{executor, source, next.view, Saturation::Ignore}, operations_[i]);
+    previous = std::move(next);
+    source = previous.view;
+  }
+  std::visit(Apply{executor, source, output, final_saturation_}, operations_.back());
+}
+
+std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) const {
+  MemoryMeter meter(executor);
+  evaluate(meter, View::packed(nullptr, input_type_, window(region)),
+           View::packed(nullptr, output_type(), region));
+  return meter.peak();
+}
+
+std::size_t Chain::leader() const {
+  const auto reaches = [](const Operation& operation) { return reach_of(operation).halo.z > 0; };
+  return std::find_if(operations_.begin(), operations_.end(), reaches) - operations_.begin();
+}
+
+std::size_t Chain::first_obstacle() const {
+  std::size_t i = std::min(leader() + 1, operations_.size());
+  while (i < operations_.size() && !wraps_in_z(operations_[i])) ++i;
+  return i;
+}
+
+std::pair<Chain, Chain> Chain::split() const {
+  const auto cut = operations_.begin() + static_cast<std::ptrdiff_t>(first_obstacle());
+  Chain head({operations_.begin(), cut}, input_type_, volume_, Saturation::Ignore);
+  Chain tail({cut, operations_.end()}, head.output_type(), volume_, final_saturation_);
+  return {std::move(head), std::move(tail)};
+}
+
+}  // namespace volfilt::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "volfilt/detail/executor.h"
+
+namespace volfilt::engine {
+
+/// A lowered pipeline on one volume. It can make any region of the result.
+class Chain {
+ public:
+  /// `final_saturation` applies to the last operation, if that is a conversion.
+  Chain(Pipeline lowered, VoxelType input_type, const Box& volume,
+        detail::Saturation final_saturation);
+
+  const Pipeline& operations() const { return operations_; }
+  const Box& volume() const { return volume_; }
+  VoxelType input_type() const { return input_type_; }
+  VoxelType output_type() const;
+
+  /// How far the whole chain reaches along z.
+  std::int64_t z_halo() const;
+
+  /// The input that `evaluate` needs for `region`. Under a wrap it may pass a face in z, and there
+  /// it continues periodically.
+  Box window(const Box& region) const { return regions(region).front(); }
+
+  /// Enqueues the work that makes `output`. `input` covers `window(output.box)`.
+  void evaluate(detail::Executor& executor, const ConstView& input, const View& output) const;
+
+  /// The most memory that `evaluate` holds at once to make `region`.
+  std::int64_t working_bytes(const detail::Executor& executor, const Box& region) const;
+
+  /// False if an operation needs a far part of what the ones before it make.
+  bool can_be_cut_into_slabs() const { return first_obstacle() == operations_.size(); }
+
+  /// The chain in two parts, of which the first can be cut into slabs.
+  std::pair<Chain, Chain> split() const;
+
+  /// The same operations on another volume.
+  Chain on(const Box& volume) const {
+    return {operations_, input_type_, volume, final_saturation_};
+  }
+
+ private:
+  /// What each operation reads, and then `region` itself.
+  std::vector<Box> regions(const Box& region) const;
+
+  /// The position of the first operation that reaches along z, or the end.
+  std::size_t leader() const;
+  std::size_t first_obstacle() const;
+
+  Pipeline operations_;
+  VoxelType input_type_;
+  Box volume_;
+  detail::Saturation final_saturation_;
+};
+
+}  // namespace volfilt::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <utility>
+
+#include "cpu/filters.h"
+#include "volfilt/detail/executor.h"
+#include "volfilt/memory.h"
+
+namespace volfilt::engine {
+
+/// The CPU's primitives, on pooled host memory.
+class HostExecutor final : public detail::Executor {
+ public:
+  std::shared_ptr<void> allocate(std::int64_t bytes) override { return allocate_host(bytes); }
+
+  void filter(const detail::Primitive& primitive, const ConstView& input,
+              const View& output) override {
+    std::visit([&](const auto& op) { cpu::filter(op, input, output); }, primitive);
+  }
+
+  void convert(const ConstView& input, const View& output, detail::Saturation saturation) override {
+    const std::int64_t saturated = cpu::convert(input, output);
+    if (saturation == detail::Saturation::Count) saturated_ += saturated;
+  }
+
+  std::int64_t scratch_bytes(const detail::Primitive& /*primitive*/, const ConstView& /*input*/,
+                             const View& /*output*/) const override {
+    return 0;
+  }
+
+  std::int64_t finish() override { return std::exchange(saturated_, 0); }
+
+ private:
+  std::int64_t saturated_ = 0;
+};
+
+}  // namespace volfilt::engine

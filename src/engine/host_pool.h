@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+
+namespace volfilt::engine {
+
+/// The machine's memory, in bytes.
+std::int64_t physical_memory();
+
+/// Large blocks of host memory, in huge pages, kept for reuse: the first touch of fresh memory
+/// costs more than most filters.
+class HostPool {
+ public:
+  /// The pool of this process.
+  static HostPool& instance();
+
+  std::shared_ptr<void> allocate(std::int64_t bytes);
+
+  /// Lets the GPU reach the block that holds `address` without staging, if it is ours. Pinning
+  /// costs more than one staged transfer, so this waits until a block proves to be reused.
+  void pin_if_reused(const void* address);
+
+  void release_idle();
+
+ private:
+  struct Block {
+    std::shared_ptr<std::byte> memory;
+    std::shared_ptr<void> pin;  // After `memory`, so that it is dropped first.
+    std::int64_t bytes = 0;
+    bool reused = false;
+  };
+  using Blocks = std::list<Block>;
+
+  void give_back(Blocks::iterator block);
+
+  std::mutex mutex_;
+  Blocks busy_;
+  Blocks idle_;  // The latest to be returned is first.
+};
+
+}  // namespace volfilt::engine

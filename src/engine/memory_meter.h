@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+
+#include "volfilt/detail/executor.h"
+
+namespace volfilt::engine {
+
+/// An executor that computes nothing, and notes the most memory that another would hold.
+class MemoryMeter final : public detail::Executor {
+ public:
+  explicit MemoryMeter(const Executor& real) : real_(real) {}
+
+  std::int64_t peak() const { return peak_; }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    held_ += bytes;
+    peak_ = std::max(peak_, held_);
+    return {nullptr, [this, bytes](void* /*memory*/) { held_ -= bytes; }};
+  }
+
+  void filter(const detail::Primitive& primitive, const ConstView& input,
+              const View& output) override {
+    peak_ = std::max(peak_, held_ + scratch_bytes(primitive, input, output));
+  }
+
+  void convert(const ConstView& /*input*/, const View& /*output*/,
+               detail::Saturation /*saturation*/) override {}
+
+  std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
+                             const View& output) const override {
+    return real_.scratch_bytes(primitive, input, output);
+  }
+
+  std::int64_t finish() override { return 0; }
+
+ private:
+  const Executor& real_;
+  std::int64_t held_ = 0;
+  std::int64_t peak_ = 0;
+};
+
+}  // namespace volfilt::engine

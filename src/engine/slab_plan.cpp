@@ -1,0 +1,83 @@
+#include "engine/slab_plan.h"
+
+#include <algorithm>
+
+namespace volfilt::engine {
+namespace {
+
+constexpr std::int64_t kMiB = 1 << 20;
+
+/// The thinnest slab worth making, as a size in bytes and as a multiple of the halo.
+struct Grain {
+  std::int64_t bytes;
+  std::int64_t halos;
+};
+
+// In place, work on a halo is time lost. Across a bus it hides behind the transfers, and thin slabs
+// shorten the start and the end, where nothing overlaps.
+constexpr Grain kInPlaceGrain{64 * kMiB, 24};
+constexpr Grain kLeastInPlaceGrain{1, 4};
+constexpr Grain kBusGrain{8 * kMiB, 2};
+
+constexpr std::int64_t kInPlaceWorkingBytes = 160 * kMiB;
+constexpr int kSlotsForFullOverlap = 4;
+constexpr std::int64_t kSlotAlignment = 256;
+
+std::int64_t thickness_for(Grain grain, const Chain& chain, const Box& region) {
+  const std::int64_t voxel = std::max(size_of(chain.input_type()), size_of(chain.output_type()));
+  const std::int64_t slice = region.size.x * region.size.y * voxel;
+  const std::int64_t wanted = std::max(grain.bytes / slice, grain.halos * chain.z_halo());
+  return std::clamp<std::int64_t>(wanted, 1, region.size.z);
+}
+
+std::int64_t slot_size(const Box& box, VoxelType type) {
+  return (box.voxels() * size_of(type) + kSlotAlignment - 1) / kSlotAlignment * kSlotAlignment;
+}
+
+SlabPlan measured_plan(const Chain& chain, const detail::Executor& executor, const Box& region,
+                       std::int64_t thickness, int slots) {
+  // No slab has a larger halo than one in the middle of the volume.
+  const std::int64_t first = chain.volume().begin.z + (chain.volume().size.z - thickness) / 2;
+  const Box largest = thickness == region.size.z ? region  //
+                                                 : region.with_range(2, first, first + thickness);
+  SlabPlan plan{region, thickness};
+  plan.slots = static_cast<int>(std::min<std::int64_t>(slots, plan.count()));
+  plan.slot_input_bytes = slot_size(chain.window(largest), chain.input_type());
+  plan.slot_output_bytes = slot_size(largest, chain.output_type());
+  plan.working_bytes = chain.working_bytes(executor, largest);
+  return plan;
+}
+
+/// The plan of the thickest slabs, from `thinnest` to `thickest`, that `budget` holds.
+SlabPlan thickest_within(std::int64_t budget, const Chain& chain, const detail::Executor& executor,
+                         const Box& region, std::int64_t thinnest, std::int64_t thickest,
+                         int slots) {
+  SlabPlan plan = measured_plan(chain, executor, region, thickest, slots);
+  while (plan.bytes() > budget && plan.thickness > thinnest) {
+    const std::int64_t thinner = std::max(thinnest, plan.thickness * 3 / 4);
+    plan = measured_plan(chain, executor, region, thinner, slots);
+  }
+  return plan;
+}
+
+}  // namespace
+
+SlabPlan plan_in_place(const Chain& chain, const detail::Executor& executor, const Box& region) {
+  return thickest_within(kInPlaceWorkingBytes, chain, executor, region,
+                         thickness_for(kLeastInPlaceGrain, chain, region),
+                         thickness_for(kInPlaceGrain, chain, region), 0);
+}
+
+SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,
+                         std::int64_t budget) {
+  if (!chain.can_be_cut_into_slabs()) {
+    return measured_plan(chain, executor, region, region.size.z, 1);
+  }
+  const std::int64_t thickest = thickness_for(kBusGrain, chain, region);
+  for (int slots = kSlotsForFullOverlap;; slots /= 2) {
+    const SlabPlan plan = thickest_within(budget, chain, executor, region, 1, thickest, slots);
+    if (plan.bytes() <= budget || slots == 1) return plan;
+  }
+}
+
+}  // namespace volfilt::engine

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <variant>
+
+#include "volfilt/operations.h"
+#include "volfilt/view.h"
+
+namespace volfilt::detail {
+
+/// The filters that each back end implements.
+using Primitive = std::variant<Separable, Convolve>;
+
+enum class Saturation { Ignore, Count };
+
+/// A back end, as the engine sees it: memory, and primitives that run in order on views of it.
+///
+/// A primitive makes `output.box`, which lies inside `input.box`, and applies its boundary rule at
+/// the faces of `input.box`. It may still be running when the call returns.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Memory that may be dropped as soon as the last primitive that uses it has been called.
+  virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
+
+  virtual void filter(const Primitive& primitive, const ConstView& input, const View& output) = 0;
+
+  /// Between any two types, or a copy if they are the same.
+  virtual void convert(const ConstView& input, const View& output, Saturation saturation) = 0;
+
+  /// How much `filter` allocates for itself on views of these shapes.
+  virtual std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,
+                                     const View& output) const = 0;
+
+  /// Waits for all work. Returns the saturated voxels counted since the last call.
+  virtual std::int64_t finish() = 0;
+};
+
+/// A back end whose memory lies across a bus. Transfers overlap primitives and each other.
+class RemoteExecutor : public Executor {
+ public:
+  virtual std::int64_t available_memory() const = 0;
+
+  /// Memory for the remote end of transfers. Dropping it waits for them.
+  virtual std::shared_ptr<void> allocate_for_transfers(std::int64_t bytes) = 0;
+
+  /// Later primitives wait for this. It does not wait for earlier ones. `remote` is packed.
+  virtual void upload(const ConstView& host, const View& remote) = 0;
+
+  /// This waits for earlier primitives. Later ones do not wait for it. `remote` is packed.
+  virtual void download(const ConstView& remote, const View& host) = 0;
+
+  /// Returns once all but the latest `pending` downloads have arrived.
+  virtual void await_downloads(int pending) = 0;
+};
+
+/// A volume and the memory that holds it.
+struct Buffer {
+  std::shared_ptr<void> memory;
+  View view;
+};
+
+/// The layout of a volume between two primitives, with each row on a 16-byte boundary.
+constexpr View aligned_layout(VoxelType type, const Box& box) {
+  const std::int64_t unit = 16 / size_of(type);
+  const std::int64_t row_pitch = (box.size.x + unit - 1) / unit * unit;
+  return {nullptr, type, box, row_pitch, row_pitch * box.size.y};
+}
+
+constexpr std::int64_t aligned_bytes(VoxelType type, const Box& box) {
+  return aligned_layout(type, box).slice_pitch * box.size.z * size_of(type);
+}
+
+inline Buffer allocate_volume(Executor& executor, VoxelType type, const Box& box) {
+  Buffer buffer{executor.allocate(aligned_bytes(type, box)), aligned_layout(type, box)};
+  buffer.view.data = buffer.memory.get();
+  return buffer;
+}
+
+}  // namespace volfilt::detail
