@@ -4,6 +4,11 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/volfilt")
 
 install(EXPORT volfiltTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
+if(VOLFILT_ITK)
+  # An export of its own, so that volfilt::core loads on a machine without ITK.
+  install(EXPORT volfiltItkTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
+  install(FILES itk_bridge/ImportItk.cmake DESTINATION "${package_dir}")
+endif()
 configure_package_config_file(cmake/volfiltConfig.cmake.in volfiltConfig.cmake
                               INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(volfiltConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
