@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/byte_source.h"
+#include "io/volume_info.h"
+
+// What a file format provides. To add one, write its functions and list them in formats.cpp. They
+// throw `Error` with the cause alone, since the caller adds the path.
+namespace volfilt::io {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats assume a little-endian host");
+
+/// value = stored * slope + intercept
+struct Scaling {
+  double slope = 1;
+  double intercept = 0;
+
+  bool applies() const { return slope != 1 || intercept != 0; }
+};
+
+/// An open file. `VolumeReader` swaps and scales the voxels, and sets `info.type`.
+struct StoredVolume {
+  VolumeInfo info;
+  std::unique_ptr<ByteSource> voxels;  ///< Of `info.stored_type`: x innermost, then y, z and time.
+  bool big_endian = false;
+  Scaling scaling;
+  std::vector<std::string> warnings;
+};
+
+/// A file that has its header and awaits its voxels.
+class VolumeSink {
+ public:
+  virtual ~VolumeSink() = default;
+  virtual void write(const void* voxels, std::int64_t bytes) = 0;
+  virtual void commit() = 0;
+};
+
+/// The bytes in all stored frames. Throws if a dimension is below 1 or the product is absurd.
+std::int64_t stored_bytes(const VolumeInfo& info);
+
+// These choose the format by the path's extension.
+StoredVolume open_volume(const std::string& path);
+std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info);
+
+namespace nifti {
+StoredVolume open(const std::string& path);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info);
+}  // namespace nifti
+
+namespace meta {
+StoredVolume open(const std::string& path);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info);
+}  // namespace meta
+
+}  // namespace volfilt::io

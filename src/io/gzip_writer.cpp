@@ -1,0 +1,97 @@
+#include "io/gzip_writer.h"
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <array>
+
+#include "volfilt/error.h"
+
+namespace volfilt::io {
+namespace {
+
+constexpr std::int64_t kBlockBytes = 1 << 18;
+
+// Deflate, no name and no time, written on Unix.
+constexpr std::array<std::uint8_t, 10> kGzipHeader = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+constexpr std::array<std::uint8_t, 2> kEmptyLastBlock = {0x03, 0x00};
+
+}  // namespace
+
+/// A piece of the input that is deflated alone. It ends on a byte, so pieces join end to end.
+class GzipWriter::Block {
+ public:
+  Block* assign(const std::uint8_t* input, std::int64_t count) {
+    input_ = input;
+    count_ = count;
+    return this;
+  }
+
+  Block* deflate() {
+    isal_deflate_stateless_init(&stream_);
+    stream_.level = 2;
+    stream_.level_buf = scratch_.data();
+    stream_.level_buf_size = scratch_.size();
+    stream_.flush = FULL_FLUSH;
+    stream_.next_in = const_cast<std::uint8_t*>(input_);
+    stream_.avail_in = count_;
+    stream_.next_out = output_.data();
+    stream_.avail_out = output_.size();
+    if (isal_deflate_stateless(&stream_) != COMP_OK) throw Error("compression failed");
+    return this;
+  }
+
+  void write_to(OutputFile& file) const { file.write(output_.data(), stream_.total_out); }
+
+ private:
+  const std::uint8_t* input_ = nullptr;
+  std::int64_t count_ = 0;
+  isal_zstream stream_;
+  alignas(64) std::array<std::uint8_t, ISAL_DEF_LVL2_DEFAULT> scratch_;
+  std::array<std::uint8_t, kBlockBytes + 1024> output_;  // Noise grows by 5 bytes in 64 KiB.
+};
+
+GzipWriter::GzipWriter(OutputFile& file)
+    : file_(file),
+      blocks_(2 * tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)) {
+  file_.write(kGzipHeader.data(), kGzipHeader.size());
+}
+
+GzipWriter::~GzipWriter() = default;
+
+void GzipWriter::write(const void* data, std::int64_t count) {
+  std::int64_t done = 0;
+  const auto cut = [&](tbb::flow_control& flow) -> Block* {
+    if (done == count) {
+      flow.stop();
+      return nullptr;
+    }
+    std::unique_ptr<Block>& block = blocks_[done / kBlockBytes % blocks_.size()];
+    if (!block) block = std::make_unique<Block>();
+    const auto* input = static_cast<const std::uint8_t*>(data) + done;
+    const std::int64_t part = std::min(kBlockBytes, count - done);
+    crc_ = crc32_gzip_refl(crc_, input, part);
+    length_ += part;
+    done += part;
+    return block->assign(input, part);
+  };
+  const auto deflate = [](Block* block) { return block->deflate(); };
+  const auto store = [&](const Block* block) { block->write_to(file_); };
+
+  using Mode = tbb::filter_mode;
+  tbb::parallel_pipeline(blocks_.size(),
+                         tbb::make_filter<void, Block*>(Mode::serial_in_order, cut) &
+                             tbb::make_filter<Block*, Block*>(Mode::parallel, deflate) &
+                             tbb::make_filter<Block*, void>(Mode::serial_in_order, store));
+}
+
+void GzipWriter::finish() {
+  const std::array<std::uint32_t, 2> trailer = {crc_, length_};
+  file_.write(kEmptyLastBlock.data(), kEmptyLastBlock.size());
+  file_.write(trailer.data(), sizeof(trailer));
+}
+
+}  // namespace volfilt::io

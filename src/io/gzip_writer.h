@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "io/output_file.h"
+
+namespace volfilt::io {
+
+/// Compresses on all cores into a single gzip member, which every reader opens. The bytes do not
+/// depend on the number of threads.
+class GzipWriter {
+ public:
+  explicit GzipWriter(OutputFile& file);
+  ~GzipWriter();
+
+  void write(const void* data, std::int64_t count);
+
+  /// Writes the checksum. Nothing may follow.
+  void finish();
+
+ private:
+  class Block;
+
+  OutputFile& file_;
+  std::vector<std::unique_ptr<Block>> blocks_;  ///< A ring, with a place for each block in flight.
+  std::uint32_t crc_ = 0;
+  std::uint32_t length_ = 0;  ///< Modulo 2^32, as gzip stores it.
+};
+
+}  // namespace volfilt::io

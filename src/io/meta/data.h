@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/formats.h"
+#include "io/meta/header.h"
+
+namespace volfilt::io::meta {
+
+/// Opens the voxels of a volume whose size, type and header file are known: after the header, in
+/// one file, or in a list or pattern of files; raw, compressed or as text.
+void open_voxels(const Header& header, StoredVolume& volume);
+
+/// Numbers in text, as the bytes of voxels of `type`.
+std::unique_ptr<ByteSource> parsed_text(std::unique_ptr<ByteSource> text, VoxelType type);
+
+}  // namespace volfilt::io::meta

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "io/formats.h"
+#include "io/meta/header.h"
+#include "io/output_file.h"
+#include "io/strings.h"
+#include "volfilt/error.h"
+
+namespace volfilt::io::meta {
+namespace {
+
+/// Each number in the fewest digits that read back exactly.
+template <class Number>
+std::string line(std::string key, const std::vector<Number>& numbers, std::size_t count) {
+  key += " =";
+  for (std::size_t i = 0; i < count; ++i) {
+    std::array<char, 32> digits{};
+    std::to_chars(digits.data(), digits.data() + digits.size() - 1, numbers[i] + 0);
+    key.append(" ").append(digits.data());
+  }
+  return key + "\n";
+}
+
+/// A 2D header has no room for a slice's tilt or height, so such a slice is written as 3D.
+std::size_t dimensions_for(const VolumeInfo& info) {
+  const auto& [x, y, z] = info.affine.axes;
+  const bool in_plane = x[2] == 0 && y[2] == 0 && info.affine.origin[2] == 0;
+  return std::max(info.dimensions, in_plane ? 2 : 3);
+}
+
+std::string header_text(const VolumeInfo& info, const std::string& data_file) {
+  const std::size_t count = dimensions_for(info);
+  const std::array<Vector3, 3> directions = info.affine.directions();
+  std::vector<double> matrix;
+  for (std::size_t axis = 0; axis < count; ++axis) {
+    for (std::size_t row = 0; row < count; ++row) {
+      matrix.push_back(axis < 3 && row < 3 ? swap_ras_lps(directions[axis])[row] : axis == row);
+    }
+  }
+  const Vector3 origin = swap_ras_lps(info.affine.origin);
+  const Spacing spacing = info.affine.spacing();
+  const double interval = info.frame_interval > 0 ? info.frame_interval : 1;
+
+  std::string text = "ObjectType = Image\nNDims = " + std::to_string(count) + "\n";
+  text += "BinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n";
+  text += line("TransformMatrix", matrix, matrix.size());
+  text += line<double>("Offset", {origin[0], origin[1], origin[2], info.first_frame_time}, count);
+  text += line<double>("ElementSpacing", {spacing[0], spacing[1], spacing[2], interval}, count);
+  text +=
+      line<std::int64_t>("DimSize", {info.size.x, info.size.y, info.size.z, info.frames}, count);
+  text.append("ElementType = ").append(kElementTypes[static_cast<int>(info.type)]);
+  return text + "\nElementDataFile = " + data_file + "\n";
+}
+
+/// The name under which every reader finds the data file.
+std::string reference_to(const std::string& data_path) {
+  const std::string name = name_of(data_path);
+  if (name.find_first_of("%\r\n") != std::string::npos) {
+    throw Error("a .mhd cannot name a data file with a % or a line break; rename it or use .mha");
+  }
+  return starts_with(name, "LIST") || trimmed(name) != name ? "./" + name : name;
+}
+
+void check_spares_input(const std::string& path, const std::string& data_path,
+                        const VolumeInfo& info) {
+  if (info.files.empty() || same_file(path, info.files[0])) return;
+  for (const std::string& file : info.files) {
+    if (!same_file(data_path, file)) continue;
+    throw Error("its data file would replace " + file + ", part of the input; choose another name");
+  }
+}
+
+class Sink final : public VolumeSink {
+ public:
+  Sink(const std::string& path, const VolumeInfo& info) : header_(path) {
+    std::string data_file = "LOCAL";
+    if (has_extension(path, ".mhd")) {
+      const std::string data_path = path.substr(0, path.size() - 4) + ".raw";
+      check_spares_input(path, data_path, info);
+      data_file = reference_to(data_path);
+      data_.emplace(data_path);
+    }
+    const std::string text = header_text(info, data_file);
+    header_.write(text.data(), static_cast<std::int64_t>(text.size()));
+  }
+
+  void write(const void* voxels, std::int64_t bytes) override {
+    (data_ ? *data_ : header_).write(voxels, bytes);
+  }
+
+  void commit() override {
+    if (data_) return OutputFile::commit({&*data_, &header_});
+    OutputFile::commit({&header_});
+  }
+
+ private:
+  OutputFile header_;
+  std::optional<OutputFile> data_;
+};
+
+}  // namespace
+
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info) {
+  return std::make_unique<Sink>(path, info);
+}
+
+}  // namespace volfilt::io::meta

@@ -1,0 +1,147 @@
+#include "io/nifti/geometry.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "volfilt/detail/text.h"
+#include "volfilt/error.h"
+
+namespace volfilt::io::nifti {
+namespace {
+
+using detail::axis_name;
+using detail::text;
+using Rotation = std::array<Vector3, 3>;  // Columns.
+
+constexpr std::int64_t kScannerSpace = 1;
+enum Unit { Metre = 1, Millimetre, Micron, Second = 8, Millisecond = 16, Microsecond = 24 };
+
+double mm_per_unit(const Header& header) {
+  const auto unit = header.xyzt_units & 0x07;
+  return unit == Metre ? 1e3 : unit == Micron ? 1e-3 : 1;
+}
+
+double seconds_per_unit(const Header& header) {
+  const auto unit = header.xyzt_units & 0x38;
+  return unit == Millisecond ? 1e-3 : unit == Microsecond ? 1e-6 : 1;
+}
+
+Rotation rotation_of(const Vector3& quatern) {
+  const double squares = dot(quatern, quatern);
+  if (!(squares < 1.001)) throw Error("the qform is no rotation, so the orientation is unknown");
+  // Near a half turn, what is left for the first component is only the rounding of the others.
+  const bool half_turn = 1 - squares < 1e-7;
+  const double a = half_turn ? 0 : std::sqrt(1 - squares);
+  const auto [b, c, d] = half_turn ? scaled(quatern, 1 / std::sqrt(squares)) : quatern;
+  return {{{a * a + b * b - c * c - d * d, 2 * (b * c + a * d), 2 * (b * d - a * c)},
+           {2 * (b * c - a * d), a * a + c * c - b * b - d * d, 2 * (c * d + a * b)},
+           {2 * (b * d + a * c), 2 * (c * d - a * b), a * a + d * d - b * b - c * c}}};
+}
+
+Vector3 quatern_of(const Rotation& rotation) {
+  // Each row is the quaternion times four times one of its components. The longest is the surest.
+  const auto& [x, y, z] = rotation;
+  const std::array<std::array<double, 4>, 4> rows = {{
+      {1 + x[0] + y[1] + z[2], y[2] - z[1], z[0] - x[2], x[1] - y[0]},
+      {y[2] - z[1], 1 + x[0] - y[1] - z[2], x[1] + y[0], z[0] + x[2]},
+      {z[0] - x[2], x[1] + y[0], 1 - x[0] + y[1] - z[2], y[2] + z[1]},
+      {x[1] - y[0], z[0] + x[2], y[2] + z[1], 1 - x[0] - y[1] + z[2]},
+  }};
+  int best = 0;
+  for (int i = 1; i < 4; ++i) best = rows[i][i] > rows[best][best] ? i : best;
+  const auto [a, b, c, d] = rows[best];
+  return scaled({b, c, d}, (a < 0 ? -1 : 1) / std::sqrt(a * a + b * b + c * c + d * d));
+}
+
+Spacing spacing_from_pixdim(const Header& header, StoredVolume& volume) {
+  Spacing spacing{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double stored = header.pixdim[axis + 1];
+    const bool usable = std::isfinite(stored) && stored != 0;
+    const std::string fact = text("the spacing along ", axis_name(axis), " is ", stored);
+    if (!usable && volume.info.size[axis] > 1) throw Error(fact + "; correct pixdim in the header");
+    if (stored < 0 && header.qform_code > 0)
+      volume.warnings.push_back(fact + "; ignoring its sign");
+    spacing[axis] = usable ? std::abs(stored) : 1;
+  }
+  return spacing;
+}
+
+Affine from_sform(const Header& header, StoredVolume& volume) {
+  Affine affine;
+  for (std::size_t row = 0; row < 3; ++row) {
+    for (int axis = 0; axis < 3; ++axis) affine.axes[axis][row] = header.srow[4 * row + axis];
+    affine.origin[row] = header.srow[4 * row + 3];
+  }
+  if (volume.info.size.z == 1) affine.complete_slice();
+  for (int axis = 0; axis < 3; ++axis) {
+    const double spacing = affine.spacing()[axis];
+    const double pixdim = std::abs(header.pixdim[axis + 1]);
+    if (volume.info.size[axis] > 1 && std::abs(pixdim - spacing) > 0.01 * spacing) {
+      volume.warnings.push_back(text("the spacing along ", axis_name(axis), " is ", spacing,
+                                     " in the sform but ", pixdim, " in pixdim; using the sform"));
+      break;
+    }
+  }
+  return affine;
+}
+
+Affine from_qform_or_spacing(const Header& header, StoredVolume& volume) {
+  Affine affine;
+  Spacing spacing = spacing_from_pixdim(header, volume);
+  if (header.qform_code > 0) {
+    affine = {rotation_of(header.quatern), header.qoffset};
+    if (header.pixdim[0] < 0) spacing[2] = -spacing[2];
+  }
+  for (int axis = 0; axis < 3; ++axis) affine.axes[axis] = scaled(affine.axes[axis], spacing[axis]);
+  return affine;
+}
+
+}  // namespace
+
+void read_geometry(const Header& header, StoredVolume& volume) {
+  VolumeInfo& info = volume.info;
+  const bool sform = header.sform_code > 0;
+  info.oriented = sform || header.qform_code > 0;
+  info.affine = sform ? from_sform(header, volume) : from_qform_or_spacing(header, volume);
+  for (Vector3& axis : info.affine.axes) axis = scaled(axis, mm_per_unit(header));
+  info.affine.origin = scaled(info.affine.origin, mm_per_unit(header));
+  if (!info.affine.is_valid()) {
+    throw Error(text("the ", sform ? "sform" : "qform",
+                     " is flat or not finite, so the orientation is unknown; correct the header"));
+  }
+
+  if (info.dimensions < 4) return;
+  const auto seconds = [&](double time) {
+    return std::isfinite(time) ? time * seconds_per_unit(header) : 0;
+  };
+  info.frame_interval = std::max(0.0, seconds(header.pixdim[4]));
+  info.first_frame_time = seconds(header.toffset);
+}
+
+void write_geometry(const VolumeInfo& info, Header& header) {
+  const Affine& affine = info.affine;
+  for (int axis = 0; axis < 3; ++axis) header.pixdim[axis + 1] = affine.spacing()[axis];
+  header.xyzt_units = Millimetre;
+  if (info.dimensions >= 4) {
+    header.xyzt_units |= Second;
+    header.pixdim[4] = info.frame_interval;
+    header.toffset = info.first_frame_time;
+  }
+  if (!info.oriented) return;
+
+  header.sform_code = kScannerSpace;
+  for (std::size_t row = 0; row < 3; ++row) {
+    for (int axis = 0; axis < 3; ++axis) header.srow[4 * row + axis] = affine.axes[axis][row];
+    header.srow[4 * row + 3] = affine.origin[row];
+  }
+
+  const auto [x, y, z] = affine.directions();
+  if (std::max({std::abs(dot(x, y)), std::abs(dot(y, z)), std::abs(dot(z, x))}) > 1e-4) return;
+  header.qform_code = kScannerSpace;
+  header.pixdim[0] = dot(cross(x, y), z) < 0 ? -1 : 1;
+  header.quatern = quatern_of({x, y, scaled(z, header.pixdim[0])});
+  header.qoffset = affine.origin;
+}
+
+}  // namespace volfilt::io::nifti

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/formats.h"
+#include "io/nifti/header.h"
+
+namespace volfilt::io::nifti {
+
+/// Sets the affine and the timing of a volume whose size is known: from the sform, or else the
+/// qform, or else the spacing alone.
+void read_geometry(const Header& header, StoredVolume& volume);
+
+/// Sets the sform, the spacing, the units, the timing and, unless the axes are sheared, the qform.
+void write_geometry(const VolumeInfo& info, Header& header);
+
+}  // namespace volfilt::io::nifti

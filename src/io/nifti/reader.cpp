@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/formats.h"
+#include "io/nifti/geometry.h"
+#include "io/nifti/header.h"
+#include "io/strings.h"
+#include "volfilt/error.h"
+
+namespace volfilt::io::nifti {
+namespace {
+
+// NIfTI-1 stores the voxels' offset as a float, which holds no multiple of 16 past 256 MiB exactly.
+constexpr std::int64_t kMaxExtensionBytes = 128 << 20;
+
+/// Goes by the content, because files are often renamed without being unpacked.
+std::unique_ptr<ByteSource> open_bytes(const std::string& path) {
+  auto file = std::make_unique<FileSource>(path);
+  if (file->at_gzip_magic()) return inflated(std::move(file));
+  return file;
+}
+
+/// A pair's voxels can start like gzip by chance, so a plain name and a fitting size count first.
+std::unique_ptr<ByteSource> open_voxel_file(const std::string& path, std::int64_t offset,
+                                            std::int64_t bytes) {
+  std::unique_ptr<ByteSource> source = std::make_unique<FileSource>(path);
+  if (has_extension(path, ".gz") || source->most_left() < offset + bytes) source = open_bytes(path);
+  source->skip(offset);
+  return source;
+}
+
+bool is_named(const std::string& path, const std::string& extension) {
+  return has_extension(path, extension) || has_extension(path, extension + ".gz");
+}
+
+/// The other file of a pair. One that is named like `path`, in case and compression, comes first.
+std::string partner_of(const std::string& path, const char* lower, const char* upper) {
+  const std::size_t dot = path.size() - (has_extension(path, ".gz") ? 7 : 4);
+  const bool capitals = path[dot + 1] < 'a';
+  const std::string stem = path.substr(0, dot);
+  std::string alike = stem + (capitals ? upper : lower) + path.substr(dot + 4);
+  if (file_exists(alike)) return alike;
+  for (const char* extension : {lower, upper}) {
+    for (const char* packed : {"", ".gz", ".GZ"}) {
+      if (file_exists(stem + extension + packed)) return stem + extension + packed;
+    }
+  }
+  throw Error("the other file of its pair, " + name_of(alike) + ", is missing");
+}
+
+void read_size(const Header& header, VolumeInfo& info) {
+  const std::int64_t count = header.dim[0];
+  if (count < 1 || count > 7) {
+    throw Error("corrupt: the header gives " + std::to_string(count) + " dimensions");
+  }
+  const auto dim = [&](int axis) { return axis <= count ? header.dim[axis] : 1; };
+  for (int axis = 5; axis <= count; ++axis) {
+    if (dim(axis) <= 1) continue;
+    throw Error("each voxel has " + std::to_string(dim(axis)) +
+                " components, and volfilt filters scalar volumes; save each on its own");
+  }
+  info.dimensions = std::min(static_cast<int>(count), 4);
+  info.size = {dim(1), dim(2), dim(3)};
+  // Analyze writers often declare four dimensions and leave the last at 0.
+  info.frames = header.version == Version::Analyze && dim(4) == 0 ? 1 : dim(4);
+}
+
+Scaling scaling_of(const Header& header) {
+  if (header.scl_slope == 0 || !std::isfinite(header.scl_slope)) return {};
+  if (!std::isfinite(header.scl_inter)) throw Error("corrupt: scl_inter is not a finite number");
+  return {header.scl_slope, header.scl_inter};
+}
+
+std::int64_t voxel_offset(const Header& header) {
+  const double offset = header.vox_offset;
+  if (!(offset >= 0 && offset < 0x1p53) || offset != std::floor(offset)) {
+    throw Error("corrupt: the voxels' offset is not a count of bytes");
+  }
+  return std::max(static_cast<std::int64_t>(offset), header.pair ? 0 : header.size() + 4);
+}
+
+/// Reads extensions from no more than the `room` bytes that follow the header. Returns the bytes
+/// that it took.
+std::int64_t read_extensions(ByteSource& source, std::int64_t room, Header& header,
+                             std::vector<std::string>& warnings) {
+  std::array<char, 4> flag{};
+  std::int64_t taken = source.read_up_to(flag.data(), flag.size());
+  if (flag[0] == 0 || header.version == Version::Analyze) return taken;
+
+  while (room - taken >= 16) {
+    std::array<std::uint32_t, 2> size_and_code{};
+    taken += source.read_up_to(size_and_code.data(), sizeof(size_and_code));
+    if (header.big_endian) {
+      for (std::uint32_t& word : size_and_code) word = __builtin_bswap32(word);
+    }
+    if (size_and_code[0] == 0) break;  // Padding, or the end of a pair's header.
+    const std::int64_t bytes = std::int64_t{size_and_code[0]} - 8;
+    if (bytes < 0 || taken + bytes > std::min(room, kMaxExtensionBytes)) {
+      warnings.emplace_back("a header extension has an impossible size, and is dropped");
+      break;
+    }
+    source.require(bytes);
+    Extension extension{static_cast<std::int32_t>(size_and_code[1]), std::string(bytes, '\0')};
+    source.read(extension.content.data(), bytes);
+    header.extensions.push_back(std::move(extension));
+    taken += bytes;
+  }
+  return taken;
+}
+
+}  // namespace
+
+StoredVolume open(const std::string& path) {
+  const bool by_voxels = is_named(path, ".img");
+  const std::string header_path = by_voxels ? partner_of(path, ".hdr", ".HDR") : path;
+  std::unique_ptr<ByteSource> source = open_bytes(header_path);
+  Header header = read_header(*source);
+  if (header.pair && is_named(path, ".nii")) {
+    throw Error("its header is that of a .hdr and .img pair; open the pair");
+  }
+  // Converters often split a single file and leave its magic as it was.
+  header.pair = !is_named(path, ".nii");
+
+  StoredVolume volume;
+  VolumeInfo& info = volume.info;
+  info.format = std::array{"Analyze 7.5", "NIfTI-1", "NIfTI-2"}[static_cast<int>(header.version)];
+  info.files = {header_path};
+  info.stored_type = header.voxel_type();
+  info.holds_labels = header.holds_labels();
+  read_size(header, info);
+  const std::int64_t bytes = stored_bytes(info);
+  read_geometry(header, volume);
+  volume.big_endian = header.big_endian;
+  volume.scaling = scaling_of(header);
+
+  if (header.pair) {
+    read_extensions(*source, source->most_left(), header, volume.warnings);
+    source->finish();
+    info.files.push_back(by_voxels ? path : partner_of(path, ".img", ".IMG"));
+    const auto open_file = [offset = voxel_offset(header), bytes](const std::string& file) {
+      return open_voxel_file(file, offset, bytes);
+    };
+    volume.voxels = data_files({info.files[1]}, bytes, open_file);
+  } else {
+    const std::int64_t room = voxel_offset(header) - header.size();
+    source->skip(room - read_extensions(*source, room, header, volume.warnings));
+    source->require(bytes);
+    volume.voxels = std::move(source);
+  }
+  info.nifti_header = std::make_shared<Header>(std::move(header));
+  return volume;
+}
+
+}  // namespace volfilt::io::nifti

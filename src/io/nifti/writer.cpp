@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "io/formats.h"
+#include "io/gzip_writer.h"
+#include "io/nifti/geometry.h"
+#include "io/nifti/header.h"
+#include "io/output_file.h"
+#include "io/strings.h"
+
+namespace volfilt::io::nifti {
+namespace {
+
+Header new_header(const VolumeInfo& info) {
+  Header header;
+  header.dim = {info.dimensions, info.size.x, info.size.y, info.size.z, info.frames, 1, 1, 1};
+  if (*std::max_element(header.dim.begin(), header.dim.end()) >
+      std::numeric_limits<std::int16_t>::max()) {
+    header.version = Version::Nifti2;
+  }
+  write_geometry(info, header);
+  return header;
+}
+
+Header header_for(const VolumeInfo& info) {
+  const bool keep = info.nifti_header && info.nifti_header->version != Version::Analyze;
+  Header header = keep ? *info.nifti_header : new_header(info);
+  header.set_voxel_type(info.type);
+  header.scl_slope = 1;
+  header.scl_inter = 0;
+  if (header.holds_labels() && !info.holds_labels) {
+    header.intent_code = 0;
+    header.intent_name = {};
+  }
+  return header;
+}
+
+class Sink final : public VolumeSink {
+ public:
+  Sink(const std::string& path, const VolumeInfo& info) : file_(path) {
+    if (has_extension(path, ".gz")) gzip_.emplace(file_);
+    const std::string header = encode(header_for(info));
+    write(header.data(), static_cast<std::int64_t>(header.size()));
+  }
+
+  void write(const void* data, std::int64_t bytes) override {
+    if (gzip_) return gzip_->write(data, bytes);
+    file_.write(data, bytes);
+  }
+
+  void commit() override {
+    if (gzip_) gzip_->finish();
+    OutputFile::commit({&file_});
+  }
+
+ private:
+  OutputFile file_;
+  std::optional<GzipWriter> gzip_;
+};
+
+}  // namespace
+
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info) {
+  return std::make_unique<Sink>(path, info);
+}
+
+}  // namespace volfilt::io::nifti

@@ -1,0 +1,132 @@
+#include "io/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <set>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "io/strings.h"
+#include "volfilt/error.h"
+
+namespace volfilt::io {
+namespace {
+
+struct TemporaryFiles {
+  std::mutex mutex;
+  std::set<std::string> paths;
+};
+
+// Never destroyed, because a signal may come while the process exits.
+TemporaryFiles& temporary_files() {
+  static auto* const files = new TemporaryFiles;
+  return *files;
+}
+
+[[noreturn]] void fail_to_write() {
+  throw Error("cannot be written: " + std::generic_category().message(errno));
+}
+
+void end_on_signal(sigset_t signals) {
+  int received = 0;
+  if (sigwait(&signals, &received) != 0) return;
+  const std::lock_guard lock(temporary_files().mutex);
+  for (const std::string& path : temporary_files().paths) ::unlink(path.c_str());
+  // Dying of the signal itself tells a shell to stop its loop.
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(received);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) : path_(path) {
+  struct stat earlier {};
+  replaces_ = ::stat(path.c_str(), &earlier) == 0;
+  if (!replaces_ && errno != ENOENT) fail_to_write();
+  if (replaces_) {
+    if (!S_ISREG(earlier.st_mode)) throw Error("not a regular file; choose another name");
+    // A rename would ignore the file's write protection, and replace a link in place of its target.
+    std::array<char, PATH_MAX> target{};
+    if (::access(path.c_str(), W_OK) != 0 || ::realpath(path.c_str(), target.data()) == nullptr) {
+      fail_to_write();
+    }
+    path_ = target.data();
+  }
+
+  const std::string stem = folder_of(path_) + ".volfilt-" + std::to_string(::getpid()) + "-";
+  const std::lock_guard lock(temporary_files().mutex);
+  for (int attempt = 0; descriptor_ < 0; ++attempt) {
+    temporary_ = stem + std::to_string(attempt) + ".tmp";
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ >= 0 || errno == EEXIST) continue;
+    if (errno == ENOENT) throw Error("its folder does not exist; create it first");
+    fail_to_write();
+  }
+  temporary_files().paths.insert(temporary_);
+  if (replaces_) ::fchmod(descriptor_, earlier.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (temporary_.empty()) return;
+  const std::lock_guard lock(temporary_files().mutex);
+  ::unlink(temporary_.c_str());
+  temporary_files().paths.erase(temporary_);
+}
+
+void OutputFile::write(const void* data, std::int64_t count) {
+  for (std::int64_t done = 0; done < count;) {
+    const auto written = ::write(descriptor_, static_cast<const char*>(data) + done, count - done);
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_to_write();
+    done += written;
+  }
+}
+
+void OutputFile::close() {
+  // Waiting for the disk is slow, and pays only where a power cut could cost an earlier file.
+  if (replaces_ && ::fdatasync(descriptor_) != 0 && errno != EINVAL) fail_to_write();
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail_to_write();
+}
+
+void OutputFile::commit(std::initializer_list<OutputFile*> files) {
+  for (OutputFile* file : files) file->close();
+  const std::lock_guard lock(temporary_files().mutex);
+  for (OutputFile* file : files) {
+    if (::rename(file->temporary_.c_str(), file->path_.c_str()) != 0) fail_to_write();
+    temporary_files().paths.erase(std::exchange(file->temporary_, {}));
+  }
+}
+
+void remove_temporary_files_on_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGHUP, SIGTERM}) {
+    // What the caller ignores, as nohup does, stays ignored.
+    struct sigaction current {};
+    sigaction(number, nullptr, &current);
+    if (current.sa_handler != SIG_IGN) sigaddset(&signals, number);
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(end_on_signal, signals).detach();
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  struct stat first {};
+  struct stat second {};
+  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+}  // namespace volfilt::io

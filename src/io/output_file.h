@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+
+namespace volfilt::io {
+
+/// A file that is written under a temporary name beside its path, and removed unless committed.
+/// Failures throw `Error`.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(const void* data, std::int64_t count);
+
+  /// Gives the files their names, in order. None is renamed unless all are whole, and a signal
+  /// does not come between them.
+  static void commit(std::initializer_list<OutputFile*> files);
+
+ private:
+  void close();
+
+  std::string path_;
+  std::string temporary_;  ///< Empty once committed.
+  int descriptor_ = -1;
+  bool replaces_ = false;
+};
+
+/// Makes Ctrl-C, a hang-up and SIGTERM remove every temporary file before they end the process,
+/// and makes a closed pipe or a file size limit an error in place of a signal. Call it before any
+/// thread starts.
+void remove_temporary_files_on_signals();
+
+/// Whether both paths lead to one existing file.
+bool same_file(const std::string& a, const std::string& b);
+
+}  // namespace volfilt::io

@@ -1,0 +1,118 @@
+#include "io/volume_file.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "io/formats.h"
+#include "volfilt/memory.h"
+
+namespace volfilt::io {
+namespace {
+
+/// Formats throw bare causes, and this puts the path before them.
+template <class Work>
+void naming_file(const std::string& path, const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+template <int Size>
+void swap_bytes(std::byte* voxels, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) std::reverse(voxels + i * Size, voxels + (i + 1) * Size);
+}
+
+void read_stored(StoredVolume& stored, std::byte* voxels, std::int64_t count) {
+  const std::int64_t size = size_of(stored.info.stored_type);
+  stored.voxels->read(voxels, count * size);
+  if (!stored.big_endian) return;
+  if (size == 2) swap_bytes<2>(voxels, count);
+  if (size == 4) swap_bytes<4>(voxels, count);
+  if (size == 8) swap_bytes<8>(voxels, count);
+}
+
+/// Goes through a buffer that fits in the cache, so the unscaled frame is never held.
+template <class From>
+void read_scaled(StoredVolume& stored, void* frame, std::int64_t count) {
+  constexpr bool narrow =
+      arithmetic_type(voxel_type_of<From>(), VoxelType::Float32) == VoxelType::Float32;
+  using To = std::conditional_t<narrow, float, double>;
+  constexpr std::int64_t kChunk = 1 << 16;
+  const Scaling scaling = stored.scaling;
+  std::vector<From> chunk(std::min(count, kChunk));
+  for (std::int64_t done = 0; done < count; done += kChunk) {
+    const std::int64_t part = std::min(kChunk, count - done);
+    read_stored(stored, reinterpret_cast<std::byte*>(chunk.data()), part);
+    std::transform(chunk.data(), chunk.data() + part, static_cast<To*>(frame) + done, [&](From v) {
+      return static_cast<To>(static_cast<double>(v) * scaling.slope + scaling.intercept);
+    });
+  }
+}
+
+}  // namespace
+
+VolumeReader::VolumeReader(std::string path) : path_(std::move(path)) {
+  naming_file(path_, [&] { stored_ = std::make_unique<StoredVolume>(open_volume(path_)); });
+  VolumeInfo& info = stored_->info;
+  info.type = stored_->scaling.applies() ? arithmetic_type(info.stored_type, VoxelType::Float32)
+                                         : info.stored_type;
+  for (std::string& warning : stored_->warnings) warning.insert(0, path_ + ": ");
+}
+
+VolumeReader::~VolumeReader() = default;
+
+const VolumeInfo& VolumeReader::info() const {
+  return stored_->info;
+}
+
+const std::vector<std::string>& VolumeReader::warnings() const {
+  return stored_->warnings;
+}
+
+ConstView VolumeReader::read() {
+  naming_file(path_, [&] {
+    if (frames_read_ == info().frames) throw Error("there are no more frames");
+    const std::int64_t count = info().size.product();
+    if (!frame_) frame_ = allocate_host(count * size_of(info().type));
+    if (stored_->scaling.applies()) {
+      visit_type(info().stored_type,
+                 [&](auto zero) { read_scaled<decltype(zero)>(*stored_, frame_.get(), count); });
+    } else {
+      read_stored(*stored_, static_cast<std::byte*>(frame_.get()), count);
+    }
+    if (++frames_read_ == info().frames) stored_->voxels->finish();
+  });
+  return ConstView::packed(frame_.get(), info().type, {{}, info().size});
+}
+
+VolumeWriter::VolumeWriter(std::string path, VolumeInfo info)
+    : path_(std::move(path)), info_(std::move(info)) {
+  const int needed = info_.frames > 1 ? 4 : info_.size.z > 1 ? 3 : info_.size.y > 1 ? 2 : 1;
+  info_.dimensions = std::max(info_.dimensions, needed);
+  naming_file(path_, [&] { sink_ = create_volume(path_, info_); });
+}
+
+VolumeWriter::~VolumeWriter() = default;
+
+void VolumeWriter::write(const ConstView& frame) {
+  naming_file(path_, [&] {
+    if (frame.type != info_.type || frame.box.size != info_.size || !frame.is_packed() ||
+        frames_written_ == info_.frames) {
+      throw Error("a frame does not match the header");
+    }
+    sink_->write(frame.data, frame.bytes());
+    ++frames_written_;
+  });
+}
+
+void VolumeWriter::commit() {
+  naming_file(path_, [&] {
+    if (frames_written_ != info_.frames) throw Error("frames are missing");
+    sink_->commit();
+  });
+}
+
+}  // namespace volfilt::io

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/volume_info.h"
+#include "volfilt/error.h"
+#include "volfilt/view.h"
+
+/// Volume files of every format, read and written one frame at a time.
+///
+///     VolumeReader reader("bold.nii.gz");
+///     VolumeWriter writer("bold.mha", reader.info());
+///     for (std::int64_t t = 0; t < reader.info().frames; ++t) writer.write(reader.read());
+///     writer.commit();
+namespace volfilt::io {
+
+/// A file that cannot be read or written. The message starts with its path.
+class FileError : public Error {
+ public:
+  FileError(const std::string& path, const std::string& cause) : Error(path + ": " + cause) {}
+};
+
+struct StoredVolume;
+class VolumeSink;
+
+class VolumeReader {
+ public:
+  /// Reads the header, and refuses one that claims more than the file can hold.
+  explicit VolumeReader(std::string path);
+  ~VolumeReader();
+
+  const VolumeInfo& info() const;
+
+  /// What was odd about the file but left no doubt how to read it. One line each.
+  const std::vector<std::string>& warnings() const;
+
+  /// The next frame, valid until the next call. Reading the last one verifies the file's checksum.
+  ConstView read();
+
+ private:
+  std::string path_;
+  std::unique_ptr<StoredVolume> stored_;
+  std::shared_ptr<void> frame_;
+  std::int64_t frames_read_ = 0;
+};
+
+/// Nothing appears at the path, and an earlier file there stays whole, until `commit`.
+class VolumeWriter {
+ public:
+  /// The extension chooses the format. Fails at once if the path cannot be written.
+  VolumeWriter(std::string path, VolumeInfo info);
+  ~VolumeWriter();
+
+  /// Appends a packed frame of the size and type that were declared.
+  void write(const ConstView& frame);
+
+  void commit();
+
+ private:
+  std::string path_;
+  VolumeInfo info_;
+  std::unique_ptr<VolumeSink> sink_;
+  std::int64_t frames_written_ = 0;
+};
+
+/// Throws `InvalidArgument`, listing the extensions, if no writer takes this name.
+void check_output_name(const std::string& path);
+
+}  // namespace volfilt::io
