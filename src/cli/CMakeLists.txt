@@ -1,0 +1,13 @@
+find_package(CLI11 2.1 REQUIRED)
+
+add_executable(volfilt_cli
+  command_line.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
+  steps/convolve.cpp steps/gaussian.cpp steps/separable.cpp)
+set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
+target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(volfilt_cli PRIVATE volfilt_io CLI11::CLI11 TBB::tbb)
+# Only info.cpp loops over voxels. Optimising the rest would only lengthen the build.
+target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
+set_source_files_properties(info.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+
+install(TARGETS volfilt_cli)

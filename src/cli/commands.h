@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command_line.h"
+
+namespace volfilt::cli {
+
+void filter(const FilterCommand& command);
+
+/// Prints a file's header and the range of its values. It reads every voxel, so damage shows.
+void print_info(const std::string& path);
+
+void print_devices();
+
+}  // namespace volfilt::cli

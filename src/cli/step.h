@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "io/volume_info.h"
+#include "volfilt/recipes.h"
+
+namespace volfilt::cli {
+
+/// One use of a step in a chain. To add a step, write its file in steps/ and list it in step.cpp.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  /// Options that set this object's members.
+  virtual Options options() = 0;
+
+  /// Throws `InvalidArgument` if an option is missing or two conflict. No file is open yet.
+  virtual void check() const = 0;
+
+  virtual recipes::Step make(const io::VolumeInfo& input) const = 0;
+};
+
+struct StepKind {
+  std::string name;
+  std::string summary;                ///< One line.
+  std::vector<std::string> examples;  ///< The arguments of whole commands.
+  std::unique_ptr<Step> (*create)();
+};
+
+template <class Derived>
+std::unique_ptr<Step> create_step() {
+  return std::make_unique<Derived>();
+}
+
+/// In the order of the help.
+const std::vector<StepKind>& step_kinds();
+
+StepKind gaussian_step();
+StepKind separable_step();
+StepKind convolve_step();
+
+}  // namespace volfilt::cli

@@ -1,0 +1,67 @@
+#include <optional>
+
+#include "cli/step.h"
+#include "cli/values.h"
+#include "volfilt/detail/parse_name.h"
+
+namespace volfilt::cli {
+namespace {
+
+constexpr std::array<std::string_view, 3> kMethods = {"discrete", "sampled", "itk"};
+
+class Gaussian final : public Step {
+ public:
+  Options options() override {
+    constexpr auto mm = recipes::Length::Unit::Millimetres;
+    return {
+        {"--sigma", "LENGTH",
+         "Standard deviation in mm, or in voxels as 2vox.\n"
+         "X,Y,Z sets each axis, and 0 leaves one alone",
+         [this](const std::string& value) { sigma_ = parse_lengths(value, mm); }},
+        {"--fwhm", "LENGTH", "Full width at half maximum, in place of --sigma",
+         [this](const std::string& value) { fwhm_ = parse_lengths(value, mm); }},
+        {"--method", "NAME",
+         "discrete: exact at any width (default)\n"
+         "sampled: as SciPy's gaussian_filter\n"
+         "itk: as ITK's DiscreteGaussianImageFilter",
+         [this](const std::string& value) {
+           recipe_.method =
+               detail::parse_name<recipes::Gaussian::Method>(value, kMethods, "method");
+         }},
+        boundary_option(recipe_.boundary),
+    };
+  }
+
+  void check() const override {
+    if (sigma_.has_value() == fwhm_.has_value()) {
+      throw InvalidArgument("give either --sigma or --fwhm, such as --fwhm 6");
+    }
+  }
+
+  recipes::Step make(const io::VolumeInfo& input) const override {
+    recipes::Gaussian recipe = recipe_;
+    recipe.sigma = sigma_ ? *sigma_ : *fwhm_;
+    for (recipes::Length& sigma : recipe.sigma) sigma.value /= fwhm_ ? recipes::kFwhmPerSigma : 1;
+    // A single slice has no z to blur along, and a zero boundary would only dim it.
+    if (input.size.z == 1) recipe.sigma[2].value = 0;
+    return recipe.make(input.affine.spacing());
+  }
+
+ private:
+  recipes::Gaussian recipe_;
+  std::optional<Lengths> sigma_;
+  std::optional<Lengths> fwhm_;
+};
+
+}  // namespace
+
+StepKind gaussian_step() {
+  return {"gaussian",
+          "Blur with a Gaussian",
+          {"t1.nii.gz -o smooth.nii.gz gaussian --fwhm 6",
+           "ct.mha -o in_plane.mha gaussian --sigma 1.5,1.5,0",
+           "ct.mha -o like_scipy.mha gaussian --sigma 2vox --method sampled --boundary reflect"},
+          create_step<Gaussian>};
+}
+
+}  // namespace volfilt::cli

@@ -1,0 +1,79 @@
+#include "cli/values.h"
+
+#include <cmath>
+
+#include "io/strings.h"
+#include "io/volume_file.h"
+#include "volfilt/run.h"
+
+namespace volfilt::cli {
+namespace {
+
+using Unit = recipes::Length::Unit;
+
+std::vector<std::string_view> between_commas(std::string_view value) {
+  std::vector<std::string_view> parts;
+  for (std::size_t comma = 0; comma != std::string_view::npos; value.remove_prefix(comma + 1)) {
+    comma = value.find(',');
+    parts.push_back(io::trimmed(value.substr(0, comma)));
+  }
+  return parts;
+}
+
+recipes::Length parse_length(std::string_view word, Unit unit) {
+  const bool mm = io::has_extension(word, "mm");
+  const bool voxels = io::has_extension(word, "vox");
+  const std::size_t suffix = mm ? 2 : voxels ? 3 : 0;
+  const auto number = io::to_number<double>(io::trimmed(word.substr(0, word.size() - suffix)));
+  if (!number || !std::isfinite(*number) || *number < 0) {
+    throw InvalidArgument("'" + std::string(word) +
+                          "' is not a length of 0 or more, such as 2, 2mm or 1.5vox");
+  }
+  return {*number, mm ? Unit::Millimetres : voxels ? Unit::Voxels : unit};
+}
+
+}  // namespace
+
+std::vector<double> parse_numbers(const std::string& value) {
+  std::vector<double> numbers;
+  for (const std::string_view word : between_commas(value)) {
+    const auto number = io::to_number<double>(word);
+    if (!number || !std::isfinite(*number)) {
+      throw InvalidArgument("'" + std::string(word) +
+                            "' is not a finite number; write a list such as -1,0,1");
+    }
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+Lengths parse_lengths(const std::string& value, Unit unit) {
+  std::vector<std::string_view> words = between_commas(value);
+  if (words.size() == 1) words = {words[0], words[0], words[0]};
+  if (words.size() != 3) {
+    throw InvalidArgument("'" + value + "' has " + std::to_string(words.size()) +
+                          " values; give one, such as 1.5, or three, such as 2,2,0");
+  }
+  return {parse_length(words[0], unit), parse_length(words[1], unit), parse_length(words[2], unit)};
+}
+
+Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings) {
+  io::VolumeReader reader(path);
+  if (reader.info().frames != 1) {
+    throw io::FileError(
+        path, "a kernel has one frame, and this file has " + std::to_string(reader.info().frames));
+  }
+  warnings.insert(warnings.end(), reader.warnings().begin(), reader.warnings().end());
+  const ConstView stored = reader.read();
+  Kernel kernel{stored.box.size, std::vector<double>(stored.box.voxels())};
+  run({}, stored, view_of(kernel.weights.data(), kernel.size), {Device::cpu(), 1, 0, {}});
+  return kernel;
+}
+
+Option boundary_option(Boundary& target) {
+  return {"--boundary", "RULE",
+          "What lies beyond the faces: clamp (default), zero,\nwrap, reflect or mirror",
+          [&target](const std::string& value) { target = parse_boundary(value); }};
+}
+
+}  // namespace volfilt::cli

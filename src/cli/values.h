@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "volfilt/recipes.h"
+
+// The kinds of value that steps share. Each parser throws `InvalidArgument`.
+namespace volfilt::cli {
+
+/// Finite numbers between commas: `-1,0,1`.
+std::vector<double> parse_numbers(const std::string& value);
+
+using Lengths = std::array<recipes::Length, 3>;
+
+/// One length of 0 or more for all axes, or three: `2`, `1.5vox`, `1,1,0`, `3mm,3mm,1vox`. A number
+/// without a suffix is in `unit`.
+Lengths parse_lengths(const std::string& value, recipes::Length::Unit unit);
+
+/// The weights in a volume file, in its own index order. Throws `io::FileError`, and adds the
+/// file's warnings to `warnings`.
+Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings);
+
+Option boundary_option(Boundary& target);
+
+}  // namespace volfilt::cli
