@@ -1,0 +1,2 @@
+add_executable(volfilt_make_data EXCLUDE_FROM_ALL make_data.cpp)
+target_link_libraries(volfilt_make_data PRIVATE volfilt_io)
