@@ -1,0 +1,316 @@
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <thread>
+
+#include "io/samples.h"
+#include "support/devices.h"
+#include "support/program.h"
+#include "support/reference.h"
+#include "volfilt/recipes.h"
+
+namespace volfilt::test {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using Numbers = std::vector<double>;
+
+Numbers impulse(Index3 size, double height = 1) {
+  Numbers values(size.product());
+  values[values.size() / 2] = height;
+  return values;
+}
+
+struct Moments {
+  double sum = 0;
+  Spacing sigma = {};  ///< In voxels, about the centre.
+};
+
+Moments moments_of(const Loaded& loaded) {
+  const Index3 size = loaded.info.size;
+  Moments moments;
+  auto value = loaded.values.begin();
+  for_each_position({{}, size}, [&](Index3 at) {
+    for (int axis = 0; axis < 3; ++axis) {
+      moments.sigma[axis] += *value * std::pow(at[axis] - size[axis] / 2, 2);
+    }
+    moments.sum += *value++;
+  });
+  for (double& sigma : moments.sigma) sigma = std::sqrt(sigma / moments.sum);
+  return moments;
+}
+
+class Steps : public OnEachDevice {
+ protected:
+  /// Runs the program on this test's device, and asserts that it ran there.
+  Loaded filtered(const std::string& input, const std::string& steps) {
+    const std::string name = to_string(device());
+    outcome =
+        Program(folder, input + " -o out.nii --verbose --device " + name + " " + steps).wait();
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("device: " + name + "\n"));
+    return load(folder.path("out.nii"));
+  }
+
+  Loaded filtered(const io::VolumeInfo& info, const Numbers& values, const std::string& steps) {
+    save(folder.path("in.nii.gz"), info, values);
+    return filtered("in.nii.gz", steps);
+  }
+
+  void expect_pipeline(const std::string& steps, const Pipeline& pipeline) {
+    const Volume<float> input = random_volume<float>({13, 11, 7});
+    const Loaded output =
+        filtered(grid(input.box.size, kSpacing), as_float64(input.view()).voxels, steps);
+    EXPECT_TRUE(is_near(view_of(output.values.data(), output.info.size),
+                        reference(pipeline, input.view()).view(),
+                        tolerance(pipeline, input.view(), VoxelType::Float32)))
+        << steps;
+  }
+
+  static constexpr Spacing kSpacing = {0.5, 1, 2};
+  TemporaryFolder folder;
+  Outcome outcome;
+};
+
+TEST_P(Steps, GaussianTakesEachMethodAndUnit) {
+  using recipes::Gaussian, recipes::mm, recipes::voxels;
+  const auto blur = [](const Gaussian& recipe) { return recipe.make(kSpacing).pipeline; };
+  expect_pipeline("gaussian --sigma 1.5", blur({{mm(1.5), mm(1.5), mm(1.5)}}));
+  expect_pipeline("gaussian --sigma 2vox,1mm,0 --method sampled --boundary reflect",
+                  blur({{voxels(2), mm(1), mm(0)}, Gaussian::Method::Sampled, Boundary::Reflect}));
+  expect_pipeline("gaussian --method=itk --sigma=2",
+                  blur({{mm(2), mm(2), mm(2)}, Gaussian::Method::Itk}));
+}
+
+TEST_P(Steps, ChainRunsInOrderWithRepeatsAndNegativeWeights) {
+  const Kernel kernel = {{3, 2, 1}, {0.125, 0.25, -0.25, 0.5, 0, 0.375}};
+  save(folder.path("k.mha"), grid(kernel.size), {1, 2, -2, 4, 0, 3});
+  expect_pipeline(
+      "separable --x -1,0,1 --boundary zero convolve --kernel k.mha --normalize --threads 1 "
+      "separable --z 1,3 --y -.5,1.5 --normalize --boundary wrap",
+      {Separable{{Taps{-1, 0, 1}, Taps{1}, Taps{1}}, Boundary::Zero}, Convolve{kernel},
+       Separable{{Taps{1}, Taps{-0.5, 1.5}, Taps{0.25, 0.75}}, Boundary::Wrap}});
+  EXPECT_THAT(outcome.err, HasSubstr("step 1, separable: separable, radius 1,0,0, zero"));
+  EXPECT_THAT(outcome.err,
+              MatchesRegex(".*read [0-9.]+ ms, filter [0-9.]+ ms, write [0-9.]+ ms\n"));
+}
+
+TEST_P(Steps, WidthsAreInMillimetresWhateverTheHeadersUnit) {
+  const Index3 size = {61, 35, 21};
+  save(folder.path("mm.nii"), grid(size, kSpacing), impulse(size));
+  save(folder.path("microns.nii"), grid(size, {500, 1000, 2000}), impulse(size));
+  folder.write("microns.nii", folder.read("microns.nii").replace(123, 1, "\3"));
+  for (const char* name : {"mm.nii", "microns.nii"}) {
+    EXPECT_THAT(
+        moments_of(filtered(name, "gaussian --fwhm 6")).sigma,
+        ElementsAre(DoubleNear(5.096, 0.01), DoubleNear(2.548, 0.005), DoubleNear(1.274, 0.003)));
+  }
+}
+
+TEST_P(Steps, WideGaussiansAreWholeOrComeWithAWarning) {
+  const Index3 size = {501, 5, 5};
+  for (const int sigma : {20, 27, 32}) {
+    const Moments moments = moments_of(
+        filtered(grid(size), impulse(size), "gaussian --sigma " + std::to_string(sigma) + ",0,0"));
+    EXPECT_NEAR(moments.sum, 1, 1e-5);
+    EXPECT_NEAR(moments.sigma[0], sigma, 0.005 * sigma);
+  }
+  filtered("in.nii.gz", "gaussian --sigma 20 --method itk");
+  EXPECT_THAT(outcome.err, HasSubstr("warning: gaussian: ITK's maximum kernel width"));
+}
+
+TEST_P(Steps, IntegersAreRoundedOnceAndSaturationIsCounted) {
+  io::VolumeInfo info = grid({21, 21, 21});
+  info.type = VoxelType::UInt8;
+  const Loaded blurred = filtered(info, impulse(info.size, 200), "gaussian --sigma 1.7");
+  EXPECT_EQ(blurred.info.type, VoxelType::Float32);
+  EXPECT_NEAR(moments_of(blurred).sum, 200, 1e-3);
+
+  info.type = VoxelType::Int16;
+  const Loaded kept = filtered(info, Numbers(9261, -1000), "--type input gaussian --sigma 1.7");
+  EXPECT_EQ(kept.info.type, VoxelType::Int16);
+  EXPECT_THAT(kept.values, Each(-1000));
+  EXPECT_THAT(filtered("in.nii.gz", "gaussian --sigma 1 --type int8").values, Each(-128));
+  EXPECT_THAT(outcome.err, HasSubstr("9261 voxels did not fit int8"));
+}
+
+TEST_P(Steps, ThinVolumesKeepTheirLevel) {
+  for (const Index3 size : {Index3{16, 16, 3}, Index3{16, 16, 1}, Index3{1, 1, 1}}) {
+    EXPECT_THAT(filtered(grid(size), Numbers(size.product(), 1), "gaussian --sigma 9").values,
+                Each(DoubleNear(1, 2e-6)));
+  }
+}
+
+TEST_P(Steps, A2DImageIsNotBlurredAlongZ) {
+  io::VolumeInfo info = grid({21, 21, 1});
+  info.dimensions = 2;
+  const Loaded blurred = filtered(info, impulse(info.size), "gaussian --sigma 1 --boundary zero");
+  EXPECT_NEAR(moments_of(blurred).sum, 1, 1e-5);
+  EXPECT_EQ(blurred.info.dimensions, 2);
+}
+
+TEST_P(Steps, ZeroSigmaCopies) {
+  io::VolumeInfo info = grid({3, 1, 1});
+  info.type = VoxelType::Float64;
+  save(folder.path("in.mha"), info, {0.1, NAN, -INFINITY});
+  EXPECT_THAT(filtered("in.mha", "gaussian --sigma 0").values,
+              ElementsAre(0.1, ::testing::IsNan(), -INFINITY));
+  const Index3 size = {21, 21, 5};
+  EXPECT_EQ(moments_of(filtered(grid(size), impulse(size), "gaussian --sigma 2,2,0")).sigma[2], 0);
+}
+
+TEST_P(Steps, FramesAreNeitherDroppedNorMixed) {
+  constexpr std::ptrdiff_t kFrame = 1728;
+  Numbers values(5 * kFrame);
+  std::fill_n(values.begin() + 2 * kFrame, kFrame, 100);
+  EXPECT_THAT(filtered(grid({12, 12, 12}, kSpacing, 5), values, "gaussian --sigma 2").values,
+              ::testing::Pointwise(DoubleNear(2e-4), values));
+}
+
+VOLFILT_ON_EACH_DEVICE(Steps);
+
+class CommandLine : public ::testing::Test {
+ protected:
+  CommandLine() {
+    folder.write("in.nii", NiftiSample().bytes());
+    folder.write("out.nii", "earlier");
+  }
+
+  Outcome call(const std::string& arguments) const { return Program(folder, arguments).wait(); }
+
+  /// The command fails with one line, and changes nothing.
+  void expect_failure(int status, const std::string& arguments, const std::string& message,
+                      std::int64_t max_file_bytes = 0) const {
+    SCOPED_TRACE(arguments);
+    const std::vector<std::string> before = folder.names();
+    const Outcome outcome = Program(folder, arguments, max_file_bytes).wait();
+    EXPECT_EQ(outcome.status, status);
+    EXPECT_THAT(outcome.err, MatchesRegex("volfilt: error: [^\n]*\n"));
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_EQ(folder.names(), before);
+    EXPECT_EQ(folder.read("out.nii"), "earlier");
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(CommandLine, WrongUsageNamesTheCause) {
+  const std::initializer_list<std::pair<const char*, const char*>> cases = {
+      {"", "no step"},
+      {"gausian --sigma 1", "unknown step 'gausian'; use gaussian"},
+      {"gaussian --sigma 1 sharpen", "unknown step 'sharpen'"},
+      {"gaussian --sigma 1 other.nii", "unexpected 'other.nii'"},
+      {"gaussian --sigma 1 1 0", "commas"},
+      {"gaussian", "--sigma or --fwhm"},
+      {"gaussian --sigma 1 --fwhm 2", "--sigma or --fwhm"},
+      {"gaussian --sigma 1 --sigma 2", "more than once"},
+      {"gaussian --sigma --boundary zero", "--sigma needs"},
+      {"gaussian --sigma -1", "--sigma: '-1'"},
+      {"gaussian --sigma nan", "--sigma: 'nan'"},
+      {"gaussian --sigma 2cm", "--sigma: '2cm'"},
+      {"gaussian --sigma 1,5", "has 2 values"},
+      {"gaussian --sigma 1e9", "gaussian: "},
+      {"gaussian --sigma 1 --method fast", "discrete, sampled or itk"},
+      {"gaussian --sigma 1 --boundary edge", "--boundary: "},
+      {"gaussian --radius 1", "unknown option --radius"},
+      {"--sigma 1 gaussian --fwhm 2", "unknown option --sigma"},
+      {"separable", "--x"},
+      {"separable --x 1,,2", "--x: "},
+      {"separable --x 1,-1 --normalize", "sums to 0"},
+      {"separable --x 1,1 --normalize=false", "takes no value"},
+      {"convolve", "--kernel"},
+      {"--type half separable --x 1", "--type: "},
+      {"--device tpu separable --x 1", "--device: "},
+      {"--threads 0 separable --x 1", "--threads: "},
+  };
+  for (const auto& [steps, message] : cases) {
+    expect_failure(2, std::string("in.nii -o out.nii ") + steps, message);
+  }
+  expect_failure(2, "", "--help");
+  expect_failure(2, "in.nii gaussian --sigma 1", "-o");
+  expect_failure(2, "in.nii -o out.png gaussian --sigma 1", ".nii, .nii.gz, .mha or .mhd");
+  expect_failure(2, "info", "info FILE");
+}
+
+TEST_F(CommandLine, FailuresLeaveNothing) {
+  const std::string blur = " gaussian --sigma 1";
+  expect_failure(1, "absent.nii -o out.nii" + blur, "absent.nii: ");
+  expect_failure(1, "in.nii -o out.nii --device cuda:99" + blur, "");
+  expect_failure(1, "in.nii -o out.nii" + blur, "out.nii: cannot be written", 400);
+  save(folder.path("k.nii"), grid({2, 1, 1}), {1, NAN});
+  expect_failure(1, "in.nii -o out.nii convolve --kernel k.nii", "k.nii: the kernel holds NaN");
+  expect_failure(1, "in.nii -o out.nii convolve --kernel gaussian", "gaussian: not a format");
+
+  const Volume<double> noise = random_volume<double>({20, 20, 60});
+  for (const std::string name : {"cut.nii.gz", "cut.mha"}) {
+    save(folder.path(name), grid({20, 20, 20}, {1, 1, 1}, 3), noise.voxels);
+    const std::string whole = folder.read(name);
+    folder.write(name, whole.substr(0, whole.size() / 2));
+    expect_failure(1, name + " -o out.nii gaussian --sigma 1", name + ": truncated");
+    expect_failure(1, "info " + name, name + ": truncated");
+  }
+  // The output's fault comes first, so no voxel was read.
+  expect_failure(1, "cut.nii.gz -o absent/out.nii" + blur, "absent/out.nii: its folder");
+}
+
+TEST_F(CommandLine, CtrlCLeavesNothing) {
+  // Minutes of work, of which the test sees only the start.
+  save(folder.path("in.nii"), grid({100, 100, 100}), Numbers(1'000'000, 1));
+  std::string steps;
+  for (int i = 0; i < 200; ++i) steps += " gaussian --sigma 300";
+  for (const int signal : {SIGINT, SIGTERM}) {
+    Program program(folder, "in.nii -o out.nii --device cpu --threads 1" + steps);
+    for (int waited = 0; folder.names().size() == 2; ++waited) {
+      ASSERT_LT(waited, 30'000) << "no temporary file appeared";
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    program.send(signal);
+    EXPECT_EQ(program.wait().status, 128 + signal);
+    EXPECT_THAT(folder.names(), ElementsAre("in.nii", "out.nii"));
+    EXPECT_EQ(folder.read("out.nii"), "earlier");
+  }
+}
+
+TEST_F(CommandLine, FiltersAFileInPlaceAndKeepsItsHeader) {
+  NiftiSample sample = NiftiSample().qform(1, {0, 0, 1, 5, 6, 7}).extension(6, "comment!");
+  sample.sform(4, {2, 0, 0, 10, 0, 3, 2.4, 20, 0, 0, 3.2, 30})
+      .set(122, "\3")
+      .set<float>(132, {0.07});
+  folder.write("in.nii", sample.bytes());
+  const Outcome outcome = call("in.nii -o in.nii separable --x 2");
+  EXPECT_EQ(outcome.out + outcome.err, "");
+  EXPECT_EQ(folder.read("in.nii").substr(0, 368), sample.set<std::int16_t>(70, {16, 32}).header);
+  EXPECT_EQ(load(folder.path("in.nii")).values[1], 202);
+}
+
+TEST_F(CommandLine, WarnsOfBlurredLabelsUnlessQuiet) {
+  folder.write("in.nii", NiftiSample().set<std::int16_t>(68, {1002}).bytes());
+  EXPECT_THAT(call("in.nii -o out.nii gaussian --sigma 2").err, HasSubstr("labels"));
+  EXPECT_FALSE(load(folder.path("out.nii")).info.holds_labels);
+  EXPECT_EQ(call("in.nii -o out.nii gaussian --sigma 2 --quiet").err, "");
+}
+
+TEST_F(CommandLine, DescribesFilesDevicesAndItself) {
+  folder.write("in.nii", NiftiSample().sform(1, {0, -3, 0, 10, 2, 0, 0, 20, 0, 0, -4, 30}).bytes());
+  EXPECT_EQ(call("info in.nii").out,
+            "format       NIfTI-1\n"
+            "size         4x3x2\n"
+            "type         int16\n"
+            "spacing      2 x 3 x 4 mm\n"
+            "orientation  ALI\n"
+            "origin       10, 20, 30 mm (RAS)\n"
+            "values       100 to 123, mean 111.5\n");
+  EXPECT_THAT(call("devices").out, MatchesRegex("cpu .*\n(cuda:0|no GPU) .*"));
+  EXPECT_THAT(call("--version").out, MatchesRegex("volfilt [0-9.]+\n"));
+  EXPECT_THAT(call("--help").out, MatchesRegex(".*gaussian.*--device.*Examples:.*"));
+  EXPECT_THAT(call("in.nii convolve --help").out, MatchesRegex(".*--kernel FILE.*Examples:.*"));
+}
+
+}  // namespace
+}  // namespace volfilt::test

@@ -1,0 +1,416 @@
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <random>
+
+#include "io/samples.h"
+#include "io/volume_file.h"
+#include "support/program.h"
+
+namespace volfilt::test {
+namespace {
+
+using namespace std::string_literals;
+using std::int16_t;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Pointwise;
+using Numbers = std::vector<double>;
+
+Numbers rows_of(const io::Affine& affine) {
+  Numbers rows;
+  for (int i = 0; i < 3; ++i) {
+    rows.insert(rows.end(),
+                {affine.axes[0][i], affine.axes[1][i], affine.axes[2][i], affine.origin[i]});
+  }
+  return rows;
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string flipped(std::string bytes, std::size_t from_end) {
+  bytes[bytes.size() - from_end] ^= 1;
+  return bytes;
+}
+
+const Numbers kUpright = {2, 0, 0, 0, 0, 3, 0, 0, 0, 0, 4, 0};
+const Numbers kTurned = {0, -3, 0, 10, 2, 0, 0, 20, 0, 0, -4, 30};
+const Numbers kSheared = {2, 0, 0, 10, 0, 3, 2.4, 20, 0, 0, 3.2, 30};
+
+class Files : public ::testing::Test {
+ protected:
+  Loaded open(const std::string& name, const std::string& bytes) {
+    return load(folder.write(name, bytes));
+  }
+
+  static void expect_place(const Loaded& loaded, const Numbers& rows) {
+    EXPECT_THAT(rows_of(loaded.info.affine), Pointwise(DoubleNear(1e-5), rows));
+  }
+
+  void expect_sample(const std::string& name, const std::string& bytes, const Numbers& rows) {
+    SCOPED_TRACE(name + ": " + ::testing::PrintToString(bytes.substr(0, 400)));
+    const Loaded loaded = open(name, bytes);
+    EXPECT_EQ(to_string(loaded.info.size), "4x3x2");
+    EXPECT_EQ(loaded.values, sample_values());
+    EXPECT_THAT(loaded.warnings, IsEmpty());
+    expect_place(loaded, rows);
+  }
+
+  template <class Work>
+  static void expect_error(const Work& work, const std::string& name, const std::string& cause) {
+    EXPECT_THAT(work, ::testing::ThrowsMessage<io::FileError>(
+                          ::testing::AllOf(HasSubstr(name + ": "), HasSubstr(cause))));
+  }
+
+  void expect_refused(const std::string& name, const std::string& bytes, const std::string& cause) {
+    expect_error([&] { open(name, bytes); }, name, cause);
+  }
+
+  TemporaryFolder folder;
+};
+
+using Nifti = Files;
+
+TEST_F(Nifti, ReadsEachVersionAndByteOrder) {
+  for (const int version : {1, 2}) {
+    for (const bool msb : {false, true}) {
+      expect_sample("a.nii", NiftiSample(version, msb).bytes(), kUpright);
+    }
+  }
+}
+
+TEST_F(Nifti, KeepsEachStoredType) {
+  const Numbers codes = {2, 256, 512, 4, 768, 8, 1280, 1024, 16, 64};
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const auto type = static_cast<VoxelType>(i);
+    NiftiSample sample = NiftiSample(1, true).set<int16_t>(70, {codes[i]});
+    sample.voxels =
+        visit_type(type, [](auto zero) { return bytes_of<decltype(zero)>(sample_values(), true); });
+    expect_sample("a.nii", sample.bytes(), kUpright);
+    EXPECT_EQ(load(folder.path("a.nii")).info.type, type);
+  }
+}
+
+TEST_F(Nifti, TellsCompressionByContent) {
+  const std::string plain = NiftiSample().bytes();
+  expect_sample("A.NII.GZ", gzip(plain, "a.nii"), kUpright);
+  expect_sample("plain.nii.gz", plain + "trailing", kUpright);
+  expect_sample("packed.nii", gzip(plain + "trailing") + "\0\0\0"s, kUpright);
+  expect_sample("members.nii.gz", gzip(plain.substr(0, 99)) + gzip("") + gzip(plain.substr(99)),
+                kUpright);
+  folder.write("twin.nii", NiftiSample().set<float>(112, {2}).bytes());
+  expect_sample("twin.nii.gz", gzip(plain), kUpright);
+}
+
+TEST_F(Nifti, ReadsPairsByEitherName) {
+  const NiftiSample pair = NiftiSample().sform(1, kTurned).set(344, "ni1").set<float>(108, {0});
+  folder.write("a.img", pair.voxels);
+  expect_sample("a.hdr", pair.header.substr(0, 348), kTurned);
+  expect_sample("a.img", pair.voxels, kTurned);
+  folder.write("B.IMG.GZ", gzip(pair.voxels));
+  expect_sample("B.HDR", pair.header, kTurned);
+  // Where NIfTI has its sform, Analyze has other fields.
+  expect_sample("a.hdr", NiftiSample(pair).set(344, "\0\0\0"s).header, kUpright);
+
+  expect_refused("alone.hdr", pair.header, "alone.img");
+  folder.write("a.img", pair.voxels.substr(2));
+  expect_refused("a.hdr", pair.header, "a.img: truncated");
+}
+
+TEST_F(Nifti, ScalesUnlessTheSlopeIsZeroOrNaN) {
+  const Loaded scaled = open("a.nii", NiftiSample().set<float>(112, {0.5, -1024}).bytes());
+  EXPECT_EQ(scaled.info.type, VoxelType::Float32);
+  EXPECT_EQ(scaled.values[1], -973.5);
+  expect_sample("a.nii", NiftiSample().set<float>(112, {0, 5}).bytes(), kUpright);
+  expect_sample("a.nii", NiftiSample().set<float>(112, {NAN, NAN}).bytes(), kUpright);
+}
+
+TEST_F(Nifti, TakesTheSformThenTheQformInMillimetres) {
+  NiftiSample sample =
+      NiftiSample().qform(1, {0, 0, std::sqrt(0.5), 10, 20, 30}).set<float>(76, {-1});
+  expect_sample("a.nii", sample.bytes(), kTurned);
+  expect_sample("a.nii", NiftiSample(sample).sform(4, kSheared).bytes(), kSheared);
+  sample.set(123, "\3").set<float>(80, {2e3, 3e3, 4e3}).set<float>(268, {1e4, 2e4, 3e4});
+  expect_sample("microns.nii", sample.bytes(), kTurned);
+}
+
+TEST_F(Nifti, WarnsOfAnOddHeader) {
+  const auto warnings = [&](const NiftiSample& sample) {
+    return open("a.nii", sample.bytes()).warnings;
+  };
+  EXPECT_THAT(warnings(NiftiSample().sform(1, kTurned).set<float>(80, {1})),
+              ElementsAre(HasSubstr("using the sform")));
+  EXPECT_THAT(warnings(NiftiSample().extension(6, "12345678").set<std::int32_t>(352, {1e9})),
+              ElementsAre(HasSubstr("extension")));
+}
+
+TEST_F(Nifti, RefusesBadHeaders) {
+  expect_refused("a.nii", "", "empty");
+  expect_refused("a.nii", std::string(400, 'x'), "header");
+  expect_refused("a.nii.gz", gzip(gzip(NiftiSample().bytes())), "twice");
+  expect_refused("a.nii", NiftiSample().set<int16_t>(44, {0}).bytes(), "dimension");
+  expect_refused("a.nii", NiftiSample().set<int16_t>(40, {5, 4, 3, 1, 1, 2}).bytes(), "scalar");
+  expect_refused("a.nii", NiftiSample().set<int16_t>(70, {128}).bytes(), "scalar");
+  expect_refused("a.nii", NiftiSample().set<int16_t>(70, {3}).bytes(), "type");
+  expect_refused("a.nii", NiftiSample().set<float>(84, {0}).bytes(), "spacing");
+  expect_refused("a.nii", NiftiSample().set<float>(108, {NAN}).bytes(), "offset");
+  expect_refused("a.nii", NiftiSample().sform(1, {0}).bytes(), "orientation");
+  expect_refused("a.nii", NiftiSample().sform(1, kTurned).sform(1, {NAN}).bytes(), "orientation");
+  expect_refused("a.nii", NiftiSample().qform(1, {1, 1, 1}).bytes(), "orientation");
+}
+
+TEST_F(Nifti, KeepsItsHeaderByteForByte) {
+  NiftiSample first = NiftiSample().qform(1, {0.5, 0.5, 0.5, 1, 2, 3}).sform(4, kSheared);
+  first.set<int16_t>(40, {4, 4, 3, 1, 2}).set<float>(92, {2200}).set(39, "\x39");  // A TR in ms.
+  first.set<int16_t>(120, {1}).set(122, "\3\x12").set<float>(132, {70, 5});        // Slice timing.
+  first.set<float>(56, {12}).set<int16_t>(68, {3}).set(148, "a description").set(328, "t");
+  first.extension(6, "comment!").extension(4, std::string(24, 'x'));
+  NiftiSample second = NiftiSample(2).set<double>(400, kSheared).set<std::int32_t>(348, {4});
+  for (const NiftiSample& sample : {first, second.set(240, "a description")}) {
+    const Loaded loaded = open("in.nii", sample.bytes());
+    save(folder.path("out.nii"), loaded.info, loaded.values);
+    EXPECT_EQ(folder.read("out.nii"), sample.bytes());
+  }
+  EXPECT_DOUBLE_EQ(open("in.nii", first.bytes()).info.frame_interval, 2.2);
+}
+
+class Meta : public Files {
+ protected:
+  Meta() { folder.write("a.raw", kVoxels); }
+
+  const std::string kVoxels = bytes_of<int16_t>(sample_values());
+  const std::string kKeys =
+      "NDims = 3\nDimSize = 4 3 2\nElementType = MET_SHORT\nElementSpacing = 2 3 4\n"
+      "TransformMatrix = 0 -1 0 1 0 0 0 0 -1\nOffset = -10 -20 30\n";
+  const std::string kDetached = kKeys + "ElementDataFile = a.raw\n";
+  const std::string kLocal = kKeys + "ElementDataFile = LOCAL\n";
+};
+
+TEST_F(Meta, ReadsAHeaderHoweverItWasSaved) {
+  std::string utf16 = "\xff\xfe";
+  for (const char c : replaced(kDetached, "\n", "\r\n")) utf16 += {c, '\0'};
+  for (const std::string& header : {
+           kDetached,
+           utf16,
+           "\xef\xbb\xbf" + kDetached + "\x1a",
+           replaced(kDetached, "\n", "\r"),
+           replaced(kDetached, "\n", " \t\r\n\r\n"),
+           replaced(kDetached, " = ", "="),
+           replaced(kDetached, "a.raw\n", "\"a.raw\""),
+           replaced(kDetached, "ElementSpacing", "elementspacing\xc2\xa0"),
+           replaced(kDetached, "ElementSpacing", "ElementSize"),
+           replaced(replaced(kDetached, "Offset", "Position"), "TransformMatrix", "Orientation"),
+           "# A note\nElementDataFile = a.raw\nElementSize = 1 1 1\nModality = MET_MOD_CT\n" +
+               kKeys,
+       }) {
+    expect_sample("a.mhd", header, kTurned);
+  }
+}
+
+TEST_F(Meta, ReadsEachEncoding) {
+  std::string text;
+  for (const double value : sample_values()) text += std::to_string(value) + "\r\n";
+  expect_sample("a.mha", replaced(kLocal, "\n", "\r\n") + kVoxels, kTurned);
+  expect_sample("a.mha", "CompressedData = true\n" + kLocal + zlib(kVoxels), kTurned);
+  expect_sample("a.mha", "CompressedData = True\n" + kLocal + gzip(kVoxels), kTurned);
+  expect_sample("a.mha", "BinaryData = False\n" + kLocal + text, kTurned);
+  expect_sample("a.mha",
+                "ElementByteOrderMSB = True\n" + kLocal + bytes_of<int16_t>(sample_values(), true),
+                kTurned);
+  folder.write("a.raw", "extra" + kVoxels);
+  expect_sample("a.mhd", "HeaderSize = 5\n" + kDetached, kTurned);
+  expect_sample("a.mhd", "HeaderSize = -1\n" + kDetached, kTurned);
+  EXPECT_THAT(open("a.mhd", kDetached).warnings, ElementsAre(HasSubstr("48 of 53 bytes")));
+}
+
+TEST_F(Meta, FindsItsDataFiles) {
+  folder.write("sub/s.001", kVoxels.substr(0, 24));
+  folder.write("sub/s.003", kVoxels.substr(24));
+  for (const char* name : {"LISTED.raw", "50% dose.raw", "t\xc3\xaate.raw"})
+    folder.write(name, kVoxels);
+  const std::string start = kKeys + "ElementDataFile = ";
+  for (const char* value : {"LIST\nsub/s.001\nsub/s.003", "LIST 2D\r\nsub\\s.001\r\nsub\\s.003\r\n",
+                            "sub/s.%03d 1 3 2", "LISTED.raw", "50% dose.raw", "t\xeate.raw"}) {
+    expect_sample("a.mhd", start + value, kTurned);
+  }
+  expect_refused("a.mhd", start + "absent.raw", "absent.raw");
+  expect_refused("a.mhd", start + "LIST\nsub/s.001", "slice");
+  expect_refused("a.mhd", start + "sub/s.%03d 1 1 1", "slice");
+  expect_refused("a.mhd", start + "sub/s.%03d 1 2 1", "s.002");
+  expect_refused("a.mhd", start + "sub/s.%03d 1 2 0", "step");
+}
+
+TEST_F(Meta, RefusesBadHeaders) {
+  expect_refused("a.mhd", replaced(kDetached, "2 3 4", "2,5 3 4"), "not a number");
+  expect_refused("a.mhd", replaced(kDetached, "2 3 4", "2 0 4"), "spacing");
+  expect_refused("a.mhd", replaced(kDetached, "4 3 2", "4 3"), "DimSize");
+  expect_refused("a.mhd", replaced(kDetached, "4 3 2", "4 0 2"), "dimension");
+  expect_refused("a.mhd", replaced(kDetached, "SHORT", "HALF"), "type");
+  expect_refused("a.mhd", replaced(kDetached, "0 0 -1", "1 0 0"), "orientation");
+  expect_refused("a.mhd", "ElementNumberOfChannels = 3\n" + kDetached, "scalar");
+  expect_refused("a.mhd", "Origin = 0 0 0\n" + kDetached, "both");
+  expect_refused("a.mha", "BinaryData = False\n" + kLocal + kVoxels + kVoxels, "not a number");
+}
+
+class Damage : public Meta {
+ protected:
+  std::vector<std::pair<std::string, std::string>> samples() const {
+    return {{"a.nii", NiftiSample().sform(1, kTurned).extension(6, "comment!").bytes()},
+            {"b.nii", NiftiSample(2).bytes()},
+            {"a.nii.gz", gzip(NiftiSample().bytes())},
+            {"a.mha", kLocal + kVoxels},
+            {"b.mha", "CompressedData = True\n" + kLocal + zlib(kVoxels)}};
+  }
+};
+
+TEST_F(Damage, ACutAtAnyByteIsRefused) {
+  for (const auto& [name, bytes] : samples()) {
+    for (std::size_t size = 0; size < bytes.size(); ++size) {
+      expect_refused(name, bytes.substr(0, size), size + 40 > bytes.size() ? "truncated" : "");
+    }
+  }
+}
+
+TEST_F(Damage, ChecksumsAreVerified) {
+  for (const std::size_t from_end : {1, 6, 20}) {
+    expect_refused("a.nii.gz", flipped(gzip(NiftiSample().bytes()), from_end), "corrupt");
+    expect_refused("a.mha", "CompressedData = True\n" + kLocal + flipped(zlib(kVoxels), from_end),
+                   "corrupt");
+  }
+  const std::string padded = NiftiSample().bytes() + std::string(60000, '\0');
+  expect_refused("a.nii.gz", flipped(gzip(padded), 60020), "corrupt");
+}
+
+TEST_F(Damage, ASizeBeyondTheFileIsRefusedOnOpening) {
+  const auto refused = [&](const std::string& name, const std::string& bytes) {
+    expect_error([&] { io::VolumeReader reader(folder.write(name, bytes)); }, name, "truncated");
+  };
+  refused("a.nii", NiftiSample().set<int16_t>(42, {5}).bytes());
+  refused("a.nii.gz", gzip(NiftiSample().set<int16_t>(42, {600, 600, 600}).bytes()));
+  refused("a.nii", NiftiSample(2).set<std::int64_t>(24, {0x1p32, 0x1p32, 0x1p32}).bytes());
+  refused("a.mhd", replaced(kDetached, "4 3 2", "4 3 2000000000"));
+}
+
+TEST_F(Damage, RandomChangesAreReadOrRefusedCleanly) {
+  std::mt19937 random(1);
+  for (const auto& [name, whole] : samples()) {
+    for (int round = 0; round < 400; ++round) {
+      std::string bytes = whole;
+      for (int i = 0; i < 2; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
+      try {
+        EXPECT_TRUE(open(name, bytes).info.affine.is_valid());
+      } catch (const io::FileError& error) {
+        EXPECT_THAT(error.what(), HasSubstr(name));
+      }
+    }
+  }
+}
+
+using Output = Files;
+
+TEST_F(Output, KeepsValuesPlaceAndTimeInEachFormat) {
+  io::VolumeInfo info = open("in.nii", NiftiSample().sform(1, kSheared).bytes()).info;
+  info.nifti_header.reset();
+  info.size = {3, 2, 2};
+  info.frames = 2;
+  info.frame_interval = 2.5;
+  for (const char* name : {"a.nii", "a.nii.gz", "a.mha", "a.mhd", "LIST 1.MHD"}) {
+    for (int type = 0; type <= static_cast<int>(VoxelType::Float64); ++type) {
+      info.type = static_cast<VoxelType>(type);
+      save(folder.path(name), info, sample_values());
+      const Loaded loaded = load(folder.path(name));
+      EXPECT_EQ(loaded.values, sample_values()) << name;
+      EXPECT_EQ(loaded.info.type, info.type);
+      EXPECT_EQ(loaded.info.frame_interval, 2.5);
+      expect_place(loaded, kSheared);
+    }
+  }
+  EXPECT_EQ(folder.read("a.nii")[252], 0) << "a qform cannot hold shear";
+}
+
+TEST_F(Output, QformAgreesWithTheSformInEveryOrientation) {
+  std::array<int, 3> order = {0, 1, 2};
+  do {
+    for (int signs = 0; signs < 8; ++signs) {
+      io::VolumeInfo info = grid({4, 3, 2});
+      info.affine = {{}, {1, 2, 3}};
+      for (int i = 0; i < 3; ++i)
+        info.affine.axes[i][order[i]] = (signs >> i & 1 ? -1 : 1) * (i + 2);
+      save(folder.path("a.nii"), info, sample_values());
+      expect_sample("b.nii", folder.read("a.nii").replace(254, 1, "\0"s), rows_of(info.affine));
+    }
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
+TEST_F(Output, ASliceStays2DUnlessThatWouldMoveIt) {
+  io::VolumeInfo info = grid({6, 4, 1});
+  info.dimensions = 2;
+  for (const double height : {0, 7}) {
+    info.affine.origin[2] = height;
+    save(folder.path("a.mha"), info, sample_values());
+    const Loaded loaded = load(folder.path("a.mha"));
+    EXPECT_EQ(loaded.info.dimensions, height == 0 ? 2 : 3);
+    expect_place(loaded, rows_of(info.affine));
+  }
+}
+
+TEST_F(Output, ALongAxisGetsNifti2) {
+  save(folder.path("a.nii"), grid({40000, 1, 1}), Numbers(40000));
+  EXPECT_EQ(load(folder.path("a.nii")).info.size.x, 40000);
+}
+
+TEST_F(Output, ManyBlocksMakeOneGzipMember) {
+  // Runs of zeros, of ones and of noise each take their own path through the compressor.
+  io::VolumeInfo info = grid({1000, 1001, 3}, {1, 1, 1}, 2);
+  info.type = VoxelType::UInt8;
+  Numbers values(2 * info.size.product());
+  std::mt19937 random(1);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] =
+        std::array<unsigned, 4>{0, 255, unsigned(random()), unsigned(i)}[i / 700'000 % 4] % 256;
+  }
+  save(folder.path("a.nii.gz"), info, values);
+  EXPECT_TRUE(load(folder.path("a.nii.gz")).values == values);
+  const std::string bytes = folder.read("a.nii.gz");
+  EXPECT_LT(bytes.size(), values.size() / 3);
+  EXPECT_EQ(bytes.substr(bytes.size() - 4), bytes_of<std::uint32_t>({352 + 2 * 3003000}));
+}
+
+TEST_F(Output, AnUnfinishedFileLeavesTheEarlierOne) {
+  for (const char* name : {"a.mhd", "a.raw"}) folder.write(name, "earlier");
+  expect_error(
+      [&] {
+        save(folder.path("a.mhd"), grid({4, 3, 2}, {1, 1, 1}, 2), sample_values());
+      },
+      "a.mhd", "missing");
+  EXPECT_THAT(folder.names(), ElementsAre("a.mhd", "a.raw"));
+  EXPECT_EQ(folder.read("a.mhd") + folder.read("a.raw"), "earlierearlier");
+}
+
+TEST_F(Output, ReplacingKeepsLinksAndPermissions) {
+  const std::string target = folder.write("target.nii", "earlier");
+  ASSERT_EQ(::chmod(target.c_str(), 0600), 0);
+  ASSERT_EQ(::symlink("target.nii", folder.path("link.nii").c_str()), 0);
+  save(folder.path("link.nii"), grid({4, 3, 2}), sample_values());
+  EXPECT_EQ(load(target).values, sample_values());
+  struct stat status {};
+  ASSERT_EQ(::stat(target.c_str(), &status), 0);
+  EXPECT_EQ(status.st_mode & 0777, 0600);
+}
+
+TEST_F(Meta, AnOutputsDataFileNeverReplacesTheInputs) {
+  const Loaded loaded = open("in.mhd", kDetached);
+  expect_error([&] { save(folder.path("a.mhd"), loaded.info, loaded.values); }, "a.mhd", "a.raw");
+}
+
+}  // namespace
+}  // namespace volfilt::test
