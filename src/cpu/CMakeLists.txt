@@ -12,3 +12,6 @@ target_compile_definitions(volfilt_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${target
 
 # A row's tail must round as its body does, so the compiler may not fuse on its own.
 target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)
+
+# Loop optimisers keep loads for the next turn, which pushes the sums out of their registers.
+set_source_files_properties(correlate_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")

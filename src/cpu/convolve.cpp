@@ -56,7 +56,7 @@ class Worker {
       slide_window_to(first);
       for (std::int64_t y = 0; y < tile.size.y; ++y) {
         destinations_[y] = plan_.output.template at<T>({tile.begin.x, tile.begin.y + y, z});
-        upcoming_[y] = loader_.upcoming(y, first + plan_.taps.z);
+        upcoming_[y] = loader_.look_ahead(y, first + plan_.taps.z);
       }
       correlate_rows(plan_.stencil, {window_.data(), destinations_.data(), tile.size.y, tile.size.x,
                                      upcoming_.data(), slice_stride});

@@ -22,6 +22,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // 3x4 sums, three weights and an input fill AVX2's 16 registers. AVX-512 and NEON have 32.
 constexpr int kBlockRows = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 3;
+constexpr int kBlockRowsAlongX = 2;  // These share no loads, and 8 sums hide the latency.
 constexpr int kBlockVectors = 4;
 static_assert(kBlockRows - 1 <= Stencil<float>::kShortestRunAlongY);
 
@@ -31,6 +32,7 @@ class Block {
  public:
   using T = hn::TFromD<D>;
   static constexpr std::int64_t kLanes = hn::MaxLanes(D{});
+  static constexpr int kHeight = kRows;
   static constexpr std::int64_t kWidth = kVectors * kLanes;
   static constexpr std::int64_t kVoxels = kRows * kWidth;
 
@@ -41,8 +43,14 @@ class Block {
   }
 
   HWY_INLINE void add_run_along_x(const T* const* input, std::int64_t x, const T* weights,
-                                  int taps) {
-    for (int tap = 0; tap < taps; ++tap) {
+                                  std::int64_t taps) {
+    std::int64_t tap = 0;
+#if HWY_TARGET == HWY_AVX2
+    if constexpr (kLanes == 8) {
+      for (; tap + 4 < taps; tap += 4) add_four_taps(input, x + tap, weights + tap);
+    }
+#endif
+    for (; tap < taps; ++tap) {
       VOLFILT_UNROLL for (int row = 0; row < kRows; ++row) {
         feed(row, row, input[row] + x + tap, weights, tap + row);
       }
@@ -79,10 +87,39 @@ class Block {
   }
 
  private:
+#if HWY_TARGET == HWY_AVX2
+  /// Unaligned loads run at half the rate of multiply-adds, so three of four are shuffles instead.
+  /// Reads as far as a fifth tap would.
+  HWY_INLINE void add_four_taps(const T* const* input, std::int64_t x, const T* weights) {
+    const D d;
+    VOLFILT_UNROLL for (int row = 0; row < kRows; ++row) {
+      VOLFILT_UNROLL for (int v = 0; v < kVectors; ++v) {
+        const auto low = load(input[row] + x + v * kLanes);
+        const auto high = load(input[row] + x + v * kLanes + 4);
+        auto& sum = sums_[row][v];
+        sum = hn::MulAdd(hn::Set(d, weights[0]), low, sum);
+        sum = hn::MulAdd(hn::Set(d, weights[1]), hn::CombineShiftRightBytes<4>(d, high, low), sum);
+        sum = hn::MulAdd(hn::Set(d, weights[2]), hn::CombineShiftRightBytes<8>(d, high, low), sum);
+        sum = hn::MulAdd(hn::Set(d, weights[3]), hn::CombineShiftRightBytes<12>(d, high, low), sum);
+      }
+    }
+  }
+#endif
+
+  /// For voxels that are used more than once.
+  static HWY_INLINE hn::Vec<D> load(const T* input) {
+    auto voxels = hn::LoadU(D{}, input);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    asm("" : "+v"(voxels.raw));  // Or GCC loads them again for each use.
+#endif
+    return voxels;
+  }
+
   /// Adds `input` times `weights[tap - row]` to each row from `first` to `last`.
   HWY_INLINE void feed(int first, int last, const T* input, const T* weights, std::int64_t tap) {
     VOLFILT_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const auto voxels = hn::LoadU(D{}, input + v * kLanes);
+      const auto voxels =
+          first == last ? hn::LoadU(D{}, input + v * kLanes) : load(input + v * kLanes);
       VOLFILT_UNROLL for (int row = 0; row < kRows; ++row) {
         if (row < first || row > last) continue;
         sums_[row][v] = hn::MulAdd(hn::Set(D{}, weights[tap - row]), voxels, sums_[row][v]);
@@ -93,47 +130,66 @@ class Block {
   hn::Vec<D> sums_[kRows][kVectors];
 };
 
-/// Makes `kRows` rows from `first_row` on, from `begin` up to `end`. If the blocks do not fit, the
-/// last one overlaps the voxels before it, which come out the same again.
-template <bool kAlongY, int kRows, int kVectors, class D, class T>
+template <bool kAlongY, class Sums, class T>
+HWY_INLINE void add_run(Sums& sums, const T* const* input, std::int64_t x, const T* weights,
+                        std::int64_t taps) {
+  if constexpr (kAlongY) {
+    sums.add_run_along_y(input, x, weights, taps);
+  } else {
+    sums.add_run_along_x(input, x, weights, taps);
+  }
+}
+
+/// Adds the groups pairwise, as a binary counter carries, so errors grow with their logarithm.
+template <bool kAlongY, class Sums, class T>
+HWY_INLINE void add_all_runs(Sums& sums, const Stencil<T>& stencil, const T* const* input,
+                             std::int64_t slice_stride, std::int64_t x) {
+  HWY_ALIGN T saved[32][Sums::kVoxels];  // One for each bit of `groups`.
+  int depth = 0;
+  std::uint32_t groups = 0;
+  const T* weights = stencil.weights.data();
+  for (const auto& run : stencil.runs) {
+    add_run<kAlongY>(sums, input + run.start.y + run.start.z * slice_stride, x + run.start.x,
+                     weights, run.taps);
+    weights += run.taps;
+    if (run.ends_group) {
+      for (std::uint32_t carry = groups++; carry % 2 == 1; carry /= 2) sums.add(saved[--depth]);
+      sums.save(saved[depth++]);
+      sums.clear();
+    }
+  }
+  while (depth > 0) sums.add(saved[--depth]);
+}
+
+/// Makes a block's rows from `first_row` on, from `begin` up to `end`. If the blocks do not fit,
+/// the last one overlaps the voxels before it, which come out the same again.
+template <bool kAlongY, bool kOneRun, class Sums, class T>
 HWY_NOINLINE void correlate_span(const Stencil<T>& stencil, const Rows<T>& rows,
                                  std::int64_t first_row, std::int64_t begin, std::int64_t end) {
-  using Sums = Block<D, kRows, kVectors>;
-  // Groups are added pairwise, as a binary counter carries, so one is saved for each bit.
-  HWY_ALIGN T saved[32][Sums::kVoxels];
+  // A vector store may alias anything, so all that is not copied here is read again after it.
+  const T* const* input = rows.input + first_row;
+  const T* weights = stencil.weights.data();
+  const std::int64_t taps = stencil.runs.front().taps;
+  T* output[Sums::kHeight];
+  const T* upcoming[Sums::kHeight];
+  VOLFILT_UNROLL for (int row = 0; row < Sums::kHeight; ++row) {
+    output[row] = rows.output[first_row + row];
+    upcoming[row] = rows.upcoming != nullptr ? rows.upcoming[first_row + row] : output[row];
+    prefetch(upcoming[row] + end - 1, 1);
+  }
 
   for (std::int64_t next = begin; next < end; next += Sums::kWidth) {
     const std::int64_t x = std::min(next, end - Sums::kWidth);
-    if (rows.upcoming != nullptr) {
-      VOLFILT_UNROLL for (int row = 0; row < kRows; ++row) {
-        prefetch(rows.upcoming[first_row + row] + x, Sums::kWidth);
-      }
-    }
-
+    VOLFILT_UNROLL for (const T* row : upcoming) prefetch(row + x, Sums::kWidth);
     Sums sums;
     sums.clear();
-    int depth = 0;
-    std::uint32_t groups = 0;
-    const T* weights = stencil.weights.data();
-    for (const auto& run : stencil.runs) {
-      const T* const* input =
-          rows.input + first_row + run.start.y + run.start.z * rows.slice_stride;
-      if constexpr (kAlongY) {
-        sums.add_run_along_y(input, x + run.start.x, weights, run.taps);
-      } else {
-        sums.add_run_along_x(input, x + run.start.x, weights, run.taps);
-      }
-      weights += run.taps;
-      if (run.ends_group) {
-        for (std::uint32_t carry = groups++; carry % 2 == 1; carry /= 2) sums.add(saved[--depth]);
-        sums.save(saved[depth++]);
-        sums.clear();
-      }
+    if constexpr (kOneRun) {
+      add_run<kAlongY>(sums, input, x, weights, taps);
+    } else {
+      add_all_runs<kAlongY>(sums, stencil, input, rows.slice_stride, x);
     }
-    while (depth > 0) sums.add(saved[--depth]);
-
-    VOLFILT_UNROLL for (int row = 0; row < kRows; ++row) {
-      sums.store_row(row, rows.output[first_row + row] + x);
+    VOLFILT_UNROLL for (int row = 0; row < Sums::kHeight; ++row) {
+      sums.store_row(row, output[row] + x);
     }
   }
 }
@@ -149,21 +205,26 @@ void correlate_band(const Stencil<T>& stencil, const Rows<T>& rows, std::int64_t
   const std::int64_t split = width > block && rest > block / 2 ? width : width - rest;
 
   if (width < lanes) {
-    correlate_span<kAlongY, kRows, 1, hn::CappedTag<T, 1>>(stencil, rows, first_row, 0, width);
+    using Voxels = Block<hn::CappedTag<T, 1>, kRows, 1>;
+    correlate_span<kAlongY, false, Voxels>(stencil, rows, first_row, 0, width);
     return;
   }
-  correlate_span<kAlongY, kRows, kBlockVectors, Vector>(stencil, rows, first_row, 0, split);
+  using Whole = Block<Vector, kRows, kBlockVectors>;
+  if (split > 0 && stencil.runs.size() == 1) {
+    correlate_span<kAlongY, true, Whole>(stencil, rows, first_row, 0, split);
+  } else if (split > 0) {
+    correlate_span<kAlongY, false, Whole>(stencil, rows, first_row, 0, split);
+  }
   if (split < width) {
-    correlate_span<kAlongY, kRows, 1, Vector>(stencil, rows, first_row, split, width);
+    correlate_span<kAlongY, false, Block<Vector, kRows, 1>>(stencil, rows, first_row, split, width);
   }
 }
 
 template <bool kAlongY, class T>
 void correlate(const Stencil<T>& stencil, const Rows<T>& rows) {
+  constexpr int band = kAlongY ? kBlockRows : kBlockRowsAlongX;
   std::int64_t row = 0;
-  for (; row + kBlockRows <= rows.count; row += kBlockRows) {
-    correlate_band<kAlongY, kBlockRows>(stencil, rows, row);
-  }
+  for (; row + band <= rows.count; row += band) correlate_band<kAlongY, band>(stencil, rows, row);
   for (; row < rows.count; ++row) correlate_band<kAlongY, 1>(stencil, rows, row);
 }
 

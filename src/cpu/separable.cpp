@@ -11,6 +11,9 @@
 namespace volfilt::cpu {
 namespace {
 
+/// Rows filtered along x at once. They stay in the first-level cache.
+constexpr std::int64_t kLoadedRows = 4;
+
 Index3 tap_counts(const Separable& operation) {
   Index3 counts;
   for (int axis = 0; axis < 3; ++axis) {
@@ -33,11 +36,12 @@ struct Plan {
     const std::int64_t ring = operation.filters(2) ? std::min(window(tile), read.z) * tile.y : 0;
     const double spill = spill_cost((ring + read.y) * tile.x * std::int64_t{sizeof(T)});
     const auto pass = [&](std::int64_t rows, std::int64_t count, double cost_of_tap) {
-      return static_cast<double>(rows * tile.x) *
-             (static_cast<double>(count) * cost_of_tap + 2 * spill);
+      // More taps read each voxel of scratch more often.
+      const double voxel = spill + static_cast<double>(count) * (cost_of_tap + spill / 24);
+      return static_cast<double>(rows * tile.x) * voxel;
     };
-    // Loads along x straddle cache lines.
-    return memory_cost(read) + pass(read.y * read.z, taps.x, 1.5) +
+    // Taps along x cost more, as their loads are not aligned.
+    return memory_cost(read) + pass(read.y * read.z, taps.x, 1.3) +
            pass(tile.y * read.z, taps.y, 1) + pass(tile.y * tile.z, taps.z, 1) + memory_cost(tile);
   }
 
@@ -64,16 +68,16 @@ class Worker {
         loader_(plan.input, plan.taps, plan.operation.boundary, largest),
         ring_(plan.window(largest), plan.input.box.size.z, plan.operation.boundary),
         slots_(ring_.slots() | 1),
-        loaded_(largest.x + plan.taps.x - 1, plan.batch),
+        loaded_(largest.x + plan.taps.x - 1, kLoadedRows),
         after_x_(largest.x, loader_.zero_row() + 1),
         after_y_(largest.x, plan.operation.filters(2) ? slots_ * largest.y : 0) {
-    for (std::int64_t row = 0; row < plan.batch; ++row) loaded_rows_.push_back(loaded_[row]);
+    for (std::int64_t row = 0; row < kLoadedRows; ++row) loaded_rows_.push_back(loaded_[row]);
     for (std::int64_t row = 0; row < loader_.zero_row(); ++row) x_rows_.push_back(after_x_[row]);
     after_x_.zero(loader_.zero_row());
     if (plan.operation.filters(2) && plan.operation.boundary == Boundary::Zero) {
       for (std::int64_t y = 0; y < largest.y; ++y) after_y_.zero(y * slots_ + ring_.zero_slot());
     }
-    const std::int64_t most_rows = std::max({largest.y, plan.step, plan.batch});
+    const std::int64_t most_rows = std::max({largest.y, plan.step, kLoadedRows});
     destinations_.resize(most_rows);
     upcoming_.resize(most_rows);
   }
@@ -107,11 +111,11 @@ class Worker {
       for (std::int64_t row = 0; row < rows; ++row) loader_.load(row, z, destinations[row]);
       return;
     }
-    for (std::int64_t first = 0; first < rows; first += plan_.batch) {
-      const std::int64_t count = std::min(plan_.batch, rows - first);
+    for (std::int64_t first = 0; first < rows; first += kLoadedRows) {
+      const std::int64_t count = std::min(kLoadedRows, rows - first);
       for (std::int64_t row = 0; row < count; ++row) {
         loader_.load(first + row, z, loaded_[row]);
-        upcoming_[row] = loader_.upcoming(first + row + 2 * plan_.batch, z);
+        upcoming_[row] = loader_.look_ahead(first + row + 2 * kLoadedRows, z);
       }
       correlate_rows(plan_.x, {loaded_rows_.data(), destinations + first, count, tile_.size.x,
                                upcoming_.data()});

@@ -46,14 +46,17 @@ class TileLoader {
     for (const Copy& copy : outside_) destination[copy.to] = copy.from < 0 ? 0 : source[copy.from];
   }
 
-  /// The tile's part of a row that is worth fetching early. Rows past the last go on in the next
-  /// slice.
-  const T* upcoming(std::int64_t row, std::int64_t z) const {
+  /// Starts to fetch the two ends of a row that will be loaded soon, and returns the tile's part of
+  /// it for `Rows::upcoming`. Rows past the last go on in the next slice.
+  const T* look_ahead(std::int64_t row, std::int64_t z) const {
     if (row >= rows()) {
       row = std::min(row - rows(), rows() - 1);
       ++z;
     }
-    return input_.at<T>({tile_x_, sources_[row], std::min(z, input_.box.size.z - 1)});
+    const T* source = input_.at<T>({0, sources_[row], std::min(z, input_.box.size.z - 1)});
+    prefetch(source + inside_.from, 1);
+    prefetch(source + inside_.from + inside_width_ - 1, 1);
+    return source + tile_x_;
   }
 
  private:

@@ -12,9 +12,9 @@ namespace volfilt::cpu {
 namespace {
 
 constexpr double kVoxelCost = 6;
-constexpr double kRowCost = 1000;
+constexpr double kRowCost = 2500;  // A new row is often a new page, and stalls the prefetcher.
 constexpr double kTileCost = 100'000;
-constexpr double kCacheBytes = 1 << 20;
+constexpr double kCacheBytes = 256 << 10;  // What stays in a small second-level cache.
 
 Index3 tile_counts(Index3 region, Index3 tile) {
   return {divide_up(region.x, tile.x), divide_up(region.y, tile.y), divide_up(region.z, tile.z)};
@@ -29,6 +29,15 @@ std::vector<std::int64_t> extents_to_try(std::int64_t size, std::int64_t granule
     if (extent < extents.back()) extents.push_back(extent);
   }
   return extents;
+}
+
+/// How long the region takes, in units of one whole tile on one thread.
+double tile_times(Index3 region, Index3 tile, std::int64_t threads) {
+  const std::int64_t tiles = tile_counts(region, tile).product();
+  const double busy = static_cast<double>(region.product()) / static_cast<double>(tile.product());
+  const auto idle = static_cast<double>(round_up(tiles, threads) - tiles);
+  // Threads do not keep pace, so at the end some also wait for a part of a tile.
+  return (busy + idle) / static_cast<double>(threads) + (threads > 1 ? 0.25 : 0);
 }
 
 }  // namespace
@@ -52,8 +61,6 @@ double spill_cost(std::int64_t bytes) {
 Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost)
     : region_(region) {
   const std::int64_t threads = tbb::this_task_arena::max_concurrency();
-  // Threads do not keep pace, so some wait at the end for a part of a tile.
-  const double waiting = threads > 1 ? 0.25 : 0;
   const std::vector<std::int64_t> heights = extents_to_try(region.size.y, granule.y);
   const std::vector<std::int64_t> depths = extents_to_try(region.size.z, granule.z);
 
@@ -62,8 +69,7 @@ Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Ind
     for (const std::int64_t height : heights) {
       for (const std::int64_t depth : depths) {
         const Index3 size{width, height, depth};
-        const std::int64_t rounds = divide_up(tile_counts(region.size, size).product(), threads);
-        const double time = (static_cast<double>(rounds) + waiting) * (cost(size) + kTileCost);
+        const double time = tile_times(region.size, size, threads) * (cost(size) + kTileCost);
         if (time < best) {
           best = time;
           tile_size_ = size;

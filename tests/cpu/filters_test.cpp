@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
+#include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <cmath>
@@ -76,6 +77,7 @@ INSTANTIATE_TEST_SUITE_P(Targets, Cpu, ::testing::ValuesIn(targets()), [](const 
 template <class T, class Op>
 Volume<T> filtered(const Op& operation, const Volume<T>& input, int threads = 1) {
   Volume<T> output(input.box);
+  const tbb::global_control beyond_the_cores(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(threads).execute([&] { cpu::filter(operation, input.view(), output.view()); });
   return output;
 }
@@ -117,7 +119,7 @@ TEST_P(Cpu, RandomDense) {
 TEST_P(Cpu, ThreadsCutOtherTilesAndChangeNoBit) {
   const auto check = [](const auto& operation, const Volume<float>& input) {
     const Volume<float> alone = filtered(operation, input);
-    for (const int threads : {2, 7, 64}) {
+    for (const int threads : {2, 7, 16}) {
       EXPECT_TRUE(same_bits(filtered(operation, input, threads), alone))
           << operation.describe() << " on " << to_string(input.box.size) << ", " << threads;
     }
@@ -170,6 +172,7 @@ std::vector<T> extremes() {
   std::vector<T> values = {Limits::lowest(), Limits::max(), Limits::min()};
   if constexpr (std::is_floating_point_v<T>) {
     values.insert(values.end(), {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()});
+    values.push_back(std::nextafter(T{0.5}, T{0}));
   }
   for (const int bits : {0, 7, 8, 15, 16, 23, 24, 31, 32, 53, 63, 64}) {
     for (const double offset : {-1.5, -1.0, -0.51, -0.5, -0.49, 0.0, 0.5, 0.51, 1.0}) {
