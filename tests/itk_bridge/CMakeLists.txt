@@ -1,8 +1,13 @@
-volfilt_import_itk(volfilt::itk_readers ITKIOMeta ITKIONIFTI)
+volfilt_import_itk(volfilt::itk_formats ITKIOMeta ITKIONIFTI)
 
 volfilt_add_test(itk
-  SOURCES agreement_test.cpp itk_reference.cpp protocol_test.cpp
-  LIBRARIES volfilt::itk volfilt::itk_readers)
+  SOURCES agreement_test.cpp itk_reference.cpp protocol_test.cpp ../support/program.cpp
+  LIBRARIES volfilt::itk volfilt::itk_formats)
 
 # ITK's templates take far longer to optimise fully than the tests take to run.
 target_compile_options(test_itk PRIVATE -O1)
+
+target_compile_definitions(test_itk PRIVATE "VOLFILT_HAS_CLI=$<BOOL:${VOLFILT_CLI}>")
+if(VOLFILT_CLI)
+  add_dependencies(test_itk volfilt_cli)
+endif()

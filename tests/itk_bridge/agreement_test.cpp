@@ -9,6 +9,7 @@
 
 #include "itk_reference.h"
 #include "support/devices.h"
+#include "support/program.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
 #include "volfilt/itk/DiscreteGaussianImageFilter.h"
 #include "volfilt/itk/SeparableConvolutionImageFilter.h"
@@ -207,27 +208,56 @@ class RealVolumes : public AgreesWithItk {
     if (paths_.empty()) GTEST_SKIP() << "VOLFILT_TEST_VOLUMES names no file";
   }
 
+  /// Checks `Filter` with `settings`, and the command line with `step`, which means the same.
   template <class Filter, class Settings>
-  void check_each(const Settings& settings) const {
+  void check_each(const Settings& settings, const std::string& step) const {
     for (const std::string& path : paths_) {
       SCOPED_TRACE(path);
       const Image3d::Pointer input = itk_read(path);
       const Image3d::Pointer expected = itk_result(input, settings);
       expect_output(*make_filter<Filter>(copy_as<Image3f>(input), settings), settings, expected);
+      if (kHasCommandLine) {
+        expect_from_command_line(path, step, expected,
+                                 tolerance(settings, pixels(input), VoxelType::Float32));
+      }
     }
   }
 
+  const TemporaryFolder folder;
+
  private:
+  void expect_from_command_line(const std::filesystem::path& path, const std::string& step,
+                                const Image3d* expected, double bound) const {
+    const std::string format = path.extension() == ".mha" ? ".mha" : ".nii";
+    const std::string input = "in" + format + (path.extension() == ".gz" ? ".gz" : "");
+    std::filesystem::copy_file(path, folder.path(input),
+                               std::filesystem::copy_options::overwrite_existing);
+    const std::string options = " --type float32 --verbose --device " + to_string(device()) + " ";
+    const Outcome outcome = Program(folder, input + " -o out" + format + options + step).wait();
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, testing::HasSubstr("device: " + to_string(device())));
+
+    const Image3d::Pointer output = itk_read(folder.path("out" + format));
+    EXPECT_TRUE(pixels(output).box == pixels(expected).box);
+    EXPECT_EQ(output->GetSpacing(), expected->GetSpacing());
+    EXPECT_EQ(output->GetOrigin(), expected->GetOrigin());
+    EXPECT_EQ(output->GetDirection(), expected->GetDirection());
+    EXPECT_TRUE(is_near(pixels(output), pixels(expected), bound));
+  }
+
+  static constexpr bool kHasCommandLine = VOLFILT_HAS_CLI != 0;
   static constexpr const char* kDefault = "/usr/share/mricron/templates/ch2.nii.gz";
   std::vector<std::string> paths_;
 };
 
 TEST_P(RealVolumes, AreBlurredAsByItk) {
-  check_each<Blur3f>(GaussianSettings{{9, 9, 9}});
+  check_each<Blur3f>(GaussianSettings{{9, 9, 9}}, "gaussian --method itk --sigma 3");
 }
 
 TEST_P(RealVolumes, AreConvolvedAsByItk) {
-  check_each<Convolve3f>(ConvolutionSettings{random_convolve({3, 4, 3}).kernel});
+  const ConvolutionSettings settings{random_convolve({3, 4, 3}).kernel};
+  itk_write(settings.kernel, folder.path("kernel.mha"));
+  check_each<Convolve3f>(settings, "convolve --kernel kernel.mha");
 }
 
 VOLFILT_ON_EACH_DEVICE(RealVolumes);

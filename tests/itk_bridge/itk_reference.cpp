@@ -3,6 +3,7 @@
 #include <itkConvolutionImageFilter.h>
 #include <itkDiscreteGaussianImageFilter.h>
 #include <itkImageFileReader.h>
+#include <itkImageFileWriter.h>
 #include <itkMetaImageIO.h>
 #include <itkNiftiImageIO.h>
 
@@ -47,6 +48,14 @@ Image3d::Pointer itk_read(const std::string& path) {
   reader->SetImageIO(format);
   reader->SetFileName(path);
   return output_of(reader);
+}
+
+void itk_write(const Kernel& kernel, const std::string& path) {
+  auto writer = itk::ImageFileWriter<Image3d>::New();
+  writer->SetImageIO(itk::MetaImageIO::New());
+  writer->SetInput(image_of<Image3d>({{}, kernel.size}, kernel.weights));
+  writer->SetFileName(path);
+  writer->Update();
 }
 
 double tolerance(const GaussianSettings& /*settings*/, const ConstView& input, VoxelType output) {

@@ -17,6 +17,9 @@ Taps itk_operator_taps(double variance, const ItkGaussianLimits& limits);
 /// Reads a MetaImage or NIfTI file.
 Image3d::Pointer itk_read(const std::string& path);
 
+/// Writes a MetaImage file.
+void itk_write(const Kernel& kernel, const std::string& path);
+
 /// The documented bound on the difference from `itk_result`.
 double tolerance(const GaussianSettings& settings, const ConstView& input, VoxelType output);
 double tolerance(const ConvolutionSettings& settings, const ConstView& input, VoxelType output);
