@@ -1,4 +1,21 @@
 add_library(volfilt_gpu OBJECT)
-target_include_directories(volfilt_gpu PUBLIC include)
+target_include_directories(volfilt_gpu PUBLIC include PRIVATE .)
 target_link_libraries(volfilt_gpu PUBLIC volfilt_volumes)
-target_sources(volfilt_gpu PRIVATE without_cuda.cpp)
+
+if(NOT VOLFILT_WITH_CUDA)
+  target_sources(volfilt_gpu PRIVATE without_cuda.cpp)
+  return()
+endif()
+
+target_sources(volfilt_gpu PRIVATE
+  executors.cpp
+  kernels/convert.cu
+  kernels/convolve.cu
+  kernels/separable.cu
+  kernels/weights.cu
+  runtime/bus.cpp
+  runtime/cards.cpp
+  runtime/pools.cpp)
+
+# The static runtime loads the driver only when it is first called, so the library starts anywhere.
+target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static)

@@ -73,8 +73,9 @@ constexpr std::int64_t aligned_bytes(VoxelType type, const Box& box) {
   return aligned_layout(type, box).slice_pitch * box.size.z * size_of(type);
 }
 
-inline Buffer allocate_volume(Executor& executor, VoxelType type, const Box& box) {
-  Buffer buffer{executor.allocate(aligned_bytes(type, box)), aligned_layout(type, box)};
+template <class Allocator>
+Buffer allocate_volume(Allocator& allocator, VoxelType type, const Box& box) {
+  Buffer buffer{allocator.allocate(aligned_bytes(type, box)), aligned_layout(type, box)};
   buffer.view.data = buffer.memory.get();
   return buffer;
 }

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "block/volumes.cuh"
+
+// How a thread moves data: 16-byte vectors, asynchronous copies and streaming stores.
+namespace volfilt::gpu {
+
+/// The values in one 16-byte access.
+template <class T>
+constexpr int kVector = 16 / sizeof(T);
+
+template <class T>
+struct alignas(16) Vector {
+  T value[kVector<T>];
+};
+
+/// A row pitch of an odd number of vectors. Threads that go down the rows then use every bank.
+template <class T>
+constexpr int staggered_pitch(int columns) {
+  return (divide_up(columns, kVector<T>) | 1) * kVector<T>;
+}
+
+template <class T>
+__device__ T* shared_memory() {
+  extern __shared__ Vector<float> block_memory[];
+  return reinterpret_cast<T*>(block_memory);
+}
+
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+template <class T>
+__device__ void load_vector(const T* from, T* values) {
+  const Vector<T> vector = *reinterpret_cast<const Vector<T>*>(from);
+#pragma unroll
+  for (int i = 0; i < kVector<T>; ++i) values[i] = vector.value[i];
+}
+
+/// `load_vector` from shared memory, for a vector of which only part is used. The compiler would
+/// narrow that load, and narrow loads 16 bytes apart collide in the banks.
+template <class T>
+__device__ void load_whole_vector(const T* from, T* values) {
+  if constexpr (std::is_same_v<T, float>) {
+    asm volatile("ld.volatile.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
+                 : "=f"(values[0]), "=f"(values[1]), "=f"(values[2]), "=f"(values[3])
+                 : "r"(shared_address(from)));
+  } else {
+    asm volatile("ld.volatile.shared.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(values[0]), "=d"(values[1])
+                 : "r"(shared_address(from)));
+  }
+}
+
+template <class T>
+__device__ void store_vector(const T* values, T* to) {
+  Vector<T> vector;
+#pragma unroll
+  for (int i = 0; i < kVector<T>; ++i) vector.value[i] = values[i];
+  *reinterpret_cast<Vector<T>*>(to) = vector;
+}
+
+/// Stores to global memory that is not read again soon, so that aprons keep their place in L2.
+template <class T>
+__device__ void stream_out(T value, T* to) {
+  __stcs(to, value);
+}
+
+__device__ inline void stream_vector_out(const float* values, float* to) {
+  __stcs(reinterpret_cast<float4*>(to), {values[0], values[1], values[2], values[3]});
+}
+
+__device__ inline void stream_vector_out(const double* values, double* to) {
+  __stcs(reinterpret_cast<double2*>(to), {values[0], values[1]});
+}
+
+/// Streams out the first `count` of `values` down a column.
+template <class T, int Count>
+__device__ void stream_column_out(const T (&values)[Count], int count, T* to, std::int64_t pitch) {
+  const auto stream_first = [&](int n) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i, to += pitch) {
+      if (i < n) stream_out(values[i], to);
+    }
+  };
+  // The common case gets code of its own, with no tests in it.
+  if (count >= Count) {
+    stream_first(Count);
+  } else {
+    stream_first(count);
+  }
+}
+
+/// Whether every row of a volume has a 16-byte boundary at the column of `address`.
+template <class T>
+__device__ bool rows_are_aligned(const T* address, std::int64_t row_pitch,
+                                 std::int64_t slice_pitch) {
+  return reinterpret_cast<std::uintptr_t>(address) % 16 == 0 &&
+         (row_pitch | slice_pitch) % kVector<T> == 0;
+}
+
+/// Starts to copy one `Unit` from global to shared memory, or to clear it without reading `from`.
+/// Chips before compute capability 8.0 do it at once.
+template <class Unit>
+__device__ void copy_async(const void* from, void* to, bool clear) {
+#if __CUDA_ARCH__ >= 800
+  // Vectors bypass L1. Smaller copies cannot.
+  if constexpr (sizeof(Unit) == 16) {
+    asm volatile(
+        "{ .reg .pred clear; setp.ne.u32 clear, %2, 0;"
+        "  cp.async.cg.shared.global [%0], [%1], 16, clear; }" ::"r"(shared_address(to)),
+        "l"(from), "r"(int{clear}));
+  } else {
+    asm volatile(
+        "{ .reg .pred clear; setp.ne.u32 clear, %2, 0;"
+        "  cp.async.ca.shared.global [%0], [%1], %3, clear; }" ::"r"(shared_address(to)),
+        "l"(from), "r"(int{clear}), "n"(sizeof(Unit)));
+  }
+#else
+  Unit unit{};
+  if (!clear) unit = *static_cast<const Unit*>(from);
+  *static_cast<Unit*>(to) = unit;
+#endif
+}
+
+/// Closes this thread's current group of copies.
+__device__ inline void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// A barrier, after which all but the latest `Pending` groups of every thread have arrived.
+template <int Pending = 0>
+__device__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+  __syncthreads();
+}
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+
+#include "volfilt/boundary.h"
+#include "volfilt/view.h"
+
+// Views as kernels take them: typed, with 32-bit coordinates and 64-bit offsets.
+namespace volfilt::gpu {
+
+template <class T>
+struct Source {
+  const T* data;
+  int3 size;
+  std::int64_t row_pitch;
+  std::int64_t slice_pitch;
+  Boundary boundary;
+
+  // Where a coordinate reads from. Negative where it reads zero.
+  __device__ int column(int x) const { return source_index(x, size.x, boundary); }
+  __device__ int row(int y) const { return source_index(y, size.y, boundary); }
+  __device__ int slice(int z) const { return source_index(z, size.z, boundary); }
+};
+
+template <class T>
+struct Target {
+  T* data;
+  int3 origin;  ///< Where the first voxel lies in the source.
+  int3 size;
+  std::int64_t row_pitch;
+  std::int64_t slice_pitch;
+
+  __device__ T* at(int x, int y, int z) const { return data + x + y * row_pitch + z * slice_pitch; }
+};
+
+inline int3 to_int3(Index3 index) {
+  return {static_cast<int>(index.x), static_cast<int>(index.y), static_cast<int>(index.z)};
+}
+
+template <class T>
+Source<T> source_of(const ConstView& input, Boundary boundary) {
+  return {static_cast<const T*>(input.data), to_int3(input.box.size), input.row_pitch,
+          input.slice_pitch, boundary};
+}
+
+template <class T>
+Target<T> target_of(const View& output, const ConstView& input) {
+  return {static_cast<T*>(output.data), to_int3(output.box.begin - input.box.begin),
+          to_int3(output.box.size), output.row_pitch, output.slice_pitch};
+}
+
+template <class Int>
+constexpr Int divide_up(Int value, Int unit) {
+  return (value + unit - 1) / unit;
+}
+
+template <class Int>
+constexpr Int round_up(Int value, Int unit) {
+  return divide_up(value, unit) * unit;
+}
+
+/// A target cut into one box for each block. The grid is linear, so no axis has a limit of 65535.
+struct Tiling {
+  int3 tile;
+  int3 count;
+
+  Tiling(int3 size, int3 tile_size)
+      : tile(tile_size),
+        count{divide_up(size.x, tile.x), divide_up(size.y, tile.y), divide_up(size.z, tile.z)} {}
+
+  std::int64_t blocks() const { return std::int64_t{count.x} * count.y * count.z; }
+
+  /// The first voxel of this block's box.
+  __device__ int3 corner() const {
+    const int block = static_cast<int>(blockIdx.x);
+    const int line = block / count.x;
+    return {block % count.x * tile.x, line % count.y * tile.y, line / count.y * tile.z};
+  }
+};
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,130 @@
+#include <utility>
+
+#include "gpu/backend.h"
+#include "kernels/primitives.h"
+#include "runtime/pools.h"
+
+namespace volfilt::gpu {
+namespace {
+
+using detail::Primitive;
+using detail::Saturation;
+
+/// Primitives on a queue, for either kind of executor.
+template <class Interface>
+class QueueExecutor : public Interface {
+ public:
+  explicit QueueExecutor(const Queue& queue) : queue_(queue) {}
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) final { return queue_.allocate(bytes); }
+
+  void filter(const Primitive& primitive, const ConstView& input, const View& output) final {
+    std::visit([&](const auto& op) { gpu::filter(queue_, op, input, output); }, primitive);
+  }
+
+  void convert(const ConstView& input, const View& output, Saturation saturation) final {
+    const bool counts = saturation == Saturation::Count && is_integer(output.type);
+    gpu::convert(queue_, input, output, counts ? saturation_counter() : nullptr);
+  }
+
+  std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,
+                             const View& output) const final {
+    return std::visit(
+        [&](const auto& op) { return gpu::scratch_bytes(queue_.limits, op, input, output); },
+        primitive);
+  }
+
+  std::int64_t finish() override {
+    VoxelCount saturated = 0;
+    if (const auto counter = std::exchange(counter_, nullptr)) {
+      check(cudaMemcpyAsync(&saturated, counter.get(), sizeof(saturated), cudaMemcpyDeviceToHost,
+                            queue_.stream),
+            "copy a count to the host");
+    }
+    check(cudaStreamSynchronize(queue_.stream), "finish its work");
+    return static_cast<std::int64_t>(saturated);
+  }
+
+ private:
+  VoxelCount* saturation_counter() {
+    if (!counter_) {
+      counter_ = queue_.allocate(sizeof(VoxelCount));
+      check(cudaMemsetAsync(counter_.get(), 0, sizeof(VoxelCount), queue_.stream), "clear a count");
+    }
+    return static_cast<VoxelCount*>(counter_.get());
+  }
+
+  Queue queue_;
+  std::shared_ptr<void> counter_;
+};
+
+/// A GPU and one of its buses, held for one run.
+struct Lease {
+  explicit Lease(int index) : scope(index) {}
+
+  DeviceScope scope;
+  Pools& pools = Pools::of_current_device();
+  std::shared_ptr<Bus> bus = pools.lease_bus();
+};
+
+// `Lease` is the first base, so that it outlasts the memory on its stream.
+class BusExecutor final : private Lease, public QueueExecutor<detail::RemoteExecutor> {
+ public:
+  BusExecutor(int index, HostCopy copy)
+      : Lease(index), QueueExecutor(pools.queue(bus->compute().get())), copy_(std::move(copy)) {}
+
+  std::int64_t available_memory() const override { return pools.available_memory(); }
+
+  std::shared_ptr<void> allocate_for_transfers(std::int64_t bytes) override {
+    std::shared_ptr<void> memory = allocate(bytes);
+    bus->compute().wait();
+    void* address = memory.get();
+    return {address, [this, memory = std::move(memory)](void* /*address*/) { bus->settle(); }};
+  }
+
+  void upload(const ConstView& host, const View& remote) override {
+    bus->upload(host, remote, copy_);
+  }
+
+  void download(const ConstView& remote, const View& host) override {
+    bus->download(remote, host, copy_);
+  }
+
+  void await_downloads(int pending) override { bus->await_downloads(pending, copy_); }
+
+  std::int64_t finish() override {
+    await_downloads(0);
+    return QueueExecutor::finish();
+  }
+
+ private:
+  HostCopy copy_;
+};
+
+void require_reachable(const void* address, const char* name) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "inspect an address");
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    throw InvalidArgument(detail::text("the ", name, " is in host memory; use volfilt::run"));
+  }
+  if (attributes.type == cudaMemoryTypeDevice && attributes.device != current_device()) {
+    throw InvalidArgument(detail::text("the ", name, " is on cuda:", attributes.device,
+                                       ", but the current device is cuda:", current_device()));
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<detail::RemoteExecutor> open(int index, HostCopy copy) {
+  if (!is_started(index)) require_usable(index);
+  return std::make_unique<BusExecutor>(index, std::move(copy));
+}
+
+std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output) {
+  require_reachable(input, "input");
+  require_reachable(output, "output");
+  return std::make_unique<QueueExecutor<detail::Executor>>(
+      Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)));
+}
+
+}  // namespace volfilt::gpu

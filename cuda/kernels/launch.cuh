@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "block/volumes.cuh"
+#include "runtime/handles.h"
+#include "runtime/queue.h"
+
+namespace volfilt::gpu {
+
+/// A kernel, with the block that it runs in.
+template <class... Parameters>
+class Launcher {
+ public:
+  Launcher(const Queue& queue, void (*kernel)(Parameters...), int threads, int shared_bytes = 0)
+      : queue_(queue), kernel_(kernel), threads_(threads), shared_bytes_(shared_bytes) {
+    if (shared_bytes <= kDefaultSharedBytes) return;
+    // Always the device's whole limit, so that threads with different needs cannot lower it.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               limits_of(current_device()).shared_bytes),
+          "reserve shared memory");
+  }
+
+  /// How long each block's march should be, when each of `columns` marches of `length` steps can be
+  /// shared among several blocks, and each block spends `warm_up` steps before its first output.
+  int march_length(std::int64_t columns, int length, int warm_up) const {
+    const std::int64_t slots = resident_blocks();
+    const auto most_parts = std::min<std::int64_t>(length, divide_up(kMostWaves * slots, columns));
+    int best = length;
+    auto least_time = std::numeric_limits<std::int64_t>::max();
+    for (int parts = 1; parts <= most_parts; ++parts) {
+      const int part = divide_up(length, parts);
+      const std::int64_t time = divide_up(columns * parts, slots) * (part + warm_up);
+      if (time < least_time) {
+        least_time = time;
+        best = part;
+      }
+    }
+    return best;
+  }
+
+  /// Tiles of x and y, with z shared among as many blocks as `march_length` finds best.
+  Tiling march_along_z(int3 size, int2 tile, int warm_up) const {
+    const std::int64_t columns = Tiling(size, {tile.x, tile.y, size.z}).blocks();
+    return {size, {tile.x, tile.y, march_length(columns, size.z, warm_up)}};
+  }
+
+  void operator()(std::int64_t blocks, const Parameters&... arguments) const {
+    if (blocks > std::numeric_limits<int>::max()) {
+      throw DeviceError("the volume has too many tiles for one launch");
+    }
+    kernel_<<<static_cast<unsigned>(blocks), threads_, shared_bytes_, queue_.stream>>>(
+        arguments...);
+    check(cudaGetLastError(), "launch a kernel");
+  }
+
+ private:
+  static constexpr int kDefaultSharedBytes = 48 << 10;
+  static constexpr int kMostWaves = 8;
+
+  std::int64_t resident_blocks() const {
+    int each = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_, threads_, shared_bytes_),
+          "load a kernel");
+    return std::int64_t{std::max(each, 1)} * queue_.limits.multiprocessors;
+  }
+
+  const Queue& queue_;
+  void (*kernel_)(Parameters...);
+  int threads_;
+  int shared_bytes_;
+};
+
+}  // namespace volfilt::gpu

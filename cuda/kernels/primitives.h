@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/queue.h"
+#include "volfilt/operations.h"
+#include "volfilt/view.h"
+
+// The GPU's primitives, as `detail::Executor` describes them. Each picks its kernels from the
+// operation and the device's limits alone, so no bit of a result depends on the views' shapes.
+namespace volfilt::gpu {
+
+void filter(const Queue& queue, const Separable& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output);
+
+std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
+                           const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const Convolve& op, const ConstView& input,
+                           const View& output);
+
+using VoxelCount = unsigned long long;  // The type of CUDA's 64-bit atomics.
+
+/// Adds the voxels that saturate to `*saturated`, unless that is null.
+void convert(const Queue& queue, const ConstView& input, const View& output, VoxelCount* saturated);
+
+}  // namespace volfilt::gpu

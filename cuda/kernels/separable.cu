@@ -1,0 +1,142 @@
+// Chooses the kernels for a separable filter.
+
+#include "kernels/primitives.h"
+#include "kernels/separable_column.cuh"
+#include "kernels/separable_fused.cuh"
+#include "kernels/separable_plane.cuh"
+#include "volfilt/detail/executor.h"
+
+namespace volfilt::gpu {
+namespace {
+
+using Launch = void (*)(const Queue&, const Separable&, const ConstView&, const View&);
+
+struct FusedKernel {
+  VoxelType type;
+  std::size_t taps;
+  bool full;
+  int shared_bytes;
+  Launch launch;
+
+  bool serves(const Separable& op) const {
+    return std::all_of(op.taps.begin(), op.taps.end(), [&](const Taps& axis) {
+      return full ? axis.size() == taps : axis.size() <= taps;
+    });
+  }
+};
+
+template <class T, int Radius, bool Full, int... Tuning>
+constexpr FusedKernel fused_kernel() {
+  using Shape = fused::Tuning<T, Radius, Full, Tuning...>;
+  return {voxel_type_of<T>(), Shape::kTaps, Full, Shape::kSharedBytes, fused::launch<Shape>};
+}
+
+constexpr bool kExactly = true;
+constexpr bool kUpTo = false;
+
+// The first that serves, and fits the device, is used.
+// After the radius: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
+constexpr FusedKernel kFusedKernels[] = {
+    fused_kernel<float, 1, kExactly, 64, 32, 8, 3, 3>(),
+    fused_kernel<float, 2, kExactly, 64, 32, 8, 3, 3>(),
+    fused_kernel<float, 2, kUpTo, 64, 32, 8, 3, 3>(),
+    fused_kernel<float, 3, kExactly, 64, 32, 8, 3, 2>(),
+    fused_kernel<float, 4, kExactly, 64, 32, 8, 3, 2>(),
+    fused_kernel<float, 5, kExactly, 64, 32, 8, 3, 2>(),
+    fused_kernel<float, 5, kUpTo, 64, 32, 8, 3, 2>(),
+    fused_kernel<float, 8, kExactly, 64, 32, 4, 3, 1>(),
+    fused_kernel<float, 8, kUpTo, 64, 32, 4, 3, 1>(),
+    fused_kernel<double, 4, kUpTo, 32, 32, 4, 3, 2>(),
+};
+
+template <class T>
+using PlaneShape = plane::Tuning<T, 4, 4, 3>;
+template <class T>
+using ColumnShape = column::Tuning<T, 4 * kRun<T>, 4, 3>;
+
+template <class T, int Axis>
+void launch_column(const Queue& queue, const Separable& op, const ConstView& input,
+                   const View& output) {
+  column::launch<ColumnShape<T>>(queue, op, Axis, input, output);
+}
+
+void launch_row(const Queue& queue, const Separable& op, const ConstView& input,
+                const View& output) {
+  const Index3 size{static_cast<std::int64_t>(op.taps[0].size()), 1, 1};
+  filter(queue, Convolve{{size, op.taps[0]}, op.boundary}, input, output);
+}
+
+/// One trip through device memory.
+struct Pass {
+  Launch launch;
+  Separable op;
+  Box output;
+};
+
+template <class T>
+std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op) {
+  for (const FusedKernel& kernel : kFusedKernels) {
+    if (kernel.type == voxel_type_of<T>() && kernel.serves(op) &&
+        kernel.shared_bytes <= limits.shared_bytes) {
+      return {{kernel.launch, op, {}}};
+    }
+  }
+
+  std::vector<Pass> passes;
+  const auto add = [&](Launch launch, int first_axis, int last_axis) {
+    Separable part;
+    part.boundary = op.boundary;
+    for (int axis = first_axis; axis <= last_axis; ++axis) part.taps[axis] = op.taps[axis];
+    passes.push_back({launch, std::move(part), {}});
+  };
+  const bool plane_fits =
+      std::max(op.taps[0].size(), op.taps[1].size()) <= kMaxTapsInOneSum &&
+      plane::layout_for<PlaneShape<T>>(op).shared_bytes() <= limits.shared_bytes;
+  if (plane_fits && (op.filters(0) || !(op.filters(1) || op.filters(2)))) {
+    add(plane::launch<PlaneShape<T>>, 0, 1);
+  } else {
+    if (op.filters(0)) add(launch_row, 0, 0);
+    if (op.filters(1)) add(launch_column<T, 1>, 1, 1);
+  }
+  if (op.filters(2)) add(launch_column<T, 2>, 2, 2);
+  return passes;
+}
+
+std::vector<Pass> plan_passes(const Limits& limits, const Separable& op, const ConstView& input,
+                              const View& output) {
+  std::vector<Pass> passes = visit_real_type(
+      input.type, [&](auto zero) { return choose_kernels<decltype(zero)>(limits, op); });
+  Box region = output.box;
+  for (auto pass = passes.rbegin(); pass != passes.rend(); ++pass) {
+    pass->output = region;
+    region = input_region(pass->op.reach(), region, input.box);
+  }
+  return passes;
+}
+
+}  // namespace
+
+void filter(const Queue& queue, const Separable& op, const ConstView& input, const View& output) {
+  const std::vector<Pass> passes = plan_passes(queue.limits, op, input, output);
+  detail::Buffer previous;
+  ConstView source = input;
+  for (auto pass = passes.begin(); pass + 1 != passes.end(); ++pass) {
+    detail::Buffer next = detail::allocate_volume(queue, input.type, pass->output);
+    pass->launch(queue, pass->op, source, next.view);
+    previous = std::move(next);
+    source = previous.view;
+  }
+  passes.back().launch(queue, passes.back().op, source, output);
+}
+
+std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
+                           const View& output) {
+  const std::vector<Pass> passes = plan_passes(limits, op, input, output);
+  std::int64_t bytes = 0;
+  for (auto pass = passes.begin(); pass + 1 != passes.end(); ++pass) {
+    bytes += detail::aligned_bytes(input.type, pass->output);
+  }
+  return bytes;
+}
+
+}  // namespace volfilt::gpu

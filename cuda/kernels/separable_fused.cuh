@@ -1,0 +1,197 @@
+#pragma once
+
+#include "block/slice_stream.cuh"
+#include "kernels/launch.cuh"
+#include "volfilt/detail/correlation.h"
+#include "volfilt/operations.h"
+
+// A separable filter in one pass over memory. A block owns a tile of x and y, and marches along z.
+namespace volfilt::gpu::fused {
+
+/// With `Full`, every axis has all `2 * Radius + 1` taps. Without, each may have fewer.
+template <class T, int Radius, bool Full, int Width, int Height, int RowsPerThread, int Stages,
+          int MinBlocks>
+struct Tuning {
+  using Value = T;
+  static constexpr bool kFull = Full;
+  static constexpr int kRadius = Radius;
+  static constexpr int kTaps = 2 * Radius + 1;
+  static constexpr int kWidth = Width;
+  static constexpr int kHeight = Height;
+  static constexpr int kRowsPerThread = RowsPerThread;
+  static constexpr int kThreads = Width * Height / RowsPerThread;
+  static constexpr int kMinBlocks = MinBlocks;
+
+  static constexpr int kApron = round_up(Radius, kVector<T>);
+  static constexpr int kRows = Height + 2 * Radius;
+  using Stream = SliceStream<T, kThreads, Width + 2 * kApron, kRows, Stages>;
+
+  // Two buffers hold slices that are filtered along x: one is read while the other is written.
+  static constexpr int kPitch = staggered_pitch<T>(Width);
+  static constexpr int kBufferValues = kRows * kPitch;
+  static constexpr int kSharedBytes = 2 * kBufferValues * sizeof(T) + Stream::kSharedBytes;
+};
+
+template <class Shape>
+struct AxisWeights {
+  typename Shape::Value weight[Shape::kTaps];
+  int first;
+  int last;
+
+  // A tap is skipped and never multiplied by zero, which would spread NaN.
+  __device__ bool has(int tap) const { return Shape::kFull || (tap >= first && tap < last); }
+};
+
+template <class Shape>
+struct Weights {
+  AxisWeights<Shape> x;  ///< Correlation weights, centred.
+  AxisWeights<Shape> y;  ///< The same.
+  AxisWeights<Shape> z;  ///< Convolution taps, from the start.
+};
+
+/// `sums[i]` becomes the correlation centred on `window[i + Shape::kRadius]`.
+template <class Shape, class T, int Count>
+__device__ void correlate(const AxisWeights<Shape>& axis, const T* window, T (&sums)[Count]) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) sums[i] = 0;
+#pragma unroll
+  for (int tap = 0; tap < Shape::kTaps; ++tap) {
+    if (!axis.has(tap)) continue;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) sums[i] = fma(axis.weight[tap], window[i + tap], sums[i]);
+  }
+}
+
+/// Filters every row of a tile along x. A thread makes two vectors at a time.
+template <class Shape, class T>
+__device__ void filter_rows(const AxisWeights<Shape>& axis, const T* tile, T* filtered) {
+  constexpr int kOutputs = 2 * kVector<T>;
+  constexpr int kThreadsPerPair = 2 * Shape::kWidth / kOutputs;
+  constexpr int kRowsAtOnce = 2 * Shape::kThreads / kThreadsPerPair;
+  static_assert(kThreadsPerPair % 8 == 0 && Shape::kThreads % kThreadsPerPair == 0);
+
+  // The eight threads that share a wavefront sit four in each of two rows, and so use every bank.
+  const int place = static_cast<int>(threadIdx.x % kThreadsPerPair);
+  const int column = (place / 8 * 4 + place % 4) * kOutputs;
+  const int first_row = static_cast<int>(threadIdx.x / kThreadsPerPair) * 2 + place / 4 % 2;
+
+#pragma unroll 1
+  for (int row = first_row; row < Shape::kRows; row += kRowsAtOnce) {
+    T window[kOutputs + 2 * Shape::kApron];
+#pragma unroll
+    for (int i = 0; i < kOutputs + 2 * Shape::kApron; i += kVector<T>) {
+      load_whole_vector(tile + row * Shape::Stream::kPitch + column + i, window + i);
+    }
+    T sums[kOutputs];
+    correlate(axis, window + Shape::kApron - Shape::kRadius, sums);
+    store_vector(sums, filtered + row * Shape::kPitch + column);
+    store_vector(sums + kVector<T>, filtered + row * Shape::kPitch + column + kVector<T>);
+  }
+}
+
+/// Filters a thread's piece of a column along y.
+template <class Shape, class T>
+__device__ void filter_column(const AxisWeights<Shape>& axis, const T* column,
+                              T (&sums)[Shape::kRowsPerThread]) {
+  T window[Shape::kRowsPerThread + 2 * Shape::kRadius];
+#pragma unroll
+  for (int i = 0; i < Shape::kRowsPerThread + 2 * Shape::kRadius; ++i) {
+    window[i] = column[i * Shape::kPitch];
+  }
+  correlate(axis, window, sums);
+}
+
+/// The outputs along z that a thread has begun. `sums[k]` lacks the next `k + 1` slices.
+template <class Shape, class T = typename Shape::Value>
+struct PendingOutputs {
+  static constexpr int kCount = Shape::kRowsPerThread;
+  T sums[Shape::kTaps][kCount] = {};
+
+  /// Adds a slice to each, and yields the one that it completes. The multiply-add moves each sum
+  /// down one place, so no register is copied.
+  __device__ void add(const AxisWeights<Shape>& axis, const T (&slice)[kCount],
+                      T (&complete)[kCount]) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) complete[i] = fma(axis.weight[0], slice[i], sums[0][i]);
+#pragma unroll
+    for (int tap = 1; tap < Shape::kTaps; ++tap) {
+      if (!Shape::kFull && tap >= axis.last) break;
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        sums[tap - 1][i] = fma(axis.weight[tap], slice[i], sums[tap][i]);
+      }
+    }
+  }
+};
+
+template <class Shape, class T = typename Shape::Value>
+__global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
+    separable_fused(const __grid_constant__ Source<T> source, const Target<T> target,
+                    const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
+  const int3 corner = tiling.corner();
+  const int z_taps = Shape::kFull ? Shape::kTaps : weights.z.last;
+  const int slices = min(tiling.tile.z, target.size.z - corner.z) + z_taps - 1;
+
+  T* const buffers = shared_memory<T>();
+  typename Shape::Stream stream(
+      source,
+      {target.origin.x + corner.x - Shape::kApron, target.origin.y + corner.y - Shape::kRadius,
+       target.origin.z + corner.z - detail::reach_before(z_taps)},
+      target.size.x - corner.x + Shape::kApron + Shape::kRadius, slices,
+      buffers + 2 * Shape::kBufferValues);
+
+  const int x = static_cast<int>(threadIdx.x % Shape::kWidth);
+  const int y = static_cast<int>(threadIdx.x / Shape::kWidth) * Shape::kRowsPerThread;
+  const int rows_inside = corner.x + x < target.size.x ? target.size.y - corner.y - y : 0;
+  T* output = target.at(corner.x + x, corner.y + y, corner.z);
+  PendingOutputs<Shape> pending;
+
+  // y and z run one slice behind x, so that one barrier a slice is enough.
+  for (int slice = 0; slice <= slices; ++slice) {
+    const T* tile = stream.next();
+    if (slice < slices) {
+      filter_rows(weights.x, tile, buffers + slice % 2 * Shape::kBufferValues);
+    }
+    if (slice == 0) continue;
+
+    T in_plane[Shape::kRowsPerThread];
+    T complete[Shape::kRowsPerThread];
+    filter_column(weights.y,
+                  buffers + (slice - 1) % 2 * Shape::kBufferValues + y * Shape::kPitch + x,
+                  in_plane);
+    pending.add(weights.z, in_plane, complete);
+
+    if (slice >= z_taps) {
+      stream_column_out(complete, rows_inside, output, target.row_pitch);
+      output += target.slice_pitch;
+    }
+  }
+}
+
+template <class Shape>
+AxisWeights<Shape> placed(const std::vector<typename Shape::Value>& weights, int first) {
+  AxisWeights<Shape> axis{{}, first, first + static_cast<int>(weights.size())};
+  std::copy(weights.begin(), weights.end(), axis.weight + first);
+  return axis;
+}
+
+template <class Shape>
+AxisWeights<Shape> centred(const Taps& taps) {
+  return placed<Shape>(detail::correlation_weights<typename Shape::Value>(taps),
+                       Shape::kRadius - detail::reach_before(static_cast<int>(taps.size())));
+}
+
+template <class Shape>
+void launch(const Queue& queue, const Separable& op, const ConstView& input, const View& output) {
+  using T = typename Shape::Value;
+  constexpr int kStartUpSlices = 4;
+  const Weights<Shape> weights{centred<Shape>(op.taps[0]), centred<Shape>(op.taps[1]),
+                               placed<Shape>({op.taps[2].begin(), op.taps[2].end()}, 0)};
+  const Target<T> target = target_of<T>(output, input);
+  const Launcher launcher(queue, separable_fused<Shape>, Shape::kThreads, Shape::kSharedBytes);
+  const Tiling tiling = launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight},
+                                               weights.z.last + kStartUpSlices);
+  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, weights);
+}
+
+}  // namespace volfilt::gpu::fused

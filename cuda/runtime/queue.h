@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/cards.h"
+#include "runtime/check.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::gpu {
+
+/// Where a launcher puts its work: a stream of the current device, and that device's memory pool.
+struct Queue {
+  cudaStream_t stream = nullptr;
+  cudaMemPool_t pool = nullptr;
+  Limits limits;
+
+  /// Allocated, and freed, in the stream's order.
+  std::shared_ptr<void> allocate(std::int64_t bytes) const {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, stream);
+    if (status != cudaSuccess) {
+      check(status, ("allocate " + detail::size_text(bytes) + " of GPU memory").c_str());
+    }
+    return {memory, [on = stream](void* block) { discard(cudaFreeAsync(block, on)); }};
+  }
+};
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,95 @@
+// Every kernel at ragged sizes, straight on device memory. scripts/sanitize runs this.
+
+#include "kernels/primitives.h"
+#include "support/device_volume.h"
+#include "support/devices.h"
+#include "support/reference.h"
+
+namespace volfilt::test {
+namespace {
+
+/// The GPU as it is, or with the shared memory of the oldest one supported and few multiprocessors,
+/// which brings other kernels and longer marches.
+enum class Chip { Actual, Small };
+
+class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
+ protected:
+  static gpu::Queue queue() {
+    gpu::Queue result;
+    gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
+    result.limits = GetParam() == Chip::Actual ? gpu::limits_of(0) : gpu::Limits{1, 64 << 10};
+    return result;
+  }
+
+  /// Checks packed rows, which are unaligned, and padded ones, which take the vector path.
+  template <class T, class Op>
+  static void expect_right(const Op& op, Index3 size) {
+    const Volume<T> input = random_volume<T>(size);
+    const auto result_with = [&](std::int64_t row_pitch) {
+      const DeviceVolume<T> from(input, row_pitch);
+      const DeviceVolume<T> to(Volume<T>(input.box), row_pitch);
+      gpu::filter(queue(), op, from.view(), to.view());
+      return to.download();
+    };
+    const Volume<T> packed = result_with(size.x);
+    EXPECT_TRUE(matches_reference({op}, input.view(), packed.view()));
+    EXPECT_TRUE(same_bits(result_with((size.x + 4) / 4 * 4), packed)) << op.describe();
+  }
+};
+
+TEST_P(Kernels, Separable) {
+  for (std::int64_t radius = 1; radius <= 17; ++radius) {
+    const std::int64_t taps = 2 * radius + 1;
+    const Boundary boundary = kBoundaries[radius % 5];
+    expect_right<float>(random_separable({taps, taps, taps}, boundary), {133, 35, 5});
+    expect_right<float>(random_separable({taps - 1, taps, radius}, boundary), {67, 35, 5});
+    if (radius <= 5) expect_right<double>(random_separable({taps, taps, 2}, boundary), {67, 35, 5});
+  }
+}
+
+TEST_P(Kernels, SeparableWithManyTaps) {
+  for (const Index3 taps : {Index3{65, 65, 65}, Index3{95, 96, 1}, Index3{101, 200, 97}}) {
+    expect_right<float>(random_separable(taps, Boundary::Mirror), {67, 197, 2});
+    expect_right<double>(random_separable(taps, Boundary::Zero), {35, 3, 131});
+  }
+}
+
+TEST_P(Kernels, Dense) {
+  for (std::int64_t side = 1; side <= 13; ++side) {
+    const Convolve op = random_convolve({side, side, 3}, kBoundaries[side % 5]);
+    expect_right<float>(op, {133, 35, 4});
+    if (side <= 7) expect_right<double>(op, {67, 35, 4});
+  }
+}
+
+TEST_P(Kernels, DenseInSections) {
+  expect_right<float>(random_convolve({99, 19, 2}, Boundary::Reflect), {13, 35, 2});
+  expect_right<double>(random_convolve({99, 19, 2}, Boundary::Wrap), {13, 35, 2});
+}
+
+TEST_P(Kernels, Convert) {
+  constexpr int kTypes = static_cast<int>(VoxelType::Float64) + 1;
+  const Volume<std::uint8_t> values = random_volume<std::uint8_t>({259, 9, 2});
+  const Volume<double> room(values.box);
+  const DeviceVolume<std::uint8_t> start(values);
+  const DeviceVolume<double> first(room);
+  const DeviceVolume<double> second(room);
+  for (int pair = 0; pair < kTypes * kTypes; ++pair) {
+    const View from = View::packed(first.view().data, VoxelType(pair / kTypes), values.box);
+    const View to = View::packed(second.view().data, VoxelType(pair % kTypes), values.box);
+    const DeviceVolume<std::uint8_t> end(Volume<std::uint8_t>(values.box));
+    gpu::convert(queue(), start.view(), from, nullptr);
+    gpu::convert(queue(), from, to, nullptr);
+    gpu::convert(queue(), to, end.view(), nullptr);
+    EXPECT_TRUE(same_bits(end.download(), values))
+        << to_string(from.type) << " to " << to_string(to.type);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Kernels, ::testing::Values(Chip::Actual, Chip::Small),
+                         [](const auto& chip) {
+                           return chip.param == Chip::Actual ? "actual" : "small";
+                         });
+
+}  // namespace
+}  // namespace volfilt::test

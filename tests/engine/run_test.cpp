@@ -1,0 +1,144 @@
+// How a run behaves: its checks, progress, memory and threads.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "support/devices.h"
+#include "support/reference.h"
+#include "volfilt/memory.h"
+#include "volfilt/recipes.h"
+
+namespace volfilt::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+Pipeline gaussian(double sigma) {
+  const recipes::Length width = recipes::voxels(sigma);
+  return recipes::Gaussian{{width, width, width}}.make({1, 1, 1}).pipeline;
+}
+
+using Runs = OnEachDevice;
+
+TEST_P(Runs, RefuseViewsThatMakeNoSense) {
+  Volume<float> input(Index3{4, 4, 4});
+  Volume<float> output(input.box);
+  const auto expect_refused = [](const ConstView& from, const View& to, const char* cause) {
+    EXPECT_THAT([&] { run_here({}, from, to); }, ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
+  };
+  expect_refused(input.view(), input.view(), "overlap");
+  expect_refused(input.view(), output.view().moved_to({0, 1, 0}), "inside the input");
+  expect_refused(input.view(), output.view().cropped({{}, {4, 0, 4}}), "output is empty");
+  expect_refused(view_of<float>(nullptr, {4, 4, 4}), output.view(), "input has no data");
+  expect_refused({input.voxels.data(), VoxelType::Float32, input.box, 3, 16}, output.view(),
+                 "pitches");
+}
+
+TEST_P(Runs, ReportProgressFromZeroToOneAndCanBeCancelled) {
+  const Volume<float> input(Index3{256, 256, 300}, 1);
+  Volume<float> output(input.box);
+  std::vector<double> seen;
+  RunOptions options;
+  options.progress = [&](double done) {
+    seen.push_back(done);
+    return true;
+  };
+  run_here(gaussian(0.5), input.view(), output.view(), options);
+  ASSERT_GT(seen.size(), 2U);
+  EXPECT_EQ(seen.front(), 0);
+  EXPECT_EQ(seen.back(), 1);
+  EXPECT_TRUE(std::is_sorted(seen.begin(), seen.end()));
+
+  Volume<float> unfinished(input.box);
+  options.progress = [](double done) { return done == 0; };
+  EXPECT_THROW(run_here(gaussian(0.5), input.view(), unfinished.view(), options), Cancelled);
+  EXPECT_TRUE(std::isnan(unfinished.voxels.back()));
+
+  run_here(gaussian(0.5), input.view(), unfinished.view());
+  EXPECT_TRUE(same_bits(unfinished, output));
+}
+
+TEST_P(Runs, GiveTheSameBitsOnOneThread) {
+  const auto input = random_volume<float>({90, 80, 70});
+  Volume<float> all(input.box);
+  Volume<float> one(input.box);
+  RunOptions options;
+  options.threads = 1;
+  run_here(gaussian(2), input.view(), all.view());
+  run_here(gaussian(2), input.view(), one.view(), options);
+  EXPECT_TRUE(same_bits(one, all));
+}
+
+TEST_P(Runs, FromManyThreadsEqualTheirSerialResults) {
+  const auto input = random_volume<float>({41, 37, 19});
+  std::atomic<int> wrong = 0;
+  std::vector<std::thread> threads;
+  for (int i = 1; i <= 8; ++i) {
+    Volume<float> serial(input.box);
+    run_here(gaussian(0.7 * i), input.view(), serial.view());
+    threads.emplace_back([&, i, serial] {
+      for (int round = 0; round < 100; ++round) {
+        Volume<float> output(input.box);
+        run_here(gaussian(0.7 * i), input.view(), output.view());
+        wrong += same_bits(output, serial) ? 0 : 1;
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(wrong, 0);
+}
+
+// From its second use a pooled block is pinned, and the GPU reaches it without staging.
+TEST_P(Runs, WorkBetweenPooledBlocksHoweverOftenTheyAreReused) {
+  const auto input = random_volume<float>({256, 256, 70});
+  Volume<float> expected(input.box);
+  run_here(gaussian(1), input.view(), expected.view());
+  for (int use = 0; use < 3; ++use) {
+    const auto from = allocate_host(input.view().bytes());
+    const auto to = allocate_host(input.view().bytes());
+    std::memcpy(from.get(), input.voxels.data(), input.view().bytes());
+    std::memset(to.get(), 0xff, input.view().bytes());
+    run_here(gaussian(1), View::packed(from.get(), VoxelType::Float32, input.box),
+             View::packed(to.get(), VoxelType::Float32, input.box));
+    EXPECT_EQ(std::memcmp(to.get(), expected.voxels.data(), input.view().bytes()), 0);
+  }
+  release_memory();
+}
+
+VOLFILT_ON_EACH_DEVICE(Runs);
+
+TEST(Devices, CudaNeverFallsBack) {
+  const Volume<float> input(Index3{2, 2, 2});
+  Volume<float> output(input.box);
+  RunOptions options;
+  options.device = Device::cuda(1000);
+  EXPECT_THROW(run({}, input.view(), output.view(), options), DeviceError);
+}
+
+TEST(Devices, AutoLeavesASmallJobToTheCpu) {
+  const auto input = random_volume<float>({8, 8, 8});
+  Volume<float> output(input.box);
+  RunOptions options;
+  options.device = {};
+  const RunReport report = run(gaussian(1), input.view(), output.view(), options);
+  EXPECT_EQ(report.device, Device::cpu());
+  EXPECT_EQ(report.fallback, "");
+}
+
+TEST(HostPool, ReusesABlockAndRefusesTheImpossible) {
+  release_memory();
+  auto block = allocate_host(8 << 20);
+  *static_cast<char*>(block.get()) = 'x';
+  const auto other = allocate_host(8 << 20);
+  EXPECT_NE(other, block);
+  block.reset();
+  EXPECT_EQ(*static_cast<char*>(allocate_host(7 << 20).get()), 'x');
+  EXPECT_THROW(allocate_host(std::int64_t{1} << 60), OutOfMemory);
+}
+
+}  // namespace
+}  // namespace volfilt::test

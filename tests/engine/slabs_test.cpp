@@ -1,0 +1,180 @@
+// The slab pipeline, on the GPU and on the CPU behind a simulated bus.
+
+#include "engine/slabs.h"
+
+#include <gmock/gmock.h>
+
+#include <deque>
+
+#include "engine/host_executor.h"
+#include "engine/lower.h"
+#include "support/devices.h"
+#include "support/reference.h"
+
+namespace volfilt::test {
+namespace {
+
+using detail::Saturation;
+
+/// The CPU as if it lay across a bus. Downloads arrive as late as they may, and memory starts
+/// poisoned, so a buffer that is reused too early or read too soon shows in the result.
+class SimulatedRemote final : public detail::RemoteExecutor {
+ public:
+  std::int64_t peak_bytes() const { return peak_; }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    held_ += bytes;
+    peak_ = std::max(peak_, held_);
+    std::shared_ptr<void> memory = cpu_.allocate(bytes);
+    std::memset(memory.get(), 0xff, bytes);
+    return {memory.get(), [this, bytes, memory](void* /*address*/) { held_ -= bytes; }};
+  }
+  std::shared_ptr<void> allocate_for_transfers(std::int64_t bytes) override {
+    return allocate(bytes);
+  }
+  std::int64_t available_memory() const override { return std::int64_t{1} << 40; }
+  std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
+                             const View& output) const override {
+    return cpu_.scratch_bytes(primitive, input, output);
+  }
+
+  void filter(const detail::Primitive& op, const ConstView& input, const View& output) override {
+    cpu_.filter(op, input, output);
+  }
+  void convert(const ConstView& input, const View& output, Saturation saturation) override {
+    cpu_.convert(input, output, saturation);
+  }
+
+  void upload(const ConstView& host, const View& remote) override {
+    EXPECT_TRUE(remote.is_packed());
+    cpu::convert(host, remote);
+  }
+  void download(const ConstView& remote, const View& host) override {
+    EXPECT_TRUE(remote.is_packed());
+    downloads_.emplace_back(remote, host);
+  }
+  void await_downloads(int pending) override {
+    for (; static_cast<int>(downloads_.size()) > pending; downloads_.pop_front()) {
+      cpu::convert(downloads_.front().first, downloads_.front().second);
+    }
+  }
+  std::int64_t finish() override {
+    await_downloads(0);
+    return cpu_.finish();
+  }
+
+ private:
+  engine::HostExecutor cpu_;
+  std::deque<std::pair<ConstView, View>> downloads_;
+  std::int64_t held_ = 0;
+  std::int64_t peak_ = 0;
+};
+
+constexpr std::int64_t kKiB = 1 << 10;
+constexpr std::int64_t kUncapped = std::int64_t{1} << 40;
+
+class Slabs : public OnEachDevice {
+ protected:
+  static RunReport run_capped(std::int64_t cap, const Pipeline& pipeline, const ConstView& input,
+                              const View& output) {
+    RunOptions options;
+    options.gpu_memory = cap;
+    if (device() != Device::cpu()) return run_here(pipeline, input, output, options);
+
+    SimulatedRemote remote;
+    RunReport report;
+    const engine::Chain chain(engine::lower(pipeline, input, output), input.type, input.box,
+                              Saturation::Count);
+    run_across_bus(remote, cap, chain, input, output, engine::Progress(options.progress), report);
+    EXPECT_LE(remote.peak_bytes(), cap);
+    return report;
+  }
+
+  template <class T>
+  static void expect_no_bit_changes(const Pipeline& pipeline, const Volume<T>& input,
+                                    std::initializer_list<std::int64_t> caps) {
+    Volume<T> whole(input.box);
+    run_here(pipeline, input.view(), whole.view());
+    for (const std::int64_t cap : caps) {
+      Volume<T> slabbed(input.box);
+      EXPECT_GT(run_capped(cap, pipeline, input.view(), slabbed.view()).slabs, 2);
+      EXPECT_TRUE(same_bits(slabbed, whole)) << describe(pipeline[0]) << " in " << cap << " bytes";
+    }
+  }
+};
+
+TEST_P(Slabs, ChangeNoBitUnderAnyBoundaryRule) {
+  const auto input = random_volume<float>({33, 31, 151});
+  for (const Boundary boundary : kBoundaries) {
+    for (const Operation& operation :
+         Pipeline{random_separable({5, 5, 6}, boundary), random_separable({27, 27, 21}, boundary),
+                  random_convolve({3, 3, 3}, boundary), random_convolve({2, 4, 8}, boundary)}) {
+      expect_no_bit_changes({operation}, input, {200 * kKiB, 600 * kKiB});
+    }
+  }
+}
+
+TEST_P(Slabs, ChangeNoBitOfAChainThatMixesRules) {
+  const auto input = random_volume<std::int16_t>({33, 31, 151});
+  for (const Boundary first : kBoundaries) {
+    for (const Boundary second : kBoundaries) {
+      const Pipeline pipeline = {random_separable({3, 3, 5}, first), Convert{VoxelType::Int16},
+                                 random_convolve({3, 3, 4}, second),
+                                 random_separable({1, 3, 3}, first)};
+      expect_no_bit_changes(pipeline, input, {160 * kKiB, 500 * kKiB});
+    }
+  }
+}
+
+TEST_P(Slabs, ChangeNoBitOfAVolumeTwiceTheMemory) {
+  expect_no_bit_changes({random_separable({9, 9, 9})}, random_volume<float>({256, 256, 256}),
+                        {32 * kKiB * kKiB});
+}
+
+TEST_P(Slabs, CarryEachVoxelOfAChainOnceEachWayInItsStoredType) {
+  const auto input = random_volume<std::int16_t>({33, 31, 151});
+  Volume<std::uint8_t> output(input.box);
+  const Pipeline pipeline = {random_separable({3, 3, 5}), random_convolve({3, 3, 3})};
+  const RunReport slabbed = run_capped(300 * kKiB, pipeline, input.view(), output.view());
+  EXPECT_GT(slabbed.slabs, 4);
+  EXPECT_EQ(slabbed.uploaded_bytes, input.view().bytes());
+  EXPECT_EQ(slabbed.downloaded_bytes, output.view().bytes());
+
+  const RunReport whole = run_here(pipeline, input.view(), output.view());
+  EXPECT_GT(whole.saturated_voxels, 0);
+  EXPECT_EQ(slabbed.saturated_voxels, whole.saturated_voxels);
+}
+
+TEST_P(Slabs, KeepAChainOfWrapsOnTheDeviceIfItFits) {
+  const auto input = random_volume<float>({33, 31, 51});
+  Volume<float> output(input.box);
+  const Pipeline pipeline(2, random_separable({3, 3, 5}, Boundary::Wrap));
+  EXPECT_EQ(run_capped(kUncapped, pipeline, input.view(), output.view()).uploaded_bytes,
+            input.view().bytes());
+  EXPECT_TRUE(matches_reference(pipeline, input.view(), output.view()));
+}
+
+TEST_P(Slabs, CanBeLargerThanTheStagingBuffers) {
+  for (const Index3 size : {Index3{3001, 3000, 2}, Index3{5'000'011, 2, 1}}) {
+    Volume<float> input(size);
+    for (std::size_t i = 0; i < input.voxels.size(); ++i) input.voxels[i] = float(i % 1'000'003);
+    Volume<float> output(input.box);
+    run_capped(kUncapped, {}, input.view(), output.view());
+    EXPECT_TRUE(same_bits(output, input));
+  }
+}
+
+TEST_P(Slabs, ThatCannotFitNameTheMemoryNeeded) {
+  const Volume<float> input(Index3{64, 64, 40}, 1);
+  Volume<float> output(input.box);
+  EXPECT_THAT(
+      [&] {
+        run_capped(100 * kKiB, {random_separable({9, 9, 9})}, input.view(), output.view());
+      },
+      ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("needs 160 KiB")));
+}
+
+VOLFILT_ON_EACH_DEVICE(Slabs);
+
+}  // namespace
+}  // namespace volfilt::test
