@@ -158,9 +158,9 @@ TEST_P(Steps, A2DImageIsNotBlurredAlongZ) {
 TEST_P(Steps, ZeroSigmaCopies) {
   io::VolumeInfo info = grid({3, 1, 1});
   info.type = VoxelType::Float64;
-  save(folder.path("in.mha"), info, {0.1, NAN, -INFINITY});
+  save(folder.path("in.mha"), info, {0.1, NAN, -HUGE_VAL});
   EXPECT_THAT(filtered("in.mha", "gaussian --sigma 0").values,
-              ElementsAre(0.1, ::testing::IsNan(), -INFINITY));
+              ElementsAre(0.1, ::testing::IsNan(), -HUGE_VAL));
   const Index3 size = {21, 21, 5};
   EXPECT_EQ(moments_of(filtered(grid(size), impulse(size), "gaussian --sigma 2,2,0")).sigma[2], 0);
 }

@@ -30,6 +30,7 @@ TemporaryFolder::~TemporaryFolder() {
 
 std::string TemporaryFolder::write(const std::string& name, const std::string& bytes) const {
   fs::create_directories(fs::path(path(name)).parent_path());
+  fs::remove(path(name));  // Rewriting a file in place makes ext4 wait for the disk.
   std::ofstream(path(name), std::ios::binary) << bytes;
   return path(name);
 }
