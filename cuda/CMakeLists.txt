@@ -12,10 +12,10 @@ target_sources(volfilt_gpu PRIVATE
   kernels/convert.cu
   kernels/convolve.cu
   kernels/separable.cu
-  kernels/weights.cu
   runtime/bus.cpp
   runtime/cards.cpp
-  runtime/pools.cpp)
+  runtime/pools.cpp
+  runtime/tensor_map.cu)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static)

@@ -4,8 +4,9 @@
 #include <type_traits>
 
 #include "block/volumes.cuh"
+#include "runtime/cards.h"
 
-// How a thread moves data: 16-byte vectors, asynchronous copies and streaming stores.
+// How a thread moves data: 16-byte vectors and streaming stores.
 namespace volfilt::gpu {
 
 /// The values in one 16-byte access.
@@ -23,10 +24,16 @@ constexpr int staggered_pitch(int columns) {
   return (divide_up(columns, kVector<T>) | 1) * kVector<T>;
 }
 
+/// The start of the block's shared memory, which is kept for the barriers of tensor copies.
+__device__ inline std::uint64_t* shared_barriers() {
+  extern __shared__ __align__(128) std::uint64_t block_memory[];
+  return block_memory;
+}
+
+/// The rest of it, on a 128-byte boundary.
 template <class T>
 __device__ T* shared_memory() {
-  extern __shared__ Vector<float> block_memory[];
-  return reinterpret_cast<T*>(block_memory);
+  return reinterpret_cast<T*>(shared_barriers() + kReservedSharedBytes / sizeof(std::uint64_t));
 }
 
 __device__ inline unsigned shared_address(const void* pointer) {
@@ -96,50 +103,10 @@ __device__ void stream_column_out(const T (&values)[Count], int count, T* to, st
 
 /// Whether every row of a volume has a 16-byte boundary at the column of `address`.
 template <class T>
-__device__ bool rows_are_aligned(const T* address, std::int64_t row_pitch,
-                                 std::int64_t slice_pitch) {
+__host__ __device__ bool rows_are_aligned(const T* address, std::int64_t row_pitch,
+                                          std::int64_t slice_pitch) {
   return reinterpret_cast<std::uintptr_t>(address) % 16 == 0 &&
          (row_pitch | slice_pitch) % kVector<T> == 0;
-}
-
-/// Starts to copy one `Unit` from global to shared memory, or to clear it without reading `from`.
-/// Chips before compute capability 8.0 do it at once.
-template <class Unit>
-__device__ void copy_async(const void* from, void* to, bool clear) {
-#if __CUDA_ARCH__ >= 800
-  // Vectors bypass L1. Smaller copies cannot.
-  if constexpr (sizeof(Unit) == 16) {
-    asm volatile(
-        "{ .reg .pred clear; setp.ne.u32 clear, %2, 0;"
-        "  cp.async.cg.shared.global [%0], [%1], 16, clear; }" ::"r"(shared_address(to)),
-        "l"(from), "r"(int{clear}));
-  } else {
-    asm volatile(
-        "{ .reg .pred clear; setp.ne.u32 clear, %2, 0;"
-        "  cp.async.ca.shared.global [%0], [%1], %3, clear; }" ::"r"(shared_address(to)),
-        "l"(from), "r"(int{clear}), "n"(sizeof(Unit)));
-  }
-#else
-  Unit unit{};
-  if (!clear) unit = *static_cast<const Unit*>(from);
-  *static_cast<Unit*>(to) = unit;
-#endif
-}
-
-/// Closes this thread's current group of copies.
-__device__ inline void commit_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// A barrier, after which all but the latest `Pending` groups of every thread have arrived.
-template <int Pending = 0>
-__device__ void await_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-  __syncthreads();
 }
 
 }  // namespace volfilt::gpu

@@ -1,62 +1,181 @@
 #pragma once
 
-#include "block/tile_loader.cuh"
+#include "block/tensor_copy.cuh"
+#include "block/thread_loader.cuh"
 
 namespace volfilt::gpu {
 
-/// One tile of slice after slice, arriving in shared memory a few slices ahead of their use.
-template <class T, int Threads, int Columns, int Rows, int Stages>
-class SliceStream {
- public:
-  static constexpr int kPitch = staggered_pitch<T>(Columns);
-  static constexpr int kTileValues = kPitch * Rows;
-  static constexpr int kSharedBytes =
-      Stages * kTileValues * sizeof(T) + round_up<int>(Rows * sizeof(std::int64_t), 16);
+/// A block's tile of `Width` by `Height` outputs, with an apron of at least `Radius` all round.
+template <class T, int Threads, int Width, int Height, int Radius, int Stages>
+struct StreamShape {
+  static constexpr int kThreads = Threads;
+  static constexpr int kStages = Stages;
+  static constexpr int kRadius = Radius;
+  static constexpr int kApron = round_up(Radius, kVector<T>);  ///< Along x.
+  static constexpr int kColumns = Width + 2 * kApron;
+  static constexpr int kRows = Height + 2 * Radius;
+  static constexpr int kPitch = staggered_pitch<T>(kColumns);
+  static constexpr int kTileValues = round_up<int>(kPitch * kRows, 128 / sizeof(T));
+  static constexpr int kTileBytes = Stages * kTileValues * sizeof(T);
 
-  /// Streams `slices` slices of the tile whose first voxel in the source is `corner`. Every thread
-  /// of the block must call this.
-  __device__ SliceStream(const Source<T>& source, int3 corner, int needed_columns, int slices,
-                         T* shared)
-      : loader_(source, corner.x, Columns, needed_columns, kPitch),
-        tiles_(shared),
-        row_offsets_(reinterpret_cast<std::int64_t*>(shared + Stages * kTileValues)),
-        next_z_(corner.z),
-        end_z_(corner.z + slices) {
-    for (int row = threadIdx.x; row < Rows; row += Threads) {
-      row_offsets_[row] = row_offset(source, corner.y + row);
+  /// Where the tile for the outputs from `corner` on starts in the source.
+  __device__ static int2 start(const Target<T>& target, int3 corner) {
+    return {target.origin.x + corner.x - kApron, target.origin.y + corner.y - Radius};
+  }
+
+  /// How much of that tile feeds outputs that are inside the target.
+  __device__ static int2 needed(const Target<T>& target, int3 corner) {
+    return {min(Width, target.size.x - corner.x) + kApron + Radius,
+            min(Height, target.size.y - corner.y) + 2 * Radius};
+  }
+};
+
+/// One tile of slice after slice, arriving in shared memory a few slices ahead of their use, with
+/// the boundary rule applied. Every thread of the block makes every call.
+///
+/// The constructor takes the block's first output, and the slices to stream as a range of z from
+/// there. `next()` yields a tile that is valid until the next call. It is a barrier, which is what
+/// lets the tile before be refilled. The stream takes the first `kSharedBytes` of shared memory.
+template <class Input, class Shape>
+class SliceStream;
+
+template <class T, class Shape>
+class SliceStream<Source<T>, Shape> : public Shape {
+ public:
+  static constexpr int kSharedBytes =
+      Shape::kTileBytes + round_up<int>(Shape::kRows * sizeof(std::int64_t), 16);
+
+  __device__ SliceStream(const Source<T>& source, const Target<T>& target, int3 corner, int first,
+                         int slices)
+      : loader_(source, Shape::start(target, corner).x, Shape::kColumns,
+                Shape::needed(target, corner).x, Shape::kPitch),
+        next_z_(target.origin.z + corner.z + first),
+        end_z_(next_z_ + slices) {
+    for (int row = threadIdx.x; row < Shape::kRows; row += Shape::kThreads) {
+      row_offsets()[row] = row_offset(source, Shape::start(target, corner).y + row);
     }
     __syncthreads();
 #pragma unroll 1
-    for (int ahead = 1; ahead < Stages; ++ahead) request_slice();
+    for (int ahead = 1; ahead < Shape::kStages; ++ahead) request_slice();
   }
 
-  /// The next slice's tile, which is valid until the next call. This is a barrier: it is what lets
-  /// the previous tile be refilled.
   __device__ const T* next() {
-    await_copies<Stages - 2>();
+    await_copies<Shape::kStages - 2>();
     request_slice();
-    return tiles_ + stage_ * kTileValues;
+    return tile(stage_);
   }
 
  private:
-  static constexpr int kVectorsPerThread = divide_up(Rows, Threads / (Columns / kVector<T>));
+  static constexpr int kVectorsPerThread =
+      divide_up(Shape::kRows, Shape::kThreads / (Shape::kColumns / kVector<T>));
+
+  __device__ static T* tile(int stage) {
+    return shared_memory<T>() + stage * Shape::kTileValues;
+  }
+  __device__ static std::int64_t* row_offsets() {
+    return reinterpret_cast<std::int64_t*>(tile(Shape::kStages));
+  }
 
   __device__ void request_slice() {
     if (next_z_ < end_z_) {
-      loader_.template load<kVectorsPerThread>(tiles_ + stage_ * kTileValues, next_z_++, Rows,
-                                               [&](int row) { return row_offsets_[row]; });
+      loader_.template load<kVectorsPerThread>(tile(stage_), next_z_++, Shape::kRows,
+                                               [](int row) { return row_offsets()[row]; });
     } else {
       commit_copies();  // An empty group keeps the count that `next` waits on.
     }
-    stage_ = stage_ + 1 == Stages ? 0 : stage_ + 1;
+    stage_ = stage_ + 1 == Shape::kStages ? 0 : stage_ + 1;
   }
 
-  TileLoader<T, Threads> loader_;
-  T* tiles_;
-  std::int64_t* row_offsets_;
+  ThreadLoader<T, Shape::kThreads> loader_;
   int next_z_;
   int end_z_;
   int stage_ = 0;  // The one to fill next, which after `next` is the one being read.
 };
+
+/// Cells outside the volume are filled from within the tile, by a list made once. That serves every
+/// rule but the wrap.
+template <class T, class Shape>
+class SliceStream<MappedSource<T>, Shape> : public Shape {
+  struct alignas(4) Patch {
+    std::uint16_t to;
+    std::uint16_t from;
+  };
+  static constexpr int kMostPatches =
+      most_outside_cells(Shape::kThreads, {Shape::kColumns, Shape::kRows},
+                         {Shape::kApron + Shape::kRadius, 2 * Shape::kRadius});
+
+ public:
+  static constexpr int kSharedBytes =
+      Shape::kTileBytes + kMostPatches * Shape::kThreads * sizeof(Patch);
+
+  __device__ SliceStream(const MappedSource<T>& source, const Target<T>& target, int3 corner,
+                         int first, int slices)
+      : source_(source),
+        start_(Shape::start(target, corner)),
+        next_z_(target.origin.z + corner.z + first),
+        end_z_(next_z_ + slices) {
+    for (int stage = 0; stage + 1 < Shape::kStages; ++stage) request_slice(stage);
+    for_each_outside_cell<Shape::kThreads>(
+        source, start_, Shape::needed(target, corner), [&](int column, int row, int x, int y) {
+          patch(patches_++) = {place(column, row), place(x - start_.x, y - start_.y)};
+        });
+  }
+
+  __device__ const T* next() {
+    T* const arrived = tile(stage_);
+    if (next_z_ < end_z_ + Shape::kStages - 1) {
+      copies_.await(stage_, parity_);
+      if (patches_ > 0) apply_patches(arrived);
+    }
+    __syncthreads();
+    request_slice(stage_ == 0 ? Shape::kStages - 1 : stage_ - 1);
+    if (++stage_ == Shape::kStages) {
+      stage_ = 0;
+      parity_ ^= 1;
+    }
+    return arrived;
+  }
+
+ private:
+  __device__ static T* tile(int stage) { return shared_memory<T>() + stage * Shape::kTileValues; }
+  __device__ static Patch& patch(int i) {
+    return reinterpret_cast<Patch*>(tile(Shape::kStages))[i * Shape::kThreads + threadIdx.x];
+  }
+  __device__ static std::uint16_t place(int column, int row) {
+    return static_cast<std::uint16_t>(row * Shape::kPitch + column);
+  }
+
+  __device__ void apply_patches(T* cells) const {
+#pragma unroll 1
+    for (int i = 0; i < patches_; ++i) {
+      const Patch cell = patch(i);
+      cells[cell.to] = cells[cell.from];
+    }
+    copies_.publish_writes();
+  }
+
+  __device__ void request_slice(int stage) {
+    if (threadIdx.x == 0 && next_z_ < end_z_) {
+      copies_.start(stage, source_.map, {start_.x, start_.y, source_.slice(next_z_)}, tile(stage),
+                    Shape::kPitch * Shape::kRows * sizeof(T));
+    }
+    ++next_z_;
+  }
+
+  const MappedSource<T>& source_;
+  TensorCopies<Shape::kStages> copies_;
+  int2 start_;
+  int next_z_;
+  int end_z_;
+  int patches_ = 0;
+  int stage_ = 0;
+  int parity_ = 0;
+};
+
+/// Whether a `SliceStream` can take these views as a `MappedSource`.
+inline bool can_stream_mapped(const Limits& limits, Boundary boundary, const ConstView& input,
+                              const View& output) {
+  return boundary != Boundary::Wrap && can_map(limits, input, output);
+}
 
 }  // namespace volfilt::gpu

@@ -24,12 +24,26 @@ struct RowReader {
   __device__ void advance() { next += kRun<T>; }
 };
 
-/// Values down a column of shared memory, whose rows form a ring of whole runs.
+/// Values down a column of shared memory.
 template <class T, int Pitch>
-class ColumnReader {
+struct ColumnReader {
+  const T* next;
+
+  __device__ void read(int offset, T* window) const {
+#pragma unroll
+    for (int i = offset; i < offset + kVector<T>; ++i) window[i] = next[i * Pitch];
+  }
+  __device__ void advance() {
+    next += kRun<T> * Pitch;
+  }
+};
+
+/// Values down a column whose rows form a ring of whole runs.
+template <class T, int Pitch>
+class RingReader {
  public:
   /// `top` is the column's value in the ring's first row.
-  __device__ ColumnReader(const T* top, int first_run, int ring_runs)
+  __device__ RingReader(const T* top, int first_run, int ring_runs)
       : top_(top),
         end_(top + ring_runs * kRun<T> * Pitch),
         upper_(top + first_run * kRun<T> * Pitch) {
@@ -56,6 +70,11 @@ class ColumnReader {
   const T* lower_;
 };
 
+/// A condition that the compiler knows to be the same for all of a warp.
+__device__ inline bool any_in_warp(bool condition) {
+  return __any_sync(0xffffffff, condition);
+}
+
 /// One run of taps: all of them, or those from `first` up to `last`.
 template <bool All, class T, class Reader>
 __device__ void correlate_run(T (&sums)[kRun<T>], const Reader& reader, const T* weights, int first,
@@ -68,21 +87,21 @@ __device__ void correlate_run(T (&sums)[kRun<T>], const Reader& reader, const T*
   for (int group = 0; group < kRun<T>; group += kVector<T>) {
     if (!All && group >= last) break;
     reader.read(kRun<T> + group, window);
-    T weight[kVector<T>];
-    load_vector(weights + group, weight);
 #pragma unroll
     for (int tap = group; tap < group + kVector<T>; ++tap) {
       // A tap is skipped and never multiplied by zero, which would spread NaN.
       if (!All && (tap >= last || (group == 0 && tap < first))) continue;
 #pragma unroll
-      for (int i = 0; i < kRun<T>; ++i)
-        sums[i] = fma(weight[tap - group], window[i + tap], sums[i]);
+      for (int i = 0; i < kRun<T>; ++i) sums[i] = fma(weights[tap], window[i + tap], sums[i]);
     }
   }
 }
 
 /// Adds `weights[k] * values[i + k]` to `sums[i]`, for k from `first`, which is less than a vector,
-/// up to `last`. It reads, but does not use, up to a vector more of weights and of values.
+/// up to `last`. It reads, but does not use, up to a vector more of values.
+///
+/// `weights` should be a kernel argument, and all of a warp should call this together. They then
+/// stay in uniform registers, and a multiply-add reads only two ordinary ones.
 template <class T, class Reader>
 __device__ void correlate(T (&sums)[kRun<T>], Reader values, const T* weights, int first,
                           int last) {

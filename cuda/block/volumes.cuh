@@ -8,13 +8,28 @@
 // Views as kernels take them: typed, with 32-bit coordinates and 64-bit offsets.
 namespace volfilt::gpu {
 
+inline int3 to_int3(Index3 index) {
+  return {static_cast<int>(index.x), static_cast<int>(index.y), static_cast<int>(index.z)};
+}
+
 template <class T>
 struct Source {
+  using Value = T;
+
   const T* data;
   int3 size;
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
   Boundary boundary;
+
+  /// Whether kernels that take this kind of source are compiled for this architecture.
+  static constexpr bool kCompiled = true;
+
+  /// The source for a kernel that loads tiles of `tile` voxels.
+  static Source of(const ConstView& input, Boundary boundary, int2 /*tile*/ = {}) {
+    return {static_cast<const T*>(input.data), to_int3(input.box.size), input.row_pitch,
+            input.slice_pitch, boundary};
+  }
 
   // Where a coordinate reads from. Negative where it reads zero.
   __device__ int column(int x) const { return source_index(x, size.x, boundary); }
@@ -32,16 +47,6 @@ struct Target {
 
   __device__ T* at(int x, int y, int z) const { return data + x + y * row_pitch + z * slice_pitch; }
 };
-
-inline int3 to_int3(Index3 index) {
-  return {static_cast<int>(index.x), static_cast<int>(index.y), static_cast<int>(index.z)};
-}
-
-template <class T>
-Source<T> source_of(const ConstView& input, Boundary boundary) {
-  return {static_cast<const T*>(input.data), to_int3(input.box.size), input.row_pitch,
-          input.slice_pitch, boundary};
-}
 
 template <class T>
 Target<T> target_of(const View& output, const ConstView& input) {

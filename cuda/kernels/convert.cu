@@ -46,7 +46,7 @@ void convert(const Queue& queue, const ConstView& input, const View& output,
       using From = decltype(from);
       using To = decltype(to);
       const Launcher launch(queue, convert_voxels<From, To>, kLanes * kRows);
-      launch(tiling.blocks(), source_of<From>(input.cropped(output.box), Boundary::Zero),
+      launch(tiling.blocks(), Source<From>::of(input.cropped(output.box), Boundary::Zero),
              target_of<To>(output, output), tiling, saturated);
     });
   });

@@ -7,47 +7,53 @@
 namespace volfilt::gpu {
 namespace {
 
-struct MarchingKernel {
-  VoxelType type;
-  int size;
-  std::int64_t (*shared_bytes)(std::int64_t planes);
-  void (*launch)(const Queue&, const Convolve&, const ConstView&, const View&);
-};
-
+/// Runs the marching kernel of this shape if it serves `op` and fits the device. The answer is the
+/// same for both kinds of source, because the tiled kernel rounds differently.
 template <class T, int Size, int... Tuning>
-constexpr MarchingKernel marching_kernel() {
-  using Shape = marching::Tuning<T, Size, Tuning...>;
-  return {voxel_type_of<T>(), Size, Shape::shared_bytes, marching::launch<Shape>};
+bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input,
+                  const View& output) {
+  using Mapped = marching::Tuning<MappedSource<T>, Size, Tuning...>;
+  using Plain = marching::Tuning<Source<T>, Size, Tuning...>;
+  const int3 size = to_int3(op.kernel.size);
+  const bool serves = input.type == voxel_type_of<T>() && size.x == Size && size.y == Size &&
+                      size.z <= Plain::kMostPlanes;
+  if (!serves || Plain::shared_bytes(size.z) > queue.limits.shared_bytes) return false;
+
+  if (can_stream_mapped(queue.limits, op.boundary, input, output) &&
+      Mapped::shared_bytes(size.z) <= queue.limits.shared_bytes) {
+    marching::launch<Mapped>(queue, op, input, output);
+  } else {
+    marching::launch<Plain>(queue, op, input, output);
+  }
+  return true;
 }
 
 // After the size: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
-constexpr MarchingKernel kMarchingKernels[] = {
-    marching_kernel<float, 3, 64, 32, 4, 3, 4>(),  marching_kernel<float, 5, 64, 32, 4, 2, 3>(),
-    marching_kernel<float, 7, 64, 32, 4, 2, 2>(),  marching_kernel<float, 9, 64, 32, 4, 2, 2>(),
-    marching_kernel<double, 3, 32, 32, 4, 3, 4>(),
+constexpr decltype(&try_marching<float, 3, 128, 16, 4, 3, 3>) kMarchingKernels[] = {
+    try_marching<float, 3, 128, 16, 4, 3, 3>, try_marching<float, 4, 64, 32, 4, 2, 3>,
+    try_marching<float, 5, 64, 32, 4, 2, 3>,  try_marching<float, 7, 64, 32, 4, 2, 2>,
+    try_marching<float, 9, 64, 32, 4, 2, 2>,  try_marching<double, 3, 32, 32, 4, 3, 3>,
 };
 
-template <class T>
-using TiledShape = tiled::Tuning<T, 8, 32, 16, 2>;
+template <class Input>
+using TiledShape = tiled::Tuning<Input, 8, 32, 2>;
 
 }  // namespace
 
 void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output) {
-  const Index3 size = op.kernel.size;
-  for (const MarchingKernel& kernel : kMarchingKernels) {
-    if (kernel.type == input.type && kernel.size == size.x && kernel.size == size.y &&
-        kernel.shared_bytes(size.z) <= queue.limits.shared_bytes) {
-      return kernel.launch(queue, op, input, output);
-    }
+  for (const auto try_kernel : kMarchingKernels) {
+    if (try_kernel(queue, op, input, output)) return;
   }
   visit_real_type(input.type, [&](auto zero) {
-    tiled::launch<TiledShape<decltype(zero)>>(queue, op, input, output);
+    visit_source<decltype(zero)>(can_map(queue.limits, input, output), [&](auto source) {
+      tiled::launch<TiledShape<typename decltype(source)::Type>>(queue, op, input, output);
+    });
   });
 }
 
-std::int64_t scratch_bytes(const Limits& /*limits*/, const Convolve& op, const ConstView& input,
-                           const View& /*output*/) {
-  return op.kernel.size.product() * size_of(input.type);
+std::int64_t scratch_bytes(const Limits& /*limits*/, const Convolve& /*op*/,
+                           const ConstView& /*input*/, const View& /*output*/) {
+  return 0;
 }
 
 }  // namespace volfilt::gpu

@@ -2,7 +2,6 @@
 
 #include "block/slice_stream.cuh"
 #include "kernels/launch.cuh"
-#include "kernels/weights.h"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
 
@@ -12,29 +11,34 @@
 namespace volfilt::gpu::marching {
 
 /// A thread makes one vector of each of `RowsPerThread` rows.
-template <class T, int Size, int Width, int Height, int RowsPerThread, int Stages, int MinBlocks>
+template <class In, int Size, int Width, int Height, int RowsPerThread, int Stages, int MinBlocks>
 struct Tuning {
-  using Value = T;
+  using Input = In;
+  using Value = typename In::Value;
   static constexpr int kSize = Size;
   static constexpr int kWidth = Width;
   static constexpr int kHeight = Height;
   static constexpr int kRowsPerThread = RowsPerThread;
-  static constexpr int kThreadsAcross = Width / kVector<T>;
+  static constexpr int kThreadsAcross = Width / kVector<Value>;
   static constexpr int kThreads = kThreadsAcross * Height / RowsPerThread;
   static constexpr int kMinBlocks = MinBlocks;
 
-  static constexpr int kBefore = detail::reach_before(Size);
-  static constexpr int kLeftApron = round_up(kBefore, kVector<T>);
-  static constexpr int kAprons = kLeftApron + round_up(Size / 2, kVector<T>);
-  using Stream = SliceStream<T, kThreads, Width + kAprons, Height + Size - 1, Stages>;
+  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, Size / 2, Stages>>;
 
-  static constexpr int kPlaneWeights = round_up(Size * Size, kVector<T>);
+  static constexpr int kPlaneWeights = round_up(Size * Size, kVector<Value>);
+  /// As many as a kernel's arguments can carry.
+  static constexpr int kMostPlanes = std::min<int>(3600 / (kPlaneWeights * sizeof(Value)), 16);
 
-  /// Besides the stream: the weights, and a tile of partial sums for each plane but the last.
-  static constexpr std::int64_t shared_bytes(std::int64_t planes) {
-    return Stream::kSharedBytes +
-           (planes * kPlaneWeights + (planes - 1) * Width * Height) * std::int64_t{sizeof(T)};
+  /// Besides the stream, a tile of partial sums for each plane but the last.
+  static constexpr int shared_bytes(int planes) {
+    return Stream::kSharedBytes + (planes - 1) * Width * Height * sizeof(Value);
   }
+};
+
+template <class Shape>
+struct alignas(16) Weights {
+  typename Shape::Value plane[Shape::kMostPlanes][Shape::kPlaneWeights];
+  int planes;
 };
 
 template <class Shape>
@@ -44,7 +48,8 @@ using Outputs = typename Shape::Value[Shape::kRowsPerThread][kVector<typename Sh
 template <class Shape, class T = typename Shape::Value>
 struct Neighbourhood {
   static constexpr int kRows = Shape::kRowsPerThread + Shape::kSize - 1;
-  static constexpr int kColumns = kVector<T> + Shape::kAprons;
+  static constexpr int kColumns = kVector<T> + 2 * Shape::Stream::kApron;
+  static constexpr int kBefore = detail::reach_before(Shape::kSize);
   T value[kRows][kColumns];
 
   __device__ explicit Neighbourhood(const T* corner) {
@@ -52,20 +57,19 @@ struct Neighbourhood {
     for (int y = 0; y < kRows; ++y) {
 #pragma unroll
       for (int x = 0; x < kColumns; x += kVector<T>) {
-        load_whole_vector(corner + y * Shape::Stream::kPitch + x, value[y] + x);
+        load_whole_vector(corner + (y + Shape::kSize / 2 - kBefore) * Shape::Stream::kPitch + x,
+                          value[y] + x);
       }
     }
   }
 
   /// Each plane is summed from zero, which keeps the rounding error of a large kernel small.
   __device__ void correlate(const T* plane, Outputs<Shape>& sums) const {
-    T weights[kVector<T>];
 #pragma unroll
     for (int tap = 0; tap < Shape::kSize * Shape::kSize; ++tap) {
-      if (tap % kVector<T> == 0) load_vector(plane + tap, weights);
-      const T weight = weights[tap % kVector<T>];
+      const T weight = plane[tap];
       const int dy = tap / Shape::kSize;
-      const int dx = tap % Shape::kSize + Shape::kLeftApron - Shape::kBefore;
+      const int dx = tap % Shape::kSize + Shape::Stream::kApron - kBefore;
 #pragma unroll
       for (int y = 0; y < Shape::kRowsPerThread; ++y) {
 #pragma unroll
@@ -98,25 +102,20 @@ __device__ void store(const Outputs<Shape>& sums, int2 inside, bool as_vectors, 
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    dense_marching(const __grid_constant__ Source<T> source, const Target<T> target,
-                   const Tiling tiling, const T* all_weights, const int planes) {
+    dense_marching(const __grid_constant__ typename Shape::Input source, const Target<T> target,
+                   const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
+  if (!Shape::Input::kCompiled) return;
   constexpr int kTileValues = Shape::kWidth * Shape::kHeight;
   constexpr int kSumPitch = Shape::kThreads * kVector<T>;
   const int thread = static_cast<int>(threadIdx.x);
-  T* const weights = shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T);
-  // No other thread touches these, so they need no barrier.
-  T* const partial_sums = weights + planes * Shape::kPlaneWeights + thread * kVector<T>;
-
+  const int planes = weights.planes;
   const int3 corner = tiling.corner();
   const int depth = min(tiling.tile.z, target.size.z - corner.z);
-  typename Shape::Stream stream(
-      source,
-      {target.origin.x + corner.x - Shape::kLeftApron, target.origin.y + corner.y - Shape::kBefore,
-       target.origin.z + corner.z - detail::reach_before(planes)},
-      target.size.x - corner.x + Shape::kAprons, depth + planes - 1, shared_memory<T>());
-  for (int i = thread; i < planes * Shape::kPlaneWeights; i += Shape::kThreads) {
-    weights[i] = all_weights[i];
-  }
+  typename Shape::Stream stream(source, target, corner, -detail::reach_before(planes),
+                                depth + planes - 1);
+  // No other thread touches these, so they need no barrier.
+  T* const partial_sums =
+      shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T) + thread * kVector<T>;
 
   const int x = thread % Shape::kThreadsAcross * kVector<T>;
   const int y = thread / Shape::kThreadsAcross * Shape::kRowsPerThread;
@@ -131,17 +130,20 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     // Plane p of this slice belongs to output `slice - p`, whose sum so far is in place p - 1.
 #pragma unroll 1
     for (int plane = min(planes - 1, slice); plane >= max(0, slice - depth + 1); --plane) {
-      Outputs<Shape> sums;
-      neighbourhood.correlate(weights + plane * Shape::kPlaneWeights, sums);
-
       T* const place = partial_sums + plane * kTileValues;
-      if (plane > 0) {
+      Outputs<Shape> earlier;
 #pragma unroll
-        for (int row = 0; row < Shape::kRowsPerThread; ++row) {
-          T earlier[kVector<T>];
-          load_vector(place - kTileValues + row * kSumPitch, earlier);
+      for (int row = 0; row < Shape::kRowsPerThread; ++row) {
+        if (plane > 0) load_vector(place - kTileValues + row * kSumPitch, earlier[row]);
+      }
+
+      Outputs<Shape> sums;
+      neighbourhood.correlate(weights.plane[plane], sums);
 #pragma unroll
-          for (int i = 0; i < kVector<T>; ++i) sums[row][i] += earlier[i];
+      for (int row = 0; row < Shape::kRowsPerThread; ++row) {
+#pragma unroll
+        for (int i = 0; i < kVector<T>; ++i) {
+          if (plane > 0) sums[row][i] += earlier[row][i];
         }
       }
 
@@ -163,21 +165,20 @@ void launch(const Queue& queue, const Convolve& op, const ConstView& input, cons
   using T = typename Shape::Value;
   constexpr int kArea = Shape::kSize * Shape::kSize;
   constexpr int kStartUpSlices = 2;
-  const int planes = static_cast<int>(op.kernel.size.z);
   const std::vector<T> flipped = detail::correlation_weights<T>(op.kernel.weights);
-  std::vector<T> padded(planes * Shape::kPlaneWeights);
-  for (int plane = 0; plane < planes; ++plane) {
-    std::copy_n(&flipped[plane * kArea], kArea, &padded[plane * Shape::kPlaneWeights]);
+  Weights<Shape> weights{{}, static_cast<int>(op.kernel.size.z)};
+  for (int plane = 0; plane < weights.planes; ++plane) {
+    std::copy_n(&flipped[plane * kArea], kArea, weights.plane[plane]);
   }
-  const auto weights = send_weights(queue, padded);
 
   const Target<T> target = target_of<T>(output, input);
   const Launcher launcher(queue, dense_marching<Shape>, Shape::kThreads,
-                          static_cast<int>(Shape::shared_bytes(planes)));
+                          Shape::shared_bytes(weights.planes));
   const Tiling tiling =
       launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kStartUpSlices);
-  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, weights.get(),
-           planes);
+  launcher(tiling.blocks(),
+           Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::Stream::kRows}),
+           target, tiling, weights);
 }
 
 }  // namespace volfilt::gpu::marching

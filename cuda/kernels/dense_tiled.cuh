@@ -3,54 +3,54 @@
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
 #include "kernels/launch.cuh"
-#include "kernels/weights.h"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
 
-// Dense convolution with a kernel of any size. A block owns a tile of one output slice. It takes
-// the kernel a section of one plane at a time, each with its own tile and apron, so shared memory
-// sets no limit.
+// Dense convolution with a kernel of any size. A block owns a tile of one output slice. Each launch
+// takes one section of the kernel and adds to the output, so shared memory sets no limit.
 namespace volfilt::gpu::tiled {
 
 /// A thread makes one run along a row.
-template <class T, int RunsAcross, int Height, int SectionRows, int MinBlocks>
+template <class In, int RunsAcross, int Height, int MinBlocks>
 struct Tuning {
-  using Value = T;
-  static constexpr int kWidth = RunsAcross * kRun<T>;
+  using Input = In;
+  using Value = typename In::Value;
+  static constexpr int kWidth = RunsAcross * kRun<Value>;
   static constexpr int kHeight = Height;
   static constexpr int kThreads = RunsAcross * Height;
-  static constexpr int kSectionRows = SectionRows;
   static constexpr int kMinBlocks = MinBlocks;
 };
 
-/// What the kernel's size makes of a block's shared memory.
-template <class Shape, class T = typename Shape::Value>
-struct Layout {
-  int3 kernel;
+constexpr int kMostSectionRows = 16;
 
-  constexpr int2 section() const {
-    return {std::min(kernel.x, int{kMaxTapsInOneSum}),
-            std::min(kernel.y, int{Shape::kSectionRows})};
-  }
-  constexpr int weight_pitch() const { return round_up(section().x, kVector<T>); }
-  constexpr int weight_values() const { return weight_pitch() * section().y; }
-  constexpr int tile_columns() const { return Shape::kWidth + weight_pitch(); }
-  constexpr int tile_pitch() const { return staggered_pitch<T>(tile_columns()); }
-  constexpr int shared_bytes() const {
-    return (weight_values() + tile_pitch() * (Shape::kHeight + section().y - 1)) * sizeof(T);
-  }
+/// A box of the kernel's weights, as large as a kernel's arguments can carry.
+template <class Shape, class T = typename Shape::Value>
+struct Section {
+  static constexpr int kRoom = 3600 / sizeof(T);
+
+  T weights[kRoom];  ///< Each row starts with `skipped` unused ones.
+  int3 size;
+  int3 offset;  ///< From an output to the first voxel of its rows, which is on a vector.
+  int skipped;
+  int row_pitch;
+  int rows_in_one_sum;
+  int tile_pitch;
+  bool adds;  ///< Whether the output holds the sum of earlier sections.
+
+  constexpr int2 tile() const { return {tile_pitch, Shape::kHeight + size.y - 1}; }
 };
 
-/// Adds a section of `taps` weights to a run of outputs, a few rows to each partial sum.
+/// Adds one plane of a section to a run of outputs, a few rows to each partial sum.
 template <class Shape, class T>
-__device__ void add_section(const Layout<Shape>& layout, int2 taps, const T* weights,
-                            const T* voxels, T (&totals)[kRun<T>]) {
-  const int rows_in_one_sum = kMaxTapsInOneSum / taps.x;
-  for (int row = 0; row < taps.y;) {
+__device__ void add_plane(const Section<Shape>& section, int plane, const T* voxels,
+                          T (&totals)[kRun<T>]) {
+  const T* weights = section.weights + plane * section.size.y * section.row_pitch;
+  for (int row = 0; row < section.size.y;) {
     T sums[kRun<T>] = {};
-    for (const int last = min(row + rows_in_one_sum, taps.y); row < last; ++row) {
-      correlate(sums, RowReader<T>{voxels + row * layout.tile_pitch()},
-                weights + row * layout.weight_pitch(), 0, taps.x);
+    const int last = min(row + section.rows_in_one_sum, section.size.y);
+    for (; row < last; ++row, voxels += section.tile_pitch, weights += section.row_pitch) {
+      correlate(sums, RowReader<T>{voxels}, weights, section.skipped,
+                section.skipped + section.size.x);
     }
 #pragma unroll
     for (int i = 0; i < kRun<T>; ++i) totals[i] += sums[i];
@@ -59,48 +59,31 @@ __device__ void add_section(const Layout<Shape>& layout, int2 taps, const T* wei
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    dense_tiled(const __grid_constant__ Source<T> source, const Target<T> target,
-                const Tiling tiling, const Layout<Shape> layout, const T* all_weights) {
-  T* const weights = shared_memory<T>();
-  T* const tile = weights + layout.weight_values();
-
+    dense_tiled(const __grid_constant__ typename Shape::Input source, const Target<T> target,
+                const Tiling tiling, const __grid_constant__ Section<Shape> section) {
+  if (!Shape::Input::kCompiled) return;
+  T* const tile = shared_memory<T>();
   const int thread = static_cast<int>(threadIdx.x);
   const int3 corner = tiling.corner();
-  const int3 kernel = layout.kernel;
-  const int3 start{target.origin.x + corner.x - detail::reach_before(kernel.x),
-                   target.origin.y + corner.y - detail::reach_before(kernel.y),
-                   target.origin.z + corner.z - detail::reach_before(kernel.z)};
   const int2 inside{min(Shape::kWidth, target.size.x - corner.x),
                     min(Shape::kHeight, target.size.y - corner.y)};
+  TileLoader<typename Shape::Input, Shape::kThreads> loader(
+      source, tile, section.tile(), target.origin.x + corner.x + section.offset.x,
+      inside.x + section.skipped + section.size.x - 1);
 
   // Consecutive threads go down the rows, whose pitch staggers the banks.
   const int x = thread / Shape::kHeight * kRun<T>;
   const int y = thread % Shape::kHeight;
-  T* const own = tile + y * layout.tile_pitch() + x;
+  T* const own = tile + y * section.tile_pitch + x;
 
   T totals[kRun<T>] = {};
-  for (int kx = 0; kx < kernel.x; kx += layout.section().x) {
-    const int columns = min(layout.section().x, kernel.x - kx);
-    const TileLoader<T, Shape::kThreads> loader(source, start.x + kx, layout.tile_columns(),
-                                                inside.x + columns - 1, layout.tile_pitch());
-    for (int kz = 0; kz < kernel.z; ++kz) {
-      for (int ky = 0; ky < kernel.y; ky += layout.section().y) {
-        const int2 taps{columns, min(layout.section().y, kernel.y - ky)};
-
-        // Load.
-        loader.load_from_row(tile, start.y + ky, start.z + kz, inside.y + taps.y - 1);
-        const T* first = all_weights + (std::int64_t{kz} * kernel.y + ky) * kernel.x + kx;
-        for (int i = thread; i < taps.x * taps.y; i += Shape::kThreads) {
-          weights[i / taps.x * layout.weight_pitch() + i % taps.x] =
-              first[i / taps.x * kernel.x + i % taps.x];
-        }
-        await_copies();
-
-        // Compute.
-        if (x < inside.x && y < inside.y) add_section(layout, taps, weights, own, totals);
-        __syncthreads();
-      }
-    }
+  for (int plane = 0; plane < section.size.z; ++plane) {
+    loader.request(target.origin.y + corner.y + section.offset.y,
+                   target.origin.z + corner.z + section.offset.z + plane,
+                   inside.y + section.size.y - 1);
+    loader.await();
+    if (any_in_warp(x < inside.x && y < inside.y)) add_plane(section, plane, own, totals);
+    __syncthreads();
   }
 
   // Store by way of the tile, so that consecutive threads write consecutive x.
@@ -108,23 +91,70 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
   for (int i = 0; i < kRun<T>; i += kVector<T>) store_vector(totals + i, own + i);
   __syncthreads();
   const int column = thread % Shape::kWidth;
-  if (column >= inside.x) return;
-  for (int row = thread / Shape::kWidth; row < inside.y; row += Shape::kThreads / Shape::kWidth) {
-    stream_out(tile[row * layout.tile_pitch() + column],
-               target.at(corner.x + column, corner.y + row, corner.z));
+  const int first_row = thread / Shape::kWidth * kRun<T>;
+  const int rows_inside = column < inside.x ? inside.y - first_row : 0;
+  T* const output = target.at(corner.x + column, corner.y + first_row, corner.z);
+#pragma unroll
+  for (int i = 0; i < kRun<T>; ++i) {
+    totals[i] = tile[(first_row + i) * section.tile_pitch + column];
+    if (section.adds && i < rows_inside) totals[i] += output[i * target.row_pitch];
   }
+  stream_column_out(totals, rows_inside, output, target.row_pitch);
+}
+
+/// The section that holds `part` of the correlation weights of a kernel.
+template <class Shape, class T>
+Section<Shape> make_section(const ConstView& weights, const Box& part) {
+  Section<Shape> section{};
+  section.size = to_int3(part.size);
+  const Index3 size = weights.box.size;
+  section.offset =
+      to_int3(part.begin - Index3{detail::reach_before(size.x), detail::reach_before(size.y),
+                                  detail::reach_before(size.z)});
+  section.skipped = section.offset.x & (kVector<T> - 1);
+  section.offset.x -= section.skipped;
+  section.row_pitch = round_up(section.skipped + section.size.x, kVector<T>);
+  section.rows_in_one_sum = kMaxTapsInOneSum / section.size.x;
+  section.tile_pitch = staggered_pitch<T>(Shape::kWidth + section.row_pitch);
+  section.adds = part.begin != Index3{};
+
+  T* row = section.weights + section.skipped;
+  for (std::int64_t z = part.begin.z; z < part.end().z; ++z) {
+    for (std::int64_t y = part.begin.y; y < part.end().y; ++y, row += section.row_pitch) {
+      std::copy_n(weights.at<T>({part.begin.x, y, z}), part.size.x, row);
+    }
+  }
+  return section;
 }
 
 template <class Shape>
 void launch(const Queue& queue, const Convolve& op, const ConstView& input, const View& output) {
   using T = typename Shape::Value;
-  const auto weights = send_weights(queue, detail::correlation_weights<T>(op.kernel.weights));
-  const Layout<Shape> layout{to_int3(op.kernel.size)};
+  const std::vector<T> flipped = detail::correlation_weights<T>(op.kernel.weights);
+  const ConstView weights = view_of(flipped.data(), op.kernel.size);
   const Target<T> target = target_of<T>(output, input);
   const Tiling tiling(target.size, {Shape::kWidth, Shape::kHeight, 1});
-  const Launcher launcher(queue, dense_tiled<Shape>, Shape::kThreads, layout.shared_bytes());
-  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, layout,
-           weights.get());
+
+  const Index3 size = op.kernel.size;
+  Index3 step;
+  step.x = std::min<std::int64_t>(size.x, kMaxTapsInOneSum);
+  const std::int64_t rows =
+      Section<Shape>::kRoom / round_up<std::int64_t>(step.x + kVector<T> - 1, kVector<T>);
+  step.y = std::min<std::int64_t>({size.y, kMostSectionRows, rows});
+  step.z = rows / step.y;
+
+  for (Index3 at; at.z < size.z; at.z += step.z) {
+    for (at.y = 0; at.y < size.y; at.y += step.y) {
+      for (at.x = 0; at.x < size.x; at.x += step.x) {
+        const auto section = make_section<Shape, T>(weights, Box{at, step}.clipped_to(weights.box));
+        const int2 tile = section.tile();
+        const Launcher launcher(queue, dense_tiled<Shape>, Shape::kThreads,
+                                tile.x * tile.y * static_cast<int>(sizeof(T)));
+        launcher(tiling.blocks(), Shape::Input::of(input, op.boundary, tile), target, tiling,
+                 section);
+      }
+    }
+  }
 }
 
 }  // namespace volfilt::gpu::tiled

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "block/volumes.cuh"
-#include "runtime/handles.h"
 #include "runtime/queue.h"
 
 namespace volfilt::gpu {
@@ -14,11 +13,14 @@ template <class... Parameters>
 class Launcher {
  public:
   Launcher(const Queue& queue, void (*kernel)(Parameters...), int threads, int shared_bytes = 0)
-      : queue_(queue), kernel_(kernel), threads_(threads), shared_bytes_(shared_bytes) {
-    if (shared_bytes <= kDefaultSharedBytes) return;
-    // Always the device's whole limit, so that threads with different needs cannot lower it.
+      : queue_(queue),
+        kernel_(kernel),
+        threads_(threads),
+        shared_bytes_(shared_bytes + kReservedSharedBytes) {
+    if (shared_bytes_ <= kDefaultSharedBytes) return;
+    // Always the whole limit, so that host threads with different needs cannot lower it.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               limits_of(current_device()).shared_bytes),
+                               queue.limits.shared_bytes + kReservedSharedBytes),
           "reserve shared memory");
   }
 

@@ -13,6 +13,7 @@ using Launch = void (*)(const Queue&, const Separable&, const ConstView&, const 
 
 struct FusedKernel {
   VoxelType type;
+  bool mapped;
   std::size_t taps;
   bool full;
   int shared_bytes;
@@ -25,10 +26,13 @@ struct FusedKernel {
   }
 };
 
-template <class T, int Radius, bool Full, int... Tuning>
+template <class Input, int Radius, bool Full, int... Tuning>
 constexpr FusedKernel fused_kernel() {
-  using Shape = fused::Tuning<T, Radius, Full, Tuning...>;
-  return {voxel_type_of<T>(), Shape::kTaps, Full, Shape::kSharedBytes, fused::launch<Shape>};
+  using Shape = fused::Tuning<Input, Radius, Full, Tuning...>;
+  using T = typename Input::Value;
+  return {voxel_type_of<T>(),  std::is_same_v<Input, MappedSource<T>>,
+          Shape::kTaps,        Full,
+          Shape::kSharedBytes, fused::launch<Shape>};
 }
 
 constexpr bool kExactly = true;
@@ -37,27 +41,36 @@ constexpr bool kUpTo = false;
 // The first that serves, and fits the device, is used.
 // After the radius: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
 constexpr FusedKernel kFusedKernels[] = {
-    fused_kernel<float, 1, kExactly, 64, 32, 8, 3, 3>(),
-    fused_kernel<float, 2, kExactly, 64, 32, 8, 3, 3>(),
-    fused_kernel<float, 2, kUpTo, 64, 32, 8, 3, 3>(),
-    fused_kernel<float, 3, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<float, 4, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<float, 5, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<float, 5, kUpTo, 64, 32, 8, 3, 2>(),
-    fused_kernel<float, 8, kExactly, 64, 32, 4, 3, 1>(),
-    fused_kernel<float, 8, kUpTo, 64, 32, 4, 3, 1>(),
-    fused_kernel<double, 4, kUpTo, 32, 32, 4, 3, 2>(),
+    fused_kernel<MappedSource<float>, 1, kExactly, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 2, kExactly, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 5, kUpTo, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 8, kUpTo, 64, 32, 4, 3, 1>(),
+    fused_kernel<MappedSource<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
+    fused_kernel<Source<float>, 2, kUpTo, 64, 32, 8, 3, 3>(),
+    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 3, 2>(),
+    fused_kernel<Source<float>, 8, kUpTo, 64, 32, 4, 3, 1>(),
+    fused_kernel<Source<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
 };
 
+template <class Input>
+using PlaneShape = plane::Tuning<Input, 4, 4, 3>;
+template <class Input>
+using ColumnShape = column::Tuning<Input, 4 * kRun<typename Input::Value>, 4, 2, 3>;
+
 template <class T>
-using PlaneShape = plane::Tuning<T, 4, 4, 3>;
-template <class T>
-using ColumnShape = column::Tuning<T, 4 * kRun<T>, 4, 3>;
+void launch_plane(const Queue& queue, const Separable& op, const ConstView& input,
+                  const View& output) {
+  visit_source<T>(can_map(queue.limits, input, output), [&](auto source) {
+    plane::launch<PlaneShape<typename decltype(source)::Type>>(queue, op, input, output);
+  });
+}
 
 template <class T, int Axis>
 void launch_column(const Queue& queue, const Separable& op, const ConstView& input,
                    const View& output) {
-  column::launch<ColumnShape<T>>(queue, op, Axis, input, output);
+  visit_source<T>(can_map(queue.limits, input, output), [&](auto source) {
+    column::launch<ColumnShape<typename decltype(source)::Type>>(queue, op, Axis, input, output);
+  });
 }
 
 void launch_row(const Queue& queue, const Separable& op, const ConstView& input,
@@ -74,9 +87,9 @@ struct Pass {
 };
 
 template <class T>
-std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op) {
+std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op, bool can_map) {
   for (const FusedKernel& kernel : kFusedKernels) {
-    if (kernel.type == voxel_type_of<T>() && kernel.serves(op) &&
+    if (kernel.type == voxel_type_of<T>() && (can_map || !kernel.mapped) && kernel.serves(op) &&
         kernel.shared_bytes <= limits.shared_bytes) {
       return {{kernel.launch, op, {}}};
     }
@@ -91,9 +104,9 @@ std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op) {
   };
   const bool plane_fits =
       std::max(op.taps[0].size(), op.taps[1].size()) <= kMaxTapsInOneSum &&
-      plane::layout_for<PlaneShape<T>>(op).shared_bytes() <= limits.shared_bytes;
+      plane::Layout<PlaneShape<Source<T>>>(op).shared_bytes() <= limits.shared_bytes;
   if (plane_fits && (op.filters(0) || !(op.filters(1) || op.filters(2)))) {
-    add(plane::launch<PlaneShape<T>>, 0, 1);
+    add(launch_plane<T>, 0, 1);
   } else {
     if (op.filters(0)) add(launch_row, 0, 0);
     if (op.filters(1)) add(launch_column<T, 1>, 1, 1);
@@ -104,8 +117,9 @@ std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op) {
 
 std::vector<Pass> plan_passes(const Limits& limits, const Separable& op, const ConstView& input,
                               const View& output) {
+  const bool mapped = can_stream_mapped(limits, op.boundary, input, output);
   std::vector<Pass> passes = visit_real_type(
-      input.type, [&](auto zero) { return choose_kernels<decltype(zero)>(limits, op); });
+      input.type, [&](auto zero) { return choose_kernels<decltype(zero)>(limits, op, mapped); });
   Box region = output.box;
   for (auto pass = passes.rbegin(); pass != passes.rend(); ++pass) {
     pass->output = region;

@@ -5,70 +5,78 @@
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
 #include "kernels/launch.cuh"
-#include "kernels/weights.h"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
 
-// A filter along y with any number of taps, and along z by exchanging the two axes. Taps are taken
-// a section at a time, each with its own tile, so shared memory sets no limit.
+// A filter along y with any number of taps, and along z by exchanging the two axes. Each launch
+// takes one section of the taps and adds to the output, so shared memory sets no limit.
 namespace volfilt::gpu::column {
 
-/// A thread makes one run down a column.
-template <class T, int Width, int RunsDown, int MinBlocks>
+/// A thread makes `RunsPerThread` runs down a column.
+template <class In, int Width, int Groups, int RunsPerThread, int MinBlocks>
 struct Tuning {
-  using Value = T;
+  using Input = In;
+  using Value = typename In::Value;
   static constexpr int kWidth = Width;
-  static constexpr int kHeight = RunsDown * kRun<T>;
-  static constexpr int kThreads = Width * RunsDown;
+  static constexpr int kGroups = Groups;
+  static constexpr int kRuns = Groups * RunsPerThread;
+  static constexpr int kHeight = kRuns * kRun<Value>;
+  static constexpr int kThreads = Width * Groups;
   static constexpr int kMinBlocks = MinBlocks;
 
-  static constexpr int tile_runs(int taps) {
-    return RunsDown + divide_up(std::min(taps, int{kMaxTapsInOneSum}), kRun<T>);
-  }
+  static constexpr int2 tile(int taps) { return {Width, kHeight + taps - 1}; }
   static constexpr int shared_bytes(int taps) {
-    return (kMaxTapsInOneSum + tile_runs(taps) * kRun<T> * Width) * sizeof(T);
+    return Width * (kHeight + round_up(taps, kVector<Value>)) * sizeof(Value);
   }
+};
+
+template <class T>
+struct Section {
+  T weights[kMaxTapsInOneSum];
+  int taps;
+  int offset;  ///< From an output to the row that the first weight reads.
+  bool adds;   ///< Whether the output holds the sum of earlier sections.
 };
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    separable_column(const __grid_constant__ Source<T> source, const Target<T> target,
-                     const Tiling tiling, const T* weights, const int taps) {
-  T* const section_weights = shared_memory<T>();
-  T* const tile = section_weights + kMaxTapsInOneSum;
-
-  const int thread = static_cast<int>(threadIdx.x);
+    separable_column(const __grid_constant__ typename Shape::Input source, const Target<T> target,
+                     const Tiling tiling, const __grid_constant__ Section<T> section) {
+  if (!Shape::Input::kCompiled) return;
+  T* const tile = shared_memory<T>();
   const int3 corner = tiling.corner();
   const int height = min(Shape::kHeight, target.size.y - corner.y);
-  const int top = target.origin.y + corner.y - detail::reach_before(taps);
-  const TileLoader<T, Shape::kThreads> loader(source, target.origin.x + corner.x, Shape::kWidth,
-                                              target.size.x - corner.x, Shape::kWidth);
-  const int x = thread % Shape::kWidth;
-  const int run = thread / Shape::kWidth;
-  const int rows_inside = corner.x + x < target.size.x ? height - run * kRun<T> : 0;
 
-  T totals[kRun<T>] = {};
-  for (int first = 0; first < taps; first += kMaxTapsInOneSum) {
-    // Load, once the last section's readers are done.
-    const int count = min(kMaxTapsInOneSum, taps - first);
-    if (first > 0) __syncthreads();
-    loader.load_from_row(tile, top + first, target.origin.z + corner.z, height + count - 1);
-    if (thread < count) section_weights[thread] = weights[first + thread];
-    await_copies();
+  // Load.
+  TileLoader<typename Shape::Input, Shape::kThreads> loader(source, tile, Shape::tile(section.taps),
+                                                            target.origin.x + corner.x,
+                                                            target.size.x - corner.x);
+  loader.request(target.origin.y + corner.y + section.offset, target.origin.z + corner.z,
+                 height + section.taps - 1);
+  loader.await();
+
+  const int x = static_cast<int>(threadIdx.x % Shape::kWidth);
+#pragma unroll 1
+  for (int runs_done = 0; runs_done < Shape::kRuns; runs_done += Shape::kGroups) {
+    const int y = (runs_done + static_cast<int>(threadIdx.x / Shape::kWidth)) * kRun<T>;
+    const int rows_inside = corner.x + x < target.size.x ? height - y : 0;
+    if (!any_in_warp(rows_inside > 0)) break;
 
     // Compute.
-    if (rows_inside > 0) {
-      T sums[kRun<T>] = {};
-      correlate(sums, ColumnReader<T, Shape::kWidth>(tile + x, run, Shape::tile_runs(taps)),
-                section_weights, 0, count);
-#pragma unroll
-      for (int i = 0; i < kRun<T>; ++i) totals[i] += sums[i];
-    }
-  }
+    T sums[kRun<T>] = {};
+    correlate(sums, ColumnReader<T, Shape::kWidth>{tile + y * Shape::kWidth + x}, section.weights,
+              0, section.taps);
 
-  // Store.
-  stream_column_out(totals, rows_inside,
-                    target.at(corner.x + x, corner.y + run * kRun<T>, corner.z), target.row_pitch);
+    // Store.
+    T* const output = target.at(corner.x + x, corner.y + y, corner.z);
+    if (section.adds) {
+#pragma unroll
+      for (int i = 0; i < kRun<T>; ++i) {
+        if (i < rows_inside) sums[i] += output[i * target.row_pitch];
+      }
+    }
+    stream_column_out(sums, rows_inside, output, target.row_pitch);
+  }
 }
 
 template <class Void>
@@ -83,18 +91,25 @@ BasicView<Void> with_y_and_z_exchanged(BasicView<Void> view) {
 template <class Shape>
 void launch(const Queue& queue, const Separable& op, int axis, ConstView input, View output) {
   using T = typename Shape::Value;
-  static_assert(Shape::kThreads >= kMaxTapsInOneSum);
   if (axis == 2) {
     input = with_y_and_z_exchanged(input);
     output = with_y_and_z_exchanged(output);
   }
-  const int taps = static_cast<int>(op.taps[axis].size());
-  const auto weights = send_weights(queue, detail::correlation_weights<T>(op.taps[axis]));
+  const std::vector<T> weights = detail::correlation_weights<T>(op.taps[axis]);
+  const int taps = static_cast<int>(weights.size());
+  const int section_taps = divide_up(taps, divide_up(taps, kMaxTapsInOneSum));
   const Target<T> target = target_of<T>(output, input);
   const Tiling tiling(target.size, {Shape::kWidth, Shape::kHeight, 1});
-  const Launcher launcher(queue, separable_column<Shape>, Shape::kThreads,
-                          Shape::shared_bytes(taps));
-  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, weights.get(), taps);
+
+  for (int first = 0; first < taps; first += section_taps) {
+    Section<T> section{
+        {}, std::min(section_taps, taps - first), first - detail::reach_before(taps), first > 0};
+    std::copy_n(weights.begin() + first, section.taps, section.weights);
+    const Launcher launcher(queue, separable_column<Shape>, Shape::kThreads,
+                            Shape::shared_bytes(section.taps));
+    launcher(tiling.blocks(), Shape::Input::of(input, op.boundary, Shape::tile(section.taps)),
+             target, tiling, section);
+  }
 }
 
 }  // namespace volfilt::gpu::column

@@ -9,10 +9,11 @@
 namespace volfilt::gpu::fused {
 
 /// With `Full`, every axis has all `2 * Radius + 1` taps. Without, each may have fewer.
-template <class T, int Radius, bool Full, int Width, int Height, int RowsPerThread, int Stages,
+template <class In, int Radius, bool Full, int Width, int Height, int RowsPerThread, int Stages,
           int MinBlocks>
 struct Tuning {
-  using Value = T;
+  using Input = In;
+  using Value = typename In::Value;
   static constexpr bool kFull = Full;
   static constexpr int kRadius = Radius;
   static constexpr int kTaps = 2 * Radius + 1;
@@ -22,14 +23,14 @@ struct Tuning {
   static constexpr int kThreads = Width * Height / RowsPerThread;
   static constexpr int kMinBlocks = MinBlocks;
 
-  static constexpr int kApron = round_up(Radius, kVector<T>);
-  static constexpr int kRows = Height + 2 * Radius;
-  using Stream = SliceStream<T, kThreads, Width + 2 * kApron, kRows, Stages>;
+  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, Radius, Stages>>;
+  static constexpr int kApron = Stream::kApron;
+  static constexpr int kRows = Stream::kRows;
 
   // Two buffers hold slices that are filtered along x: one is read while the other is written.
-  static constexpr int kPitch = staggered_pitch<T>(Width);
+  static constexpr int kPitch = staggered_pitch<Value>(Width);
   static constexpr int kBufferValues = kRows * kPitch;
-  static constexpr int kSharedBytes = 2 * kBufferValues * sizeof(T) + Stream::kSharedBytes;
+  static constexpr int kSharedBytes = Stream::kSharedBytes + 2 * kBufferValues * sizeof(Value);
 };
 
 template <class Shape>
@@ -75,8 +76,10 @@ __device__ void filter_rows(const AxisWeights<Shape>& axis, const T* tile, T* fi
   const int column = (place / 8 * 4 + place % 4) * kOutputs;
   const int first_row = static_cast<int>(threadIdx.x / kThreadsPerPair) * 2 + place / 4 % 2;
 
-#pragma unroll 1
-  for (int row = first_row; row < Shape::kRows; row += kRowsAtOnce) {
+#pragma unroll
+  for (int rows_done = 0; rows_done < Shape::kRows; rows_done += kRowsAtOnce) {
+    const int row = first_row + rows_done;
+    if (rows_done + kRowsAtOnce > Shape::kRows && row >= Shape::kRows) break;
     T window[kOutputs + 2 * Shape::kApron];
 #pragma unroll
     for (int i = 0; i < kOutputs + 2 * Shape::kApron; i += kVector<T>) {
@@ -126,19 +129,15 @@ struct PendingOutputs {
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    separable_fused(const __grid_constant__ Source<T> source, const Target<T> target,
+    separable_fused(const __grid_constant__ typename Shape::Input source, const Target<T> target,
                     const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
+  if (!Shape::Input::kCompiled) return;
   const int3 corner = tiling.corner();
   const int z_taps = Shape::kFull ? Shape::kTaps : weights.z.last;
   const int slices = min(tiling.tile.z, target.size.z - corner.z) + z_taps - 1;
 
-  T* const buffers = shared_memory<T>();
-  typename Shape::Stream stream(
-      source,
-      {target.origin.x + corner.x - Shape::kApron, target.origin.y + corner.y - Shape::kRadius,
-       target.origin.z + corner.z - detail::reach_before(z_taps)},
-      target.size.x - corner.x + Shape::kApron + Shape::kRadius, slices,
-      buffers + 2 * Shape::kBufferValues);
+  typename Shape::Stream stream(source, target, corner, -detail::reach_before(z_taps), slices);
+  T* const buffers = shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T);
 
   const int x = static_cast<int>(threadIdx.x % Shape::kWidth);
   const int y = static_cast<int>(threadIdx.x / Shape::kWidth) * Shape::kRowsPerThread;
@@ -191,7 +190,9 @@ void launch(const Queue& queue, const Separable& op, const ConstView& input, con
   const Launcher launcher(queue, separable_fused<Shape>, Shape::kThreads, Shape::kSharedBytes);
   const Tiling tiling = launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight},
                                                weights.z.last + kStartUpSlices);
-  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, weights);
+  launcher(tiling.blocks(),
+           Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::kRows}), target,
+           tiling, weights);
 }
 
 }  // namespace volfilt::gpu::fused

@@ -11,24 +11,23 @@
 namespace volfilt::gpu::plane {
 
 /// In each step a thread makes one run along x, and then one run along y.
-template <class T, int RunsAcross, int RunsDown, int MinBlocks>
+template <class In, int RunsAcross, int RunsDown, int MinBlocks>
 struct Tuning {
-  using Value = T;
-  static constexpr int kWidth = RunsAcross * kRun<T>;
+  using Input = In;
+  using Value = typename In::Value;
+  static constexpr int kWidth = RunsAcross * kRun<Value>;
   static constexpr int kRunsDown = RunsDown;
-  static constexpr int kStepRows = RunsDown * kRun<T>;
+  static constexpr int kStepRows = RunsDown * kRun<Value>;
   static constexpr int kThreads = kWidth * RunsDown;
   static constexpr int kMinBlocks = MinBlocks;
-  static constexpr int kRingPitch = staggered_pitch<T>(kWidth);
+  static constexpr int kRingPitch = staggered_pitch<Value>(kWidth);
+  static_assert(kWidth % 32 == 0, "a warp must make runs of one height along y");
 };
-
-/// Room for the most taps, after the ones skipped to start the tile on a vector.
-constexpr int kWeightRoom = kMaxTapsInOneSum + 4;
 
 template <class T>
 struct Weights {
-  T x[kWeightRoom];
-  T y[kWeightRoom];
+  T x[kMaxTapsInOneSum + kVector<T>];  ///< After those skipped to start the tile on a vector.
+  T y[kMaxTapsInOneSum];
 };
 
 /// What the numbers of taps make of a block's shared memory.
@@ -38,99 +37,98 @@ struct Layout {
   int x_first;  ///< The weights along x are those from here
   int x_last;   ///< up to here.
   int y_taps;
+  int tile_pitch;
+  int lag;  ///< How many runs the outputs trail the rows that have been filtered along x.
+  int ring_runs;
 
-  constexpr Layout(int x_count, int y_count)
-      : apron(round_up(detail::reach_before(x_count), kVector<T>)),
-        x_first(apron - detail::reach_before(x_count)),
-        x_last(x_first + x_count),
-        y_taps(y_count) {}
+  explicit Layout(const Separable& op)
+      : apron(round_up(detail::reach_before<int>(op.taps[0].size()), kVector<T>)),
+        x_first(apron - detail::reach_before<int>(op.taps[0].size())),
+        x_last(x_first + static_cast<int>(op.taps[0].size())),
+        y_taps(static_cast<int>(op.taps[1].size())),
+        tile_pitch(staggered_pitch<T>(Shape::kWidth + x_last)),
+        lag(divide_up(y_taps - 1, kRun<T>)),
+        ring_runs(Shape::kRunsDown + lag) {}
 
-  constexpr int tile_columns() const { return Shape::kWidth + round_up(x_last - 1, kVector<T>); }
-  constexpr int tile_pitch() const { return staggered_pitch<T>(tile_columns() + 1); }
-  /// How many runs the outputs trail the rows that have been filtered along x.
-  constexpr int lag() const { return divide_up(y_taps - 1, kRun<T>); }
-  constexpr int ring_runs() const { return Shape::kRunsDown + lag(); }
-  constexpr int ring_values() const { return ring_runs() * kRun<T> * Shape::kRingPitch; }
+  constexpr int2 tile() const { return {tile_pitch, Shape::kStepRows}; }
+  constexpr int tile_values() const { return tile_pitch * Shape::kStepRows; }
   constexpr int shared_bytes() const {
-    return (2 * kWeightRoom + ring_values() + Shape::kStepRows * tile_pitch()) * sizeof(T);
+    return (tile_values() + ring_runs * kRun<T> * Shape::kRingPitch) * sizeof(T);
   }
+
+  /// A place in the ring, from one that is less than a turn too far.
+  constexpr int in_ring(int run) const { return run < ring_runs ? run : run - ring_runs; }
 };
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    separable_plane(const __grid_constant__ Source<T> source, const Target<T> target,
+    separable_plane(const __grid_constant__ typename Shape::Input source, const Target<T> target,
                     const Tiling tiling, const Layout<Shape> layout,
                     const __grid_constant__ Weights<T> weights) {
-  T* const x_weights = shared_memory<T>();
-  T* const y_weights = x_weights + kWeightRoom;
-  T* const ring = y_weights + kWeightRoom;
-  T* const tile = ring + layout.ring_values();
+  if (!Shape::Input::kCompiled) return;
+  T* const tile = shared_memory<T>();
+  T* const ring = tile + layout.tile_values();
 
-  const int thread = static_cast<int>(threadIdx.x);
   const int3 corner = tiling.corner();
   const int height = min(tiling.tile.y, target.size.y - corner.y);
   const int rows = height + layout.y_taps - 1;
-  const int top = target.origin.y + corner.y - detail::reach_before(layout.y_taps);
-  const TileLoader<T, Shape::kThreads> loader(
-      source, target.origin.x + corner.x - layout.apron, layout.tile_columns(),
-      target.size.x - corner.x + layout.x_last - 1, layout.tile_pitch());
+  TileLoader<typename Shape::Input, Shape::kThreads> loader(
+      source, tile, layout.tile(), target.origin.x + corner.x - layout.apron,
+      min(Shape::kWidth, target.size.x - corner.x) + layout.x_last - 1);
   const auto request_rows = [&](int first) {
-    loader.load_from_row(tile, top + first, target.origin.z + corner.z,
-                         min(Shape::kStepRows, rows - first));
+    loader.request(target.origin.y + corner.y - detail::reach_before(layout.y_taps) + first,
+                   target.origin.z + corner.z, min(Shape::kStepRows, rows - first));
   };
-
   request_rows(0);
-  for (int i = thread; i < kWeightRoom; i += Shape::kThreads) {
-    x_weights[i] = weights.x[i];
-    y_weights[i] = weights.y[i];
-  }
 
-  const int runs = divide_up(height, kRun<T>);
-  for (int step_run = 0; step_run < runs + layout.lag(); step_run += Shape::kRunsDown) {
-    await_copies();
+  // Along x, consecutive threads go down the rows, whose pitch staggers the banks.
+  const int row = static_cast<int>(threadIdx.x % Shape::kStepRows);
+  const int column = static_cast<int>(threadIdx.x / Shape::kStepRows) * kRun<T>;
+  const int x = static_cast<int>(threadIdx.x % Shape::kWidth);
+  const int run = static_cast<int>(threadIdx.x / Shape::kWidth);
 
-    // Along x, into the ring. Consecutive threads go down the rows, whose pitch staggers the banks.
-    const int row = thread % Shape::kStepRows;
-    if (step_run * kRun<T> + row < rows) {
-      const int column = thread / Shape::kStepRows * kRun<T>;
+  int head = 0;  // Where this step's rows start in the ring.
+  for (int first = 0; first < height + layout.lag * kRun<T>; first += Shape::kStepRows) {
+    // Along x, into the ring.
+    if (first < rows) {
+      loader.await();
+    } else {
+      __syncthreads();
+    }
+    if (any_in_warp(first + row < rows)) {
       T sums[kRun<T>] = {};
-      correlate(sums, RowReader<T>{tile + row * layout.tile_pitch() + column}, x_weights,
+      correlate(sums, RowReader<T>{tile + row * layout.tile_pitch + column}, weights.x,
                 layout.x_first, layout.x_last);
-      const int ring_row = (step_run * kRun<T> + row) % (layout.ring_runs() * kRun<T>);
+      const int ring_row = layout.in_ring(head + row / kRun<T>) * kRun<T> + row % kRun<T>;
 #pragma unroll
       for (int i = 0; i < kRun<T>; i += kVector<T>) {
         store_vector(sums + i, ring + ring_row * Shape::kRingPitch + column + i);
       }
     }
     __syncthreads();
-    request_rows((step_run + Shape::kRunsDown) * kRun<T>);
+    if (first + Shape::kStepRows < rows) request_rows(first + Shape::kStepRows);
 
-    // Along y, for the runs whose rows are all in the ring.
-    const int run = step_run + thread / Shape::kWidth - layout.lag();
-    const int x = thread % Shape::kWidth;
-    if (run >= 0 && run < runs && corner.x + x < target.size.x) {
+    // Along y, from the oldest rows in the ring, which are those that the next step replaces.
+    head = layout.in_ring(head + Shape::kRunsDown);
+    const int y = first + (run - layout.lag) * kRun<T>;
+    const int rows_inside = y >= 0 && corner.x + x < target.size.x ? height - y : 0;
+    if (any_in_warp(rows_inside > 0)) {
       T sums[kRun<T>] = {};
-      correlate(sums,
-                ColumnReader<T, Shape::kRingPitch>(ring + x, run % layout.ring_runs(),
-                                                   layout.ring_runs()),
-                y_weights, 0, layout.y_taps);
-      stream_column_out(sums, height - run * kRun<T>,
-                        target.at(corner.x + x, corner.y + run * kRun<T>, corner.z),
+      correlate(
+          sums,
+          RingReader<T, Shape::kRingPitch>(ring + x, layout.in_ring(head + run), layout.ring_runs),
+          weights.y, 0, layout.y_taps);
+      stream_column_out(sums, rows_inside, target.at(corner.x + x, corner.y + y, corner.z),
                         target.row_pitch);
     }
   }
-}
-
-template <class Shape>
-Layout<Shape> layout_for(const Separable& op) {
-  return {static_cast<int>(op.taps[0].size()), static_cast<int>(op.taps[1].size())};
 }
 
 /// Filters along x and y, and leaves z alone.
 template <class Shape>
 void launch(const Queue& queue, const Separable& op, const ConstView& input, const View& output) {
   using T = typename Shape::Value;
-  const Layout<Shape> layout = layout_for<Shape>(op);
+  const Layout<Shape> layout(op);
   Weights<T> weights{};
   std::copy(op.taps[0].rbegin(), op.taps[0].rend(), weights.x + layout.x_first);
   std::copy(op.taps[1].rbegin(), op.taps[1].rend(), weights.y);
@@ -138,10 +136,11 @@ void launch(const Queue& queue, const Separable& op, const ConstView& input, con
   const Target<T> target = target_of<T>(output, input);
   const Launcher launcher(queue, separable_plane<Shape>, Shape::kThreads, layout.shared_bytes());
   const std::int64_t strips = Tiling(target.size, {Shape::kWidth, target.size.y, 1}).blocks();
-  const int runs = launcher.march_length(strips, divide_up(target.size.y, kRun<T>),
-                                         layout.lag() + Shape::kRunsDown);
+  const int runs =
+      launcher.march_length(strips, divide_up(target.size.y, kRun<T>), layout.ring_runs);
   const Tiling tiling(target.size, {Shape::kWidth, runs * kRun<T>, 1});
-  launcher(tiling.blocks(), source_of<T>(input, op.boundary), target, tiling, layout, weights);
+  launcher(tiling.blocks(), Shape::Input::of(input, op.boundary, layout.tile()), target, tiling,
+           layout, weights);
 }
 
 }  // namespace volfilt::gpu::plane

@@ -1,7 +1,8 @@
 #include "runtime/cards.h"
 
 #include "gpu/backend.h"
-#include "runtime/check.h"
+#include "runtime/handles.h"
+#include "runtime/tensor_map.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::gpu {
@@ -49,9 +50,11 @@ int card_count() {
 
 }  // namespace
 
-Limits limits_of(int index) {
+Limits current_limits() {
+  const int index = current_device();
   return {attribute(cudaDevAttrMultiProcessorCount, index),
-          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index)};
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index) - kReservedSharedBytes,
+          has_tensor_copies()};
 }
 
 void require_usable(int index) {

@@ -2,13 +2,18 @@
 
 namespace volfilt::gpu {
 
+/// Shared memory that every block has besides what its kernel asks for.
+inline constexpr int kReservedSharedBytes = 128;
+
 /// What launchers size their work by.
 struct Limits {
   int multiprocessors = 0;
-  int shared_bytes = 0;  ///< The most shared memory that a block can have.
+  int shared_bytes = 0;        ///< The most shared memory that a kernel can ask for.
+  bool tensor_copies = false;  ///< Whether the chip, and our code for it, has the copy engine.
 };
 
-Limits limits_of(int index);
+/// Those of the current device.
+Limits current_limits();
 
 /// Throws `DeviceError`, saying why, unless GPU `index` exists and can run our kernels.
 void require_usable(int index);

@@ -39,7 +39,7 @@ Pools& Pools::of_current_device() {
   return *by_device.at(index);
 }
 
-Pools::Pools(int index) : limits_(limits_of(index)) {
+Pools::Pools(int index) : limits_(current_limits()) {
   idle_buses_.reserve(kMaxBuses);
   // A pool of our own, so that the caller's default pool keeps its settings.
   cudaMemPoolProps properties{};

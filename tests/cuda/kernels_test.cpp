@@ -8,8 +8,8 @@
 namespace volfilt::test {
 namespace {
 
-/// The GPU as it is, or with the shared memory of the oldest one supported and few multiprocessors,
-/// which brings other kernels and longer marches.
+/// The GPU as it is, or as if it were the oldest one supported and had a single multiprocessor,
+/// which brings the portable kernels and longer marches.
 enum class Chip { Actual, Small };
 
 class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
@@ -17,7 +17,8 @@ class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
   static gpu::Queue queue() {
     gpu::Queue result;
     gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
-    result.limits = GetParam() == Chip::Actual ? gpu::limits_of(0) : gpu::Limits{1, 64 << 10};
+    result.limits =
+        GetParam() == Chip::Actual ? gpu::current_limits() : gpu::Limits{1, 63 << 10, false};
     return result;
   }
 
