@@ -1,5 +1,7 @@
 // Chooses the kernel for a dense convolution.
 
+#include <array>
+
 #include "kernels/dense_marching.cuh"
 #include "kernels/dense_tiled.cuh"
 #include "kernels/primitives.h"
@@ -29,14 +31,19 @@ bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input
 }
 
 // After the size: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
-constexpr decltype(&try_marching<float, 3, 128, 16, 4, 3, 3>) kMarchingKernels[] = {
-    try_marching<float, 3, 128, 16, 4, 3, 3>, try_marching<float, 4, 64, 32, 4, 2, 3>,
-    try_marching<float, 5, 64, 32, 4, 2, 3>,  try_marching<float, 7, 64, 32, 4, 2, 2>,
-    try_marching<float, 9, 64, 32, 4, 2, 2>,  try_marching<double, 3, 32, 32, 4, 3, 3>,
+constexpr std::array kMarchingKernels = {
+    &try_marching<float, 3, 128, 32, 4, 2, 2>,  //
+    &try_marching<float, 4, 128, 32, 4, 2, 2>,  //
+    &try_marching<float, 5, 64, 32, 4, 2, 3>,   //
+    &try_marching<float, 6, 64, 32, 4, 2, 2>,   //
+    &try_marching<float, 7, 64, 32, 2, 2, 2>,   //
+    &try_marching<float, 8, 64, 32, 4, 2, 2>,   //
+    &try_marching<float, 9, 64, 32, 4, 2, 2>,   //
+    &try_marching<double, 3, 64, 32, 4, 2, 2>,
 };
 
 template <class Input>
-using TiledShape = tiled::Tuning<Input, 8, 32, 2>;
+using TiledShape = tiled::Tuning<Input, 8, 32, 3>;
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block/patch_writer.cuh"
 #include "block/slice_stream.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
@@ -22,12 +23,11 @@ struct Tuning {
   static constexpr int kThreadsAcross = Width / kVector<Value>;
   static constexpr int kThreads = kThreadsAcross * Height / RowsPerThread;
   static constexpr int kMinBlocks = MinBlocks;
-
   using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, Size / 2, Stages>>;
 
   static constexpr int kPlaneWeights = round_up(Size * Size, kVector<Value>);
-  /// As many as a kernel's arguments can carry.
-  static constexpr int kMostPlanes = std::min<int>(3600 / (kPlaneWeights * sizeof(Value)), 16);
+  static constexpr int kMostPlanes =
+      std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
   /// Besides the stream, a tile of partial sums for each plane but the last.
   static constexpr int shared_bytes(int planes) {
@@ -41,62 +41,87 @@ struct alignas(16) Weights {
   int planes;
 };
 
-template <class Shape>
-using Outputs = typename Shape::Value[Shape::kRowsPerThread][kVector<typename Shape::Value>];
+/// A thread's outputs in one slice.
+template <class Shape, class T = typename Shape::Value>
+struct Patch {
+  static constexpr int kRows = Shape::kRowsPerThread;
+  T value[kRows][kVector<T>];
+
+  __device__ Patch& operator+=(const Patch& other) {
+#pragma unroll
+    for (int y = 0; y < kRows; ++y) {
+#pragma unroll
+      for (int x = 0; x < kVector<T>; ++x) value[y][x] += other.value[y][x];
+    }
+    return *this;
+  }
+
+  __device__ void load(const T* from, int pitch) {
+#pragma unroll
+    for (int y = 0; y < kRows; ++y) load_vector(from + y * pitch, value[y]);
+  }
+
+  __device__ void store(T* to, int pitch) const {
+#pragma unroll
+    for (int y = 0; y < kRows; ++y) store_vector(value[y], to + y * pitch);
+  }
+};
 
 /// The voxels of one slice that a thread's outputs read.
 template <class Shape, class T = typename Shape::Value>
 struct Neighbourhood {
-  static constexpr int kRows = Shape::kRowsPerThread + Shape::kSize - 1;
-  static constexpr int kColumns = kVector<T> + 2 * Shape::Stream::kApron;
+  using Stream = typename Shape::Stream;
   static constexpr int kBefore = detail::reach_before(Shape::kSize);
+  static constexpr int kRows = Shape::kRowsPerThread + Shape::kSize - 1;
+  static constexpr int kColumns = kVector<T> + 2 * Stream::kApron;
   T value[kRows][kColumns];
 
   __device__ explicit Neighbourhood(const T* corner) {
 #pragma unroll
     for (int y = 0; y < kRows; ++y) {
+      const T* row = corner + (y + Stream::kRadius - kBefore) * Stream::kPitch;
 #pragma unroll
-      for (int x = 0; x < kColumns; x += kVector<T>) {
-        load_whole_vector(corner + (y + Shape::kSize / 2 - kBefore) * Shape::Stream::kPitch + x,
-                          value[y] + x);
-      }
+      for (int x = 0; x < kColumns; x += kVector<T>) load_whole_vector(row + x, value[y] + x);
     }
   }
 
   /// Each plane is summed from zero, which keeps the rounding error of a large kernel small.
-  __device__ void correlate(const T* plane, Outputs<Shape>& sums) const {
+  __device__ Patch<Shape> correlate(const T* plane) const {
+    Patch<Shape> sums;
 #pragma unroll
     for (int tap = 0; tap < Shape::kSize * Shape::kSize; ++tap) {
-      const T weight = plane[tap];
       const int dy = tap / Shape::kSize;
-      const int dx = tap % Shape::kSize + Shape::Stream::kApron - kBefore;
+      const int dx = tap % Shape::kSize + Stream::kApron - kBefore;
 #pragma unroll
       for (int y = 0; y < Shape::kRowsPerThread; ++y) {
 #pragma unroll
         for (int x = 0; x < kVector<T>; ++x) {
           const T voxel = value[y + dy][x + dx];
-          sums[y][x] = tap == 0 ? weight * voxel : fma(weight, voxel, sums[y][x]);
+          T& sum = sums.value[y][x];
+          sum = tap == 0 ? plane[tap] * voxel : fma(plane[tap], voxel, sum);
         }
       }
     }
+    return sums;
   }
 };
 
-/// Stores the part of a thread's outputs that lies inside the target.
+/// Adds a slice to the outputs that are under way, and yields the one that it completes.
+///
+/// Plane p of the slice belongs to the output p slices back. Place p holds the output that has had
+/// planes 0 to p. No other thread touches a thread's places, so they need no barrier.
 template <class Shape, class T>
-__device__ void store(const Outputs<Shape>& sums, int2 inside, bool as_vectors, T* to,
-                      std::int64_t pitch) {
-#pragma unroll
-  for (int y = 0; y < Shape::kRowsPerThread; ++y, to += pitch) {
-    if (y >= inside.y) break;
-    if (as_vectors) {
-      stream_vector_out(sums[y], to);
-    } else {
-#pragma unroll
-      for (int x = 0; x < kVector<T>; ++x) {
-        if (x < inside.x) to[x] = sums[y][x];
-      }
-    }
+__device__ Patch<Shape> add_slice(const Neighbourhood<Shape>& slice, const Weights<Shape>& weights,
+                                  T* place) {
+  constexpr int kPitch = Shape::kThreads * kVector<T>;
+  Patch<Shape> earlier = {};
+#pragma unroll 1
+  for (int plane = 0;; ++plane, place += Shape::kWidth * Shape::kHeight) {
+    Patch<Shape> sums = slice.correlate(weights.plane[plane]);
+    sums += earlier;
+    if (plane + 1 == weights.planes) return sums;
+    earlier.load(place, kPitch);
+    sums.store(place, kPitch);
   }
 }
 
@@ -105,58 +130,21 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     dense_marching(const __grid_constant__ typename Shape::Input source, const Target<T> target,
                    const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
   if (!Shape::Input::kCompiled) return;
-  constexpr int kTileValues = Shape::kWidth * Shape::kHeight;
-  constexpr int kSumPitch = Shape::kThreads * kVector<T>;
-  const int thread = static_cast<int>(threadIdx.x);
   const int planes = weights.planes;
   const int3 corner = tiling.corner();
-  const int depth = min(tiling.tile.z, target.size.z - corner.z);
-  typename Shape::Stream stream(source, target, corner, -detail::reach_before(planes),
-                                depth + planes - 1);
-  // No other thread touches these, so they need no barrier.
-  T* const partial_sums =
-      shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T) + thread * kVector<T>;
+  const int slices = min(tiling.tile.z, target.size.z - corner.z) + planes - 1;
+  typename Shape::Stream stream(source, target, corner, -detail::reach_before(planes), slices);
 
-  const int x = thread % Shape::kThreadsAcross * kVector<T>;
-  const int y = thread / Shape::kThreadsAcross * Shape::kRowsPerThread;
-  const int2 inside{target.size.x - corner.x - x, target.size.y - corner.y - y};
-  T* output = target.at(corner.x + x, corner.y + y, corner.z);
-  const bool as_vectors =
-      inside.x >= kVector<T> && rows_are_aligned(output, target.row_pitch, target.slice_pitch);
+  const int x = static_cast<int>(threadIdx.x % Shape::kThreadsAcross) * kVector<T>;
+  const int y = static_cast<int>(threadIdx.x / Shape::kThreadsAcross) * Shape::kRowsPerThread;
+  PatchWriter<T, Shape::kRowsPerThread> writer(target, {corner.x + x, corner.y + y, corner.z});
+  T* const places =
+      shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T) + threadIdx.x * kVector<T>;
 
-  for (int slice = 0; slice < depth + planes - 1; ++slice) {
+  for (int slice = 0; slice < slices; ++slice) {
     const Neighbourhood<Shape> neighbourhood(stream.next() + y * Shape::Stream::kPitch + x);
-
-    // Plane p of this slice belongs to output `slice - p`, whose sum so far is in place p - 1.
-#pragma unroll 1
-    for (int plane = min(planes - 1, slice); plane >= max(0, slice - depth + 1); --plane) {
-      T* const place = partial_sums + plane * kTileValues;
-      Outputs<Shape> earlier;
-#pragma unroll
-      for (int row = 0; row < Shape::kRowsPerThread; ++row) {
-        if (plane > 0) load_vector(place - kTileValues + row * kSumPitch, earlier[row]);
-      }
-
-      Outputs<Shape> sums;
-      neighbourhood.correlate(weights.plane[plane], sums);
-#pragma unroll
-      for (int row = 0; row < Shape::kRowsPerThread; ++row) {
-#pragma unroll
-        for (int i = 0; i < kVector<T>; ++i) {
-          if (plane > 0) sums[row][i] += earlier[row][i];
-        }
-      }
-
-      if (plane < planes - 1) {
-#pragma unroll
-        for (int row = 0; row < Shape::kRowsPerThread; ++row) {
-          store_vector(sums[row], place + row * kSumPitch);
-        }
-      } else {
-        store<Shape>(sums, inside, as_vectors, output, target.row_pitch);
-        output += target.slice_pitch;
-      }
-    }
+    const Patch<Shape> finished = add_slice(neighbourhood, weights, places);
+    if (slice >= planes - 1) writer.write_slice(finished.value);
   }
 }
 
@@ -164,7 +152,6 @@ template <class Shape>
 void launch(const Queue& queue, const Convolve& op, const ConstView& input, const View& output) {
   using T = typename Shape::Value;
   constexpr int kArea = Shape::kSize * Shape::kSize;
-  constexpr int kStartUpSlices = 2;
   const std::vector<T> flipped = detail::correlation_weights<T>(op.kernel.weights);
   Weights<Shape> weights{{}, static_cast<int>(op.kernel.size.z)};
   for (int plane = 0; plane < weights.planes; ++plane) {
@@ -175,7 +162,7 @@ void launch(const Queue& queue, const Convolve& op, const ConstView& input, cons
   const Launcher launcher(queue, dense_marching<Shape>, Shape::kThreads,
                           Shape::shared_bytes(weights.planes));
   const Tiling tiling =
-      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kStartUpSlices);
+      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, weights.planes);
   launcher(tiling.blocks(),
            Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::Stream::kRows}),
            target, tiling, weights);

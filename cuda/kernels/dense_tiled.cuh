@@ -26,7 +26,7 @@ constexpr int kMostSectionRows = 16;
 /// A box of the kernel's weights, as large as a kernel's arguments can carry.
 template <class Shape, class T = typename Shape::Value>
 struct Section {
-  static constexpr int kRoom = 3600 / sizeof(T);
+  static constexpr int kRoom = kWeightBytes / sizeof(T);
 
   T weights[kRoom];  ///< Each row starts with `skipped` unused ones.
   int3 size;

@@ -8,6 +8,9 @@
 
 namespace volfilt::gpu {
 
+/// What is left for weights of the 4 KiB that a kernel's arguments may take.
+constexpr int kWeightBytes = 3600;
+
 /// A kernel, with the block that it runs in.
 template <class... Parameters>
 class Launcher {

@@ -4,8 +4,8 @@
 #include "volfilt/operations.h"
 #include "volfilt/view.h"
 
-// The GPU's primitives, as `detail::Executor` describes them. Each picks its kernels from the
-// operation and the device's limits alone, so no bit of a result depends on the views' shapes.
+// The GPU's primitives, as `detail::Executor` describes them. No bit of a result depends on the
+// views' boxes or pitches.
 namespace volfilt::gpu {
 
 void filter(const Queue& queue, const Separable& op, const ConstView& input, const View& output);

@@ -38,24 +38,34 @@ constexpr FusedKernel fused_kernel() {
 constexpr bool kExactly = true;
 constexpr bool kUpTo = false;
 
-// The first that serves, and fits the device, is used.
+// The first that serves, and fits the device, is used. Every kernel of this file sums in the same
+// order, so the choice changes no bit.
 // After the radius: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
 constexpr FusedKernel kFusedKernels[] = {
-    fused_kernel<MappedSource<float>, 1, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 2, kExactly, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 2, kUpTo, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 3, kUpTo, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 4, kExactly, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 4, kUpTo, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 5, kExactly, 128, 32, 8, 3, 1>(),
     fused_kernel<MappedSource<float>, 5, kUpTo, 128, 32, 8, 3, 1>(),
+    fused_kernel<MappedSource<float>, 6, kExactly, 128, 32, 16, 3, 1>(),
+    fused_kernel<MappedSource<float>, 6, kUpTo, 128, 32, 16, 3, 1>(),
+    fused_kernel<MappedSource<float>, 7, kExactly, 64, 32, 4, 4, 1>(),
+    fused_kernel<MappedSource<float>, 8, kExactly, 64, 32, 4, 4, 1>(),
     fused_kernel<MappedSource<float>, 8, kUpTo, 64, 32, 4, 3, 1>(),
-    fused_kernel<MappedSource<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
-    fused_kernel<Source<float>, 2, kUpTo, 64, 32, 8, 3, 3>(),
+    fused_kernel<MappedSource<float>, 9, kExactly, 64, 32, 4, 3, 1>(),
+    fused_kernel<MappedSource<float>, 10, kExactly, 64, 32, 4, 3, 1>(),
+    fused_kernel<MappedSource<double>, 4, kUpTo, 64, 32, 4, 3, 1>(),
+    fused_kernel<Source<float>, 2, kUpTo, 128, 16, 8, 2, 3>(),
+    fused_kernel<Source<float>, 4, kExactly, 64, 32, 8, 3, 2>(),
     fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 3, 2>(),
-    fused_kernel<Source<float>, 8, kUpTo, 64, 32, 4, 3, 1>(),
     fused_kernel<Source<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
 };
 
 template <class Input>
 using PlaneShape = plane::Tuning<Input, 4, 4, 3>;
 template <class Input>
-using ColumnShape = column::Tuning<Input, 4 * kRun<typename Input::Value>, 4, 2, 3>;
+using ColumnShape = column::Tuning<Input, 4 * kRun<typename Input::Value>, 4, 2, 4>;
 
 template <class T>
 void launch_plane(const Queue& queue, const Separable& op, const ConstView& input,
