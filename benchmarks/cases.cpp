@@ -1,0 +1,63 @@
+#include "cases.h"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <exception>
+#include <random>
+
+namespace volfilt::bench {
+namespace {
+
+bool failed = false;
+
+void report(const Figures& figures, benchmark::State& state) {
+  const double floor = std::max(figures.copy, figures.arithmetic);
+  state.SetIterationTime(figures.time);
+  state.counters["floor_ms"] = floor * 1e3;
+  state.counters["x_floor"] = figures.time / floor;
+  state.counters["x_copy"] = figures.time / figures.copy;
+  state.counters["ns_per_voxel"] = figures.time * 1e9 / static_cast<double>(figures.voxels);
+  if (figures.itk) {
+    state.counters["itk_ms"] = *figures.itk * 1e3;
+    state.counters["x_itk"] = *figures.itk / figures.time;
+  }
+}
+
+}  // namespace
+
+void add_case(const std::string& name, const std::function<Figures()>& measure) {
+  const auto run = [measure](benchmark::State& state) {
+    while (state.KeepRunning()) {
+      try {
+        report(measure(), state);
+      } catch (const std::exception& error) {
+        state.SkipWithError(error.what());
+        failed = true;
+      }
+    }
+  };
+  benchmark::RegisterBenchmark(name.c_str(), run)
+      ->Iterations(1)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+bool any_case_failed() {
+  return failed;
+}
+
+double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+Kernel random_kernel(std::int64_t size) {
+  Kernel kernel{{size, size, size}, std::vector<double>(size * size * size)};
+  std::mt19937 random;
+  std::uniform_real_distribution<double> weight(0.1, 1.0);
+  std::generate(kernel.weights.begin(), kernel.weights.end(), [&] { return weight(random); });
+  return kernel;
+}
+
+}  // namespace volfilt::bench

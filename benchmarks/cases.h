@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "volfilt/operations.h"
+
+// What every family of cases shares.
+namespace volfilt::bench {
+
+inline constexpr bool kHasCuda = VOLFILT_HAS_CUDA != 0;
+inline constexpr bool kHasItk = VOLFILT_HAS_ITK != 0;
+
+/// What a case measures. Times are in seconds.
+struct Figures {
+  std::int64_t voxels = 0;
+  double time = 0;
+  double copy = 0;        ///< Moving the volume, and no more.
+  double arithmetic = 0;  ///< The filter's FMAs, and no more. The floor is the larger of the two.
+  std::optional<double> itk = std::nullopt;
+};
+
+/// Adds a case, which takes its own samples. If it throws, it fails and the others go on.
+void add_case(const std::string& name, const std::function<Figures()>& measure);
+
+bool any_case_failed();
+
+double median(std::vector<double> samples);
+
+/// A cube of random weights, which has no symmetry to exploit.
+Kernel random_kernel(std::int64_t size);
+
+/// `device/...`, and `sweep/...` if asked for: volumes that are on the GPU. Needs `kHasCuda`.
+void add_device_cases(bool with_sweeps);
+
+/// `update/...`: from host to host through the ITK classes. Needs `kHasItk`.
+void add_update_cases(bool with_gpu);
+
+}  // namespace volfilt::bench

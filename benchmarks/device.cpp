@@ -1,0 +1,124 @@
+// Filters on volumes that are already on the GPU. A case's name holds all that cupy_peer.py needs
+// to repeat it: FAMILY/FILTER:PARAMETERS/SIZE/TYPE.
+
+#include <string>
+#include <vector>
+
+#include "cases.h"
+#include "gpu.h"
+#include "volfilt/recipes.h"
+
+namespace volfilt::bench {
+namespace {
+
+struct Filter {
+  std::string name;
+  Pipeline pipeline;
+  std::int64_t fmas_per_voxel = 0;
+};
+
+/// SciPy's Gaussian, whose radius is four times its sigma.
+Filter separable(int x, int y, int z) {
+  const recipes::Gaussian blur{
+      {recipes::voxels(x / 4.0), recipes::voxels(y / 4.0), recipes::voxels(z / 4.0)},
+      recipes::Gaussian::Method::Sampled};
+  return {"separable:" + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z),
+          blur.make({1, 1, 1}).pipeline, 2 * (x + y + z) + 3};
+}
+
+Filter separable(int radius) {
+  return separable(radius, radius, radius);
+}
+
+Filter dense(std::int64_t size) {
+  return {"dense:" + std::to_string(size), {Convolve{random_kernel(size)}}, size * size * size};
+}
+
+constexpr Index3 kCube{512, 512, 512};
+constexpr Index3 kRagged{509, 511, 513};
+constexpr Index3 kHead{181, 217, 181};
+constexpr Index3 kChest{512, 512, 300};
+
+enum class Rows { Aligned, Packed };
+constexpr std::int64_t kRowAlignment = 16;
+
+struct Case {
+  Filter filter;
+  Index3 size = kCube;
+  VoxelType type = VoxelType::Float32;
+  Rows rows = Rows::Aligned;
+};
+
+std::vector<Case> device_cases() {
+  return {
+      {separable(1)},
+      {separable(2)},
+      {separable(3)},
+      {separable(4)},
+      {separable(8)},
+      {separable(16)},
+      {separable(32)},
+      {separable(5, 5, 5)},
+      {separable(5, 5, 2)},
+      {dense(3)},
+      {dense(5)},
+      {dense(7)},
+      {dense(9)},
+      {separable(4), kRagged},
+      {separable(8), kRagged},
+      {separable(4), kRagged, VoxelType::Float32, Rows::Packed},
+      {separable(8), kRagged, VoxelType::Float32, Rows::Packed},
+      {separable(4), kHead},
+      {separable(8), kHead},
+      {separable(4), kHead, VoxelType::Float32, Rows::Packed},
+      {separable(8), kHead, VoxelType::Float32, Rows::Packed},
+      {separable(4), kChest},
+      {separable(8), kChest},
+      {separable(4), kCube, VoxelType::Float64},
+      {dense(3), kCube, VoxelType::Float64},
+  };
+}
+
+std::vector<Case> sweep_cases() {
+  std::vector<Case> cases;
+  for (int radius = 1; radius <= 40; ++radius) cases.push_back({separable(radius)});
+  for (int size = 3; size <= 15; ++size) cases.push_back({dense(size)});
+  return cases;
+}
+
+Figures measure(const Case& what) {
+  const Index3 size = what.size;
+  const std::int64_t step = what.rows == Rows::Aligned ? kRowAlignment / size_of(what.type) : 1;
+  const std::int64_t pitch = (size.x + step - 1) / step * step;
+  const std::int64_t bytes = pitch * size.y * size.z * size_of(what.type);
+  const auto input_memory = allocate_device(bytes);
+  const auto output_memory = allocate_device(bytes);
+  const View input{input_memory.get(), what.type, {{}, size}, pitch, pitch * size.y};
+  const View output{output_memory.get(), what.type, {{}, size}, pitch, pitch * size.y};
+  fill_with_noise(input);
+
+  Figures figures{size.product()};
+  figures.arithmetic = static_cast<double>(figures.voxels * what.filter.fmas_per_voxel) /
+                       fma_rate(arithmetic_type(what.type, what.type));
+  figures.copy = time_device_copy(output.data, input.data, input.bytes());
+  figures.time = time_on_gpu(
+      [&](CUstream_st* stream) { run_on_stream(what.filter.pipeline, input, output, stream); });
+  return figures;
+}
+
+void add_family(const std::string& family, const std::vector<Case>& cases) {
+  for (const Case& what : cases) {
+    add_case(family + "/" + what.filter.name + "/" + to_string(what.size) + "/" +
+                 std::string(to_string(what.type)) + (what.rows == Rows::Packed ? "/packed" : ""),
+             [what] { return measure(what); });
+  }
+}
+
+}  // namespace
+
+void add_device_cases(bool with_sweeps) {
+  add_family("device", device_cases());
+  if (with_sweeps) add_family("sweep", sweep_cases());
+}
+
+}  // namespace volfilt::bench
