@@ -1,0 +1,20 @@
+# All that volfilt needs to build and test, without root. For the GPU, add the CUDA Toolkit:
+# docs/install.md says how.
+name: volfilt
+channels:
+  - conda-forge
+dependencies:
+  - benchmark
+  - c-compiler
+  - cli11
+  - cmake
+  - cxx-compiler
+  - eigen
+  - gmock
+  - gtest
+  - isa-l
+  - libhwy
+  - libitk-devel=5.4
+  - ninja
+  - patchelf
+  - tbb-devel
