@@ -66,6 +66,10 @@ configure() {
   fail "could not configure. docs/install.md lists what the build needs"
 }
 
+builds_cuda() {
+  grep -q '\.cu"' "$build/compile_commands.json"
+}
+
 build_targets() {
   cmake --build "$build" --parallel "$jobs" --target "$@" </dev/null |
     sed -u '/^ninja: no work to do/d' >&2
