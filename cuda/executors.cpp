@@ -23,7 +23,7 @@ class QueueExecutor : public Interface {
   }
 
   void convert(const ConstView& input, const View& output, Saturation saturation) final {
-    const bool counts = saturation == Saturation::Count && is_integer(output.type);
+    const bool counts = saturation == Saturation::Count;
     gpu::convert(queue_, input, output, counts ? saturation_counter() : nullptr);
   }
 

@@ -16,10 +16,13 @@ function(volfilt_add_test name)
 endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
-volfilt_add_test(engine SOURCES engine/filters_test.cpp engine/run_test.cpp engine/slabs_test.cpp)
+volfilt_add_test(engine SOURCES engine/filters_test.cpp engine/run_test.cpp engine/slabs_test.cpp
+                 LIBRARIES TBB::tbb)
 if(VOLFILT_WITH_CUDA)
-  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp LIBRARIES CUDA::cudart_static)
-  target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
+  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/stream_test.cpp
+                   LIBRARIES CUDA::cudart_static)
+  target_include_directories(test_cuda PRIVATE
+                             "${PROJECT_SOURCE_DIR}/cuda" "${PROJECT_SOURCE_DIR}/cuda/include")
 endif()
 add_subdirectory(cpu)
 if(VOLFILT_CLI)

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "runtime/check.h"
+#include "runtime/driver.h"
 
 // Owners of CUDA's resources.
 namespace volfilt::gpu {
@@ -71,25 +72,44 @@ inline PinnedMemory allocate_pinned(std::size_t bytes) {
   return PinnedMemory(memory);
 }
 
+/// Lets this thread set up resources while one of its streams is being captured.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relax a capture"); }
+  ~RelaxedCapture() { discard(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 inline int current_device() {
   int index = 0;
   check(cudaGetDevice(&index), "name the current GPU");
   return index;
 }
 
-/// Makes a GPU the calling thread's device, and puts the caller's back afterwards.
+/// Makes a GPU the calling thread's device, and puts the caller's context back afterwards. Setting
+/// the earlier device instead would start CUDA on a GPU that was never used.
 class DeviceScope {
  public:
-  explicit DeviceScope(int index) : previous_(current_device()) {
+  explicit DeviceScope(int index) {
+    static const auto get_context = driver_call<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    static const auto set_context = driver_call<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    restore_ = set_context;
+    if (get_context(&previous_) != CUDA_SUCCESS) previous_ = nullptr;
     check(cudaSetDevice(index), "start the GPU");
   }
-  ~DeviceScope() { discard(cudaSetDevice(previous_)); }
+  ~DeviceScope() { restore_(previous_); }
 
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int previous_;
+  CUcontext previous_ = nullptr;
+  decltype(cuCtxSetCurrent)* restore_;
 };
 
 }  // namespace volfilt::gpu

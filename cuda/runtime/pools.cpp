@@ -41,6 +41,8 @@ Pools& Pools::of_current_device() {
 
 Pools::Pools(int index) : limits_(current_limits()) {
   idle_buses_.reserve(kMaxBuses);
+  // The first call may come while the caller captures a graph, which would forbid these.
+  const RelaxedCapture relaxed;
   // A pool of our own, so that the caller's default pool keeps its settings.
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;

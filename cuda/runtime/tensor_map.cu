@@ -2,26 +2,13 @@
 
 #include <algorithm>
 
-#include "runtime/check.h"
+#include "runtime/driver.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::gpu {
 namespace {
 
 __global__ void architecture_probe() {}
-
-/// Fetched at run time, because linking to the driver would stop the library loading without one.
-decltype(&cuTensorMapEncodeTiled) find_encoder() {
-  constexpr const char* name = "cuTensorMapEncodeTiled";
-  void* function = nullptr;
-#if CUDART_VERSION >= 12050
-  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault), "find a call");
-#else
-  check(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault), "find a call");
-#endif
-  if (function == nullptr) throw DeviceError(detail::text("the NVIDIA driver lacks ", name));
-  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
-}
 
 /// The engine only moves bits, so the size is all that matters.
 CUtensorMapDataType element_of(std::int64_t bytes) {
@@ -39,7 +26,8 @@ bool has_tensor_copies() {
 }
 
 CUtensorMap map_tensor(const ConstView& volume, int tile_columns, int tile_rows) {
-  static const auto encode = find_encoder();
+  static const auto encode =
+      driver_call<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const std::int64_t voxel = size_of(volume.type);
   const Index3 size = volume.box.size;
   // The pitch of an axis of one voxel is never used, but must still be valid.

@@ -102,11 +102,13 @@ void filter(const FilterCommand& command) {
 
   io::VolumeInfo info = reader.info();
   info.type = output_type(command, reader.info());
+  reader.scale_for(info.type);
   if (info.holds_labels && !pipeline.empty()) {
     log.warn(command.input + ": its values are labels, which filtering mixes");
     info.holds_labels = false;
   }
   io::VolumeWriter writer(command.output, info);
+  for (const std::string& warning : writer.warnings()) log.warn(warning);
 
   std::shared_ptr<void> memory;
   std::int64_t saturated = 0;
@@ -133,8 +135,8 @@ void filter(const FilterCommand& command) {
 
   if (saturated > 0) {
     log.warn(text(command.output, ": ", saturated, saturated == 1 ? " voxel" : " voxels",
-                  " did not fit ", to_string(info.type),
-                  " and saturated; --type float32 keeps every value"));
+                  " did not fit ", to_string(info.type), " and saturated; --type ",
+                  is_integer(info.type) ? "float32" : "float64", " keeps every value"));
   }
   log.note(text(std::fixed, std::setprecision(1), "read ", reading, " ms, filter ", filtering,
                 " ms, write ", writing, " ms"));

@@ -64,6 +64,7 @@ Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings) 
         path, "a kernel has one frame, and this file has " + std::to_string(reader.info().frames));
   }
   warnings.insert(warnings.end(), reader.warnings().begin(), reader.warnings().end());
+  reader.scale_for(VoxelType::Float64);
   const ConstView stored = reader.read();
   Kernel kernel{stored.box.size, std::vector<double>(stored.box.voxels())};
   run({}, stored, view_of(kernel.weights.data(), kernel.size), {Device::cpu(), 1, 0, {}});

@@ -3,6 +3,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "volfilt/detail/convert_voxel.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/convert_vectors.cpp"
 #include <hwy/foreach_target.h>
@@ -54,10 +56,13 @@ template <class To, class From>
 std::int64_t cast_vectors(const void* from, void* to, std::int64_t count) {
   const auto* input = static_cast<const From*>(from);
   auto* output = static_cast<To*>(to);
+  std::int64_t saturated = 0;
   for (std::int64_t x = 0; x < count / kVectorVoxels * kVectorVoxels; ++x) {
-    output[x] = static_cast<To>(input[x]);
+    const auto converted = detail::convert_voxel<To>(input[x]);
+    output[x] = converted.value;
+    saturated += converted.saturated ? 1 : 0;
   }
-  return 0;
+  return saturated;
 }
 
 /// For `visit_type`. A lambda would not get this target's attributes from every compiler.

@@ -1,7 +1,9 @@
 #include "engine/lower.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <limits>
 #include <numeric>
 
 #include "volfilt/detail/text.h"
@@ -49,6 +51,22 @@ void check_views(const ConstView& input, const ConstView& output) {
   }
 }
 
+void check_fits_float32(const std::vector<double>& weights) {
+  for (const double weight : weights) {
+    if (std::abs(weight) <= std::numeric_limits<float>::max()) continue;
+    throw InvalidArgument(
+        text("a weight of ", weight, " does not fit float32; make the output float64"));
+  }
+}
+
+void check_fits_float32(const Operation& operation) {
+  if (const auto* dense = std::get_if<Convolve>(&operation))
+    check_fits_float32(dense->kernel.weights);
+  if (const auto* separable = std::get_if<Separable>(&operation)) {
+    for (const Taps& taps : separable->taps) check_fits_float32(taps);
+  }
+}
+
 /// Along an axis of one voxel every tap reads that voxel or zero, so one tap does.
 Operation specialise(Separable separable, Index3 volume) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -92,6 +110,7 @@ Pipeline lower(const Pipeline& pipeline, const ConstView& input, const View& out
       convert_to(target);
     } else {
       convert_to(arithmetic_type(type, target));
+      if (type == VoxelType::Float32) check_fits_float32(pipeline[i]);
       lowered.push_back(
           std::visit([&](const auto& op) { return specialise(op, input.box.size); }, pipeline[i]));
     }

@@ -74,9 +74,13 @@ RunReport run_job(const Job& job) {
   return run_on_the_quicker(job);
 }
 
+/// Runs `work` on at most `threads` threads. While it waits for its own tasks, the calling thread
+/// takes none of the caller's: one of those could start a run and wait for the bus that this holds.
 template <class Work>
-auto with_thread_cap(int threads, Work&& work) {
-  if (threads == 0 || threads >= tbb::this_task_arena::max_concurrency()) return work();
+auto on_own_tasks(int threads, Work&& work) {
+  if (threads == 0 || threads >= tbb::this_task_arena::max_concurrency()) {
+    return tbb::this_task_arena::isolate(work);
+  }
   return tbb::task_arena(threads).execute(work);
 }
 
@@ -92,7 +96,7 @@ RunReport run(const Pipeline& pipeline, const ConstView& input, const View& outp
         input,
         output,
         options};
-    return with_thread_cap(options.threads, [&] { return run_job(job); });
+    return on_own_tasks(options.threads, [&] { return run_job(job); });
   } catch (const std::bad_alloc&) {
     throw OutOfMemory("the host ran out of memory");
   }

@@ -36,6 +36,8 @@ class VolumeSink {
   virtual ~VolumeSink() = default;
   virtual void write(const void* voxels, std::int64_t bytes) = 0;
   virtual void commit() = 0;
+
+  std::vector<std::string> warnings;
 };
 
 /// The bytes in all stored frames. Throws if a dimension is below 1 or the product is absurd.

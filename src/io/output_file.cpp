@@ -52,6 +52,9 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
   struct stat earlier {};
   replaces_ = ::stat(path.c_str(), &earlier) == 0;
   if (!replaces_ && errno != ENOENT) fail_to_write();
+  if (!replaces_ && ::lstat(path.c_str(), &earlier) == 0) {
+    throw Error("a link to a file that does not exist; remove it, or name that file");
+  }
   if (replaces_) {
     if (!S_ISREG(earlier.st_mode)) throw Error("not a regular file; choose another name");
     // A rename would ignore the file's write protection, and replace a link in place of its target.

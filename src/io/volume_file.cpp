@@ -35,18 +35,15 @@ void read_stored(StoredVolume& stored, std::byte* voxels, std::int64_t count) {
 }
 
 /// Goes through a buffer that fits in the cache, so the unscaled frame is never held.
-template <class From>
-void read_scaled(StoredVolume& stored, void* frame, std::int64_t count) {
-  constexpr bool narrow =
-      arithmetic_type(voxel_type_of<From>(), VoxelType::Float32) == VoxelType::Float32;
-  using To = std::conditional_t<narrow, float, double>;
+template <class From, class To>
+void read_scaled(StoredVolume& stored, To* frame, std::int64_t count) {
   constexpr std::int64_t kChunk = 1 << 16;
   const Scaling scaling = stored.scaling;
   std::vector<From> chunk(std::min(count, kChunk));
   for (std::int64_t done = 0; done < count; done += kChunk) {
     const std::int64_t part = std::min(kChunk, count - done);
     read_stored(stored, reinterpret_cast<std::byte*>(chunk.data()), part);
-    std::transform(chunk.data(), chunk.data() + part, static_cast<To*>(frame) + done, [&](From v) {
+    std::transform(chunk.data(), chunk.data() + part, frame + done, [&](From v) {
       return static_cast<To>(static_cast<double>(v) * scaling.slope + scaling.intercept);
     });
   }
@@ -56,9 +53,7 @@ void read_scaled(StoredVolume& stored, void* frame, std::int64_t count) {
 
 VolumeReader::VolumeReader(std::string path) : path_(std::move(path)) {
   naming_file(path_, [&] { stored_ = std::make_unique<StoredVolume>(open_volume(path_)); });
-  VolumeInfo& info = stored_->info;
-  info.type = stored_->scaling.applies() ? arithmetic_type(info.stored_type, VoxelType::Float32)
-                                         : info.stored_type;
+  scale_for(VoxelType::Float32);
   for (std::string& warning : stored_->warnings) warning.insert(0, path_ + ": ");
 }
 
@@ -72,14 +67,24 @@ const std::vector<std::string>& VolumeReader::warnings() const {
   return stored_->warnings;
 }
 
+void VolumeReader::scale_for(VoxelType result) {
+  VolumeInfo& info = stored_->info;
+  info.type =
+      stored_->scaling.applies() ? arithmetic_type(info.stored_type, result) : info.stored_type;
+  frame_.reset();
+}
+
 ConstView VolumeReader::read() {
   naming_file(path_, [&] {
     if (frames_read_ == info().frames) throw Error("there are no more frames");
     const std::int64_t count = info().size.product();
     if (!frame_) frame_ = allocate_host(count * size_of(info().type));
     if (stored_->scaling.applies()) {
-      visit_type(info().stored_type,
-                 [&](auto zero) { read_scaled<decltype(zero)>(*stored_, frame_.get(), count); });
+      visit_type(info().stored_type, [&](auto from) {
+        visit_real_type(info().type, [&](auto to) {
+          read_scaled<decltype(from)>(*stored_, static_cast<decltype(to)*>(frame_.get()), count);
+        });
+      });
     } else {
       read_stored(*stored_, static_cast<std::byte*>(frame_.get()), count);
     }
@@ -93,9 +98,14 @@ VolumeWriter::VolumeWriter(std::string path, VolumeInfo info)
   const int needed = info_.frames > 1 ? 4 : info_.size.z > 1 ? 3 : info_.size.y > 1 ? 2 : 1;
   info_.dimensions = std::max(info_.dimensions, needed);
   naming_file(path_, [&] { sink_ = create_volume(path_, info_); });
+  for (std::string& warning : sink_->warnings) warning.insert(0, path_ + ": ");
 }
 
 VolumeWriter::~VolumeWriter() = default;
+
+const std::vector<std::string>& VolumeWriter::warnings() const {
+  return sink_->warnings;
+}
 
 void VolumeWriter::write(const ConstView& frame) {
   naming_file(path_, [&] {

@@ -36,6 +36,9 @@ class VolumeReader {
   /// What was odd about the file but left no doubt how to read it. One line each.
   const std::vector<std::string>& warnings() const;
 
+  /// Has scaled voxels read as precisely as arithmetic towards a `result` of this type needs.
+  void scale_for(VoxelType result);
+
   /// The next frame, valid until the next call. Reading the last one verifies the file's checksum.
   ConstView read();
 
@@ -52,6 +55,9 @@ class VolumeWriter {
   /// The extension chooses the format. Fails at once if the path cannot be written.
   VolumeWriter(std::string path, VolumeInfo info);
   ~VolumeWriter();
+
+  /// What the format cannot say as the input did. One line each.
+  const std::vector<std::string>& warnings() const;
 
   /// Appends a packed frame of the size and type that were declared.
   void write(const ConstView& frame);

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
@@ -147,12 +148,17 @@ TEST_P(Steps, ThinVolumesKeepTheirLevel) {
   }
 }
 
-TEST_P(Steps, A2DImageIsNotBlurredAlongZ) {
+TEST_P(Steps, ASingleSliceIsNotBlurredAcross) {
   io::VolumeInfo info = grid({21, 21, 1});
   info.dimensions = 2;
   const Loaded blurred = filtered(info, impulse(info.size), "gaussian --sigma 1 --boundary zero");
   EXPECT_NEAR(moments_of(blurred).sum, 1, 1e-5);
   EXPECT_EQ(blurred.info.dimensions, 2);
+
+  const Index3 sagittal{1, 21, 21};
+  const Loaded side =
+      filtered(grid(sagittal), impulse(sagittal), "gaussian --sigma 1 --boundary zero");
+  EXPECT_NEAR(moments_of(side).sum, 1, 1e-5);
 }
 
 TEST_P(Steps, ZeroSigmaCopies) {
@@ -255,6 +261,8 @@ TEST_F(CommandLine, FailuresLeaveNothing) {
     expect_failure(1, name + " -o out.nii gaussian --sigma 1", name + ": truncated");
     expect_failure(1, "info " + name, name + ": truncated");
   }
+  ASSERT_EQ(::symlink("nowhere.nii", folder.path("link.nii").c_str()), 0);
+  expect_failure(1, "in.nii -o link.nii" + blur, "link.nii: a link");
   // The output's fault comes first, so no voxel was read.
   expect_failure(1, "cut.nii.gz -o absent/out.nii" + blur, "absent/out.nii: its folder");
 }
@@ -287,6 +295,17 @@ TEST_F(CommandLine, FiltersAFileInPlaceAndKeepsItsHeader) {
   EXPECT_EQ(outcome.out + outcome.err, "");
   EXPECT_EQ(folder.read("in.nii").substr(0, 368), sample.set<std::int16_t>(70, {16, 32}).header);
   EXPECT_EQ(load(folder.path("in.nii")).values[1], 202);
+}
+
+TEST_F(CommandLine, ScalesInFloat64ForAFloat64Output) {
+  folder.write("in.nii", NiftiSample().set<float>(112, {0.1F, 1e6F}).bytes());
+  ASSERT_EQ(call("in.nii -o out.nii --type float64 gaussian --sigma 0").status, 0);
+  EXPECT_DOUBLE_EQ(load(folder.path("out.nii")).values[1], sample_values()[1] * 0.1F + 1e6);
+}
+
+TEST_F(CommandLine, InventsNoOrientation) {
+  EXPECT_THAT(call("in.nii -o out.mha gaussian --sigma 0").err, HasSubstr("no orientation"));
+  EXPECT_THAT(folder.read("out.mha"), HasSubstr("TransformMatrix = 1 0 0 0 1 0 0 0 1\n"));
 }
 
 TEST_F(CommandLine, WarnsOfBlurredLabelsUnlessQuiet) {

@@ -22,30 +22,45 @@ class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
     return result;
   }
 
-  /// Checks packed rows, which are unaligned, and padded ones, which take the vector path.
+  /// Checks packed rows, which are unaligned, then padded ones, then a region of those.
   template <class T, class Op>
   static void expect_right(const Op& op, Index3 size) {
     const Volume<T> input = random_volume<T>(size);
-    const auto result_with = [&](std::int64_t row_pitch) {
+    const auto result_with = [&](std::int64_t row_pitch, const Box& region) {
       const DeviceVolume<T> from(input, row_pitch);
-      const DeviceVolume<T> to(Volume<T>(input.box), row_pitch);
+      const DeviceVolume<T> to(Volume<T>(region), row_pitch);
       gpu::filter(queue(), op, from.view(), to.view());
       return to.download();
     };
-    const Volume<T> packed = result_with(size.x);
+    const Volume<T> packed = result_with(size.x, input.box);
     EXPECT_TRUE(matches_reference({op}, input.view(), packed.view()));
-    EXPECT_TRUE(same_bits(result_with((size.x + 4) / 4 * 4), packed)) << op.describe();
+
+    const std::int64_t pitch = (size.x + 4) / 4 * 4;
+    const Box corner{{size.x / 8 * 4 + 4, size.y - 2, 1}, {2, 2, 1}};
+    EXPECT_TRUE(same_bits(result_with(pitch, input.box), packed)) << op.describe();
+    EXPECT_TRUE(is_near(result_with(pitch, corner).view(), packed.view(), 0)) << op.describe();
+  }
+
+  /// Any rule but the wrap, under which marching kernels never use the tensor copy engine.
+  static Boundary some_boundary(std::int64_t i) {
+    return std::array{Boundary::Clamp, Boundary::Zero, Boundary::Reflect, Boundary::Mirror}[i % 4];
   }
 };
 
 TEST_P(Kernels, Separable) {
-  for (std::int64_t radius = 1; radius <= 17; ++radius) {
+  for (std::int64_t radius = 1; radius <= 13; ++radius) {
     const std::int64_t taps = 2 * radius + 1;
-    const Boundary boundary = kBoundaries[radius % 5];
+    const Boundary boundary = some_boundary(radius);
     expect_right<float>(random_separable({taps, taps, taps}, boundary), {133, 35, 5});
     expect_right<float>(random_separable({taps - 1, taps, radius}, boundary), {67, 35, 5});
     if (radius <= 5) expect_right<double>(random_separable({taps, taps, 2}, boundary), {67, 35, 5});
   }
+}
+
+TEST_P(Kernels, Wrap) {
+  expect_right<float>(random_separable({5, 5, 5}, Boundary::Wrap), {67, 35, 3});
+  expect_right<float>(random_separable({25, 25, 25}, Boundary::Wrap), {67, 35, 3});
+  expect_right<float>(random_convolve({3, 3, 3}, Boundary::Wrap), {67, 35, 3});
 }
 
 TEST_P(Kernels, SeparableWithManyTaps) {
@@ -57,7 +72,7 @@ TEST_P(Kernels, SeparableWithManyTaps) {
 
 TEST_P(Kernels, Dense) {
   for (std::int64_t side = 1; side <= 13; ++side) {
-    const Convolve op = random_convolve({side, side, 3}, kBoundaries[side % 5]);
+    const Convolve op = random_convolve({side, side, 3}, some_boundary(side));
     expect_right<float>(op, {133, 35, 4});
     if (side <= 7) expect_right<double>(op, {67, 35, 4});
   }

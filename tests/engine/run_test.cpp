@@ -1,6 +1,7 @@
 // How a run behaves: its checks, progress, memory and threads.
 
 #include <gmock/gmock.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <atomic>
@@ -90,6 +91,29 @@ TEST_P(Runs, FromManyThreadsEqualTheirSerialResults) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(wrong, 0);
+}
+
+TEST_P(Runs, CanBeCalledFromTheCallersOwnTasks) {
+  const Volume<float> input(Index3{128, 128, 32}, 1);
+  tbb::parallel_for(0, 100, [&](int /*task*/) {
+    thread_local int depth = 0;
+    EXPECT_EQ(++depth, 1) << "one run started inside another";
+    Volume<float> output(input.box);
+    run_here({}, input.view(), output.view());
+    --depth;
+  });
+}
+
+TEST_P(Runs, RefuseWeightsThatOverflowTheArithmetic) {
+  const Volume<float> input(Index3{4, 4, 4}, 1);
+  Volume<float> narrow(input.box);
+  Volume<double> wide(input.box);
+  const Pipeline pipeline = {Separable{{Taps{1e39, 1}, Taps{1}, Taps{1}}}};
+  EXPECT_THAT([&] { run_here(pipeline, input.view(), narrow.view()); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("float64")));
+  run_here(pipeline, input.view(), wide.view());
+  EXPECT_EQ(wide.voxels[0], 1e39);
+  EXPECT_EQ(run_here({}, wide.view(), narrow.view()).saturated_voxels, 64);
 }
 
 // From its second use a pooled block is pinned, and the GPU reaches it without staging.

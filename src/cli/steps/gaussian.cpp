@@ -42,8 +42,10 @@ class Gaussian final : public Step {
     recipes::Gaussian recipe = recipe_;
     recipe.sigma = sigma_ ? *sigma_ : *fwhm_;
     for (recipes::Length& sigma : recipe.sigma) sigma.value /= fwhm_ ? recipes::kFwhmPerSigma : 1;
-    // A single slice has no z to blur along, and a zero boundary would only dim it.
-    if (input.size.z == 1) recipe.sigma[2].value = 0;
+    // A single slice has nothing to blur across, and a zero boundary would only dim it.
+    for (int axis = 0; axis < 3; ++axis) {
+      if (input.size[axis] == 1) recipe.sigma[axis].value = 0;
+    }
     return recipe.make(input.affine.spacing());
   }
 

@@ -36,10 +36,11 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file) {
   std::vector<double> matrix;
   for (std::size_t axis = 0; axis < count; ++axis) {
     for (std::size_t row = 0; row < count; ++row) {
-      matrix.push_back(axis < 3 && row < 3 ? swap_ras_lps(directions[axis])[row] : axis == row);
+      matrix.push_back(info.oriented && axis < 3 && row < 3 ? swap_ras_lps(directions[axis])[row]
+                                                            : axis == row);
     }
   }
-  const Vector3 origin = swap_ras_lps(info.affine.origin);
+  const Vector3 origin = info.oriented ? swap_ras_lps(info.affine.origin) : Vector3{};
   const Spacing spacing = info.affine.spacing();
   const double interval = info.frame_interval > 0 ? info.frame_interval : 1;
 
@@ -75,6 +76,10 @@ void check_spares_input(const std::string& path, const std::string& data_path,
 class Sink final : public VolumeSink {
  public:
   Sink(const std::string& path, const VolumeInfo& info) : header_(path) {
+    if (!info.oriented) {
+      warnings.emplace_back(
+          "the input stores no orientation, so this gets MetaImage's default, LPS");
+    }
     std::string data_file = "LOCAL";
     if (has_extension(path, ".mhd")) {
       const std::string data_path = path.substr(0, path.size() - 4) + ".raw";

@@ -28,7 +28,7 @@ struct RunReport {
   std::int64_t slabs = 0;
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloaded_bytes = 0;
-  std::int64_t saturated_voxels = 0;  ///< Out of an integer output's range, or NaN.
+  std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
 };
 
 /// Filters a volume in host memory.

@@ -11,7 +11,7 @@ namespace volfilt::detail {
 template <class To>
 struct Converted {
   To value;
-  bool saturated;  ///< The value was out of an integer's range, or NaN.
+  bool saturated;  ///< The value was out of range, or NaN on its way to an integer.
 };
 
 template <class To, class From>
@@ -20,7 +20,9 @@ constexpr Converted<To> convert_voxel(From value) {
   constexpr To highest = std::numeric_limits<To>::max();
 
   if constexpr (std::is_floating_point_v<To>) {
-    return {static_cast<To>(value), false};
+    const auto result = static_cast<To>(value);
+    const bool narrows = std::is_floating_point_v<From> && sizeof(To) < sizeof(From);
+    return {result, narrows && std::abs(result) > highest && static_cast<From>(result) != value};
   } else if constexpr (std::is_floating_point_v<From>) {
     // `highest` itself may have no exact float, but the power of two after it has.
     constexpr To half_range = highest / 2 + 1;
