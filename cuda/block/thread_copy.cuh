@@ -36,18 +36,12 @@ __device__ inline void commit_copies() {
 #endif
 }
 
-/// Waits for all but the latest `Pending` of this thread's groups.
-template <int Pending = 0>
-__device__ void await_own_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-}
-
 /// A barrier, after which all but the latest `Pending` groups of every thread have arrived.
 template <int Pending = 0>
 __device__ void await_copies() {
-  await_own_copies<Pending>();
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
   __syncthreads();
 }
 

@@ -56,19 +56,23 @@ class TileLoader<MappedSource<T>, Threads> {
     parity_ ^= 1;
     if ((corner_.x | corner_.y) < 0 || corner_.x + size_.x > source_.size.x ||
         corner_.y + size_.y > source_.size.y) {
-      const T* plane = source_.data + corner_.z * source_.slice_pitch;
       for_each_outside_cell<Threads>(
-          source_, {corner_.x, corner_.y}, size_, [&](int column, int row, int x, int y) {
-            copy_async<T>(plane + x + y * source_.row_pitch, tile_ + row * room_.x + column, false);
-          });
-      commit_copies();
-      await_own_copies();
+          source_, {corner_.x, corner_.y}, size_,
+          [&](int column, int row, int x, int y) { tile_[row * room_.x + column] = voxel(x, y); });
       copies_.publish_writes();
     }
     __syncthreads();
   }
 
  private:
+  /// A voxel of the current slice, from the tile if that holds it.
+  __device__ T voxel(int x, int y) const {
+    const auto column = static_cast<unsigned>(x - corner_.x);
+    const auto row = static_cast<unsigned>(y - corner_.y);
+    if (column < room_.x && row < room_.y) return tile_[row * room_.x + column];
+    return source_.data[x + y * source_.row_pitch + corner_.z * source_.slice_pitch];
+  }
+
   const MappedSource<T>& source_;
   TensorCopies<1> copies_;
   T* tile_;
