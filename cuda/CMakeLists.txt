@@ -11,11 +11,15 @@ target_sources(volfilt_gpu PRIVATE
   executors.cpp
   kernels/convert.cu
   kernels/convolve.cu
+  kernels/fft.cu
+  kernels/recursive.cu
   kernels/separable.cu
+  kernels/weights.cu
   runtime/bus.cpp
   runtime/cards.cpp
+  runtime/fft_plans.cpp
   runtime/pools.cpp
   runtime/tensor_map.cu)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
-target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static)
+target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

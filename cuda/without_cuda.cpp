@@ -30,6 +30,10 @@ std::unique_ptr<detail::Executor> on_stream(void* /*stream*/, const void* /*inpu
   refuse();
 }
 
+bool has_fft() {
+  return false;
+}
+
 std::shared_ptr<void> pin(void* /*memory*/, std::int64_t /*bytes*/) {
   return nullptr;
 }

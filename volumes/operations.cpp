@@ -12,6 +12,9 @@ namespace {
 using detail::axis_name;
 using detail::text;
 
+/// As wide as the widest Gaussian taps.
+constexpr double kMaxRecursiveSigma = kMaxRadius / 4.0;
+
 void check_kernel_size(Index3 size) {
   for (int axis = 0; axis < 3; ++axis) {
     if (size[axis] < 1) {
@@ -73,7 +76,26 @@ Reach Convolve::reach() const {
 }
 
 std::string Convolve::describe() const {
-  return text("convolve, kernel ", to_string(kernel.size), ", ", to_string(boundary));
+  const char* how = method == Method::Auto ? "" : method == Method::Fft ? " by FFT" : " directly";
+  return text("convolve", how, ", kernel ", to_string(kernel.size), ", ", to_string(boundary));
+}
+
+void RecursiveGaussian::validate() const {
+  if (axis < 0 || axis > 2) throw InvalidArgument(text("there is no axis ", axis));
+  if (!(sigma > 0 && sigma <= kMaxRecursiveSigma)) {
+    throw InvalidArgument(text("a recursive Gaussian needs a sigma above 0 and up to ",
+                               kMaxRecursiveSigma, " voxels, not ", sigma));
+  }
+}
+
+Reach RecursiveGaussian::reach() const {
+  Reach reach;
+  reach.whole.at(axis) = true;
+  return reach;
+}
+
+std::string RecursiveGaussian::describe() const {
+  return text("recursive Gaussian along ", axis_name(axis), ", sigma ", sigma, " voxels");
 }
 
 std::string Convert::describe() const {
@@ -96,7 +118,7 @@ Box input_region(const Reach& reach, const Box& region, const Box& volume) {
   const Box wanted = region.grown(reach.halo);
   Box input = wanted.clipped_to(volume);
   for (int axis = 0; axis < 3; ++axis) {
-    if (reach.wraps && input.size[axis] != wanted.size[axis]) {
+    if (reach.whole[axis] || (reach.wraps && input.size[axis] != wanted.size[axis])) {
       input = input.with_range(axis, volume.begin[axis], volume.end()[axis]);
     }
   }

@@ -52,6 +52,20 @@ Pipeline unless_identity(Separable separable) {
   return {std::move(separable)};
 }
 
+Pipeline recursive_passes(const std::array<double, 3>& sigma, Boundary boundary) {
+  if (boundary != Boundary::Clamp) {
+    throw InvalidArgument(text("the recursive Gaussian has only the clamp boundary rule, not ",
+                               to_string(boundary), "; use the discrete one"));
+  }
+  Pipeline passes;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (sigma[axis] == 0) continue;
+    passes.emplace_back(RecursiveGaussian{axis, sigma[axis]});
+    validate(passes.back());
+  }
+  return passes;
+}
+
 }  // namespace
 
 double Length::in_voxels(double spacing) const {
@@ -60,6 +74,7 @@ double Length::in_voxels(double spacing) const {
 
 Step Gaussian::make(const Spacing& spacing) const {
   const std::array<double, 3> width = sigma_in_voxels(sigma, spacing);
+  if (method == Method::Recursive) return {recursive_passes(width, boundary), {}};
   if (method == Method::Itk) {
     ItkGaussian itk;
     for (int axis = 0; axis < 3; ++axis) itk.variance[axis] = width[axis] * width[axis];
@@ -103,7 +118,7 @@ Step SeparableConvolution::make() const {
 }
 
 Step Convolution::make() const {
-  Convolve convolve{kernel, boundary};
+  Convolve convolve{kernel, boundary, method};
   convolve.validate();
   if (normalize) divide_by_sum(convolve.kernel.weights);
   return {{std::move(convolve)}, {}};

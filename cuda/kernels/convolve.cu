@@ -4,6 +4,7 @@
 
 #include "kernels/dense_marching.cuh"
 #include "kernels/dense_tiled.cuh"
+#include "kernels/fft.h"
 #include "kernels/primitives.h"
 
 namespace volfilt::gpu {
@@ -48,6 +49,7 @@ using TiledShape = tiled::Tuning<Input, 8, 32, 3>;
 }  // namespace
 
 void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output) {
+  if (op.method == Convolve::Method::Fft) return convolve_by_fft(queue, op, input, output);
   for (const auto try_kernel : kMarchingKernels) {
     if (try_kernel(queue, op, input, output)) return;
   }
@@ -58,9 +60,9 @@ void filter(const Queue& queue, const Convolve& op, const ConstView& input, cons
   });
 }
 
-std::int64_t scratch_bytes(const Limits& /*limits*/, const Convolve& /*op*/,
-                           const ConstView& /*input*/, const View& /*output*/) {
-  return 0;
+std::int64_t scratch_bytes(const Limits& /*limits*/, const Convolve& op, const ConstView& /*input*/,
+                           const View& output) {
+  return op.method == Convolve::Method::Fft ? fft_scratch_bytes(op, output) : 0;
 }
 
 }  // namespace volfilt::gpu

@@ -107,10 +107,7 @@ template <class Shape, class T>
 Section<Shape> make_section(const ConstView& weights, const Box& part) {
   Section<Shape> section{};
   section.size = to_int3(part.size);
-  const Index3 size = weights.box.size;
-  section.offset =
-      to_int3(part.begin - Index3{detail::reach_before(size.x), detail::reach_before(size.y),
-                                  detail::reach_before(size.z)});
+  section.offset = to_int3(part.begin - detail::reach_before(weights.box.size));
   section.skipped = section.offset.x & (kVector<T> - 1);
   section.offset.x -= section.skipped;
   section.row_pitch = round_up(section.skipped + section.size.x, kVector<T>);

@@ -5,16 +5,20 @@
 #include "volfilt/view.h"
 
 // The GPU's primitives, as `detail::Executor` describes them. No bit of a result depends on the
-// views' boxes or pitches.
+// views' boxes or pitches, except by FFT.
 namespace volfilt::gpu {
 
 void filter(const Queue& queue, const Separable& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const RecursiveGaussian& op, const ConstView& input,
+            const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const Convolve& op, const ConstView& input,
                            const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
+                           const ConstView& input, const View& output);
 
 using VoxelCount = unsigned long long;  // The type of CUDA's 64-bit atomics.
 

@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "runtime/fft_plans.h"
+
 namespace volfilt::gpu {
 namespace {
 
@@ -93,6 +95,7 @@ bool is_started(int index) {
 }
 
 void release_memory() {
+  release_fft_plans();
   const std::lock_guard lock(registry().mutex);
   for (const auto& [index, pools] : registry().by_device) {
     const DeviceScope scope(index);

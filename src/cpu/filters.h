@@ -14,6 +14,14 @@ namespace volfilt::cpu {
 /// Both views are float32, or both float64.
 void filter(const Separable& operation, const ConstView& input, const View& output);
 void filter(const Convolve& operation, const ConstView& input, const View& output);
+void filter(const RecursiveGaussian& operation, const ConstView& input, const View& output);
+
+/// Whether this build has FFTW. `Convolve::Method::Fft` needs it. The bits of that method do depend
+/// on the boxes.
+bool has_fft();
+
+/// The most voxels in one transform, unless the kernel needs more.
+inline constexpr std::int64_t kFftBlockVoxels = 1 << 22;
 
 /// Between any two types, or a copy if they are the same. Returns how many voxels saturated.
 std::int64_t convert(const ConstView& input, const View& output);

@@ -1,5 +1,6 @@
 add_library(volfilt_core SHARED
-  chain.cpp device.cpp device_choice.cpp host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
+  algorithm_choice.cpp chain.cpp check_views.cpp cost_model.cpp device.cpp device_choice.cpp
+  host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
 add_library(volfilt::core ALIAS volfilt_core)
 set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfilt
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -15,9 +15,8 @@ VoxelType result_type(const Operation& operation, VoxelType input) {
   return convert != nullptr ? convert->type : input;
 }
 
-bool wraps_in_z(const Operation& operation) {
-  const Reach reach = reach_of(operation);
-  return reach.wraps && reach.halo.z > 0;
+bool reaches_along_z(const Reach& reach) {
+  return reach.halo.z > 0 || reach.whole[2];
 }
 
 /// Runs one operation as a back end's primitives.
@@ -53,6 +52,13 @@ std::int64_t Chain::z_halo() const {
   std::int64_t halo = 0;
   for (const Operation& operation : operations_) halo += reach_of(operation).halo.z;
   return halo;
+}
+
+bool Chain::has_fft() const {
+  return std::any_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
+    const auto* convolve = std::get_if<Convolve>(&operation);
+    return convolve != nullptr && convolve->method == Convolve::Method::Fft;
+  });
 }
 
 std::vector<Box> Chain::regions(const Box& region) const {
@@ -92,18 +98,22 @@ std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) c
 }
 
 std::size_t Chain::leader() const {
-  const auto reaches = [](const Operation& operation) { return reach_of(operation).halo.z > 0; };
+  const auto reaches = [](const Operation& op) { return reaches_along_z(reach_of(op)); };
   return std::find_if(operations_.begin(), operations_.end(), reaches) - operations_.begin();
 }
 
 std::size_t Chain::first_obstacle() const {
-  std::size_t i = std::min(leader() + 1, operations_.size());
-  while (i < operations_.size() && !wraps_in_z(operations_[i])) ++i;
-  return i;
+  const std::size_t first_along_z = leader();
+  for (std::size_t i = first_along_z; i < operations_.size(); ++i) {
+    const Reach reach = reach_of(operations_[i]);
+    if (reach.whole[2] || (i > first_along_z && reach.wraps && reach.halo.z > 0)) return i;
+  }
+  return operations_.size();
 }
 
 std::pair<Chain, Chain> Chain::split() const {
-  const auto cut = operations_.begin() + static_cast<std::ptrdiff_t>(first_obstacle());
+  const auto cut = operations_.begin() +
+                   std::max<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(first_obstacle()), 1);
   Chain head({operations_.begin(), cut}, input_type_, volume_, Saturation::Ignore);
   Chain tail({cut, operations_.end()}, head.output_type(), volume_, final_saturation_);
   return {std::move(head), std::move(tail)};

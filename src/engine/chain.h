@@ -22,6 +22,8 @@ class Chain {
   /// How far the whole chain reaches along z.
   std::int64_t z_halo() const;
 
+  bool has_fft() const;
+
   /// The input that `evaluate` needs for `region`. Under a wrap it may pass a face in z, and there
   /// it continues periodically.
   Box window(const Box& region) const { return regions(region).front(); }
@@ -32,10 +34,13 @@ class Chain {
   /// The most memory that `evaluate` holds at once to make `region`.
   std::int64_t working_bytes(const detail::Executor& executor, const Box& region) const;
 
-  /// False if an operation needs a far part of what the ones before it make.
+  /// False if an operation needs all of z, or a far part of what the ones before it make.
   bool can_be_cut_into_slabs() const { return first_obstacle() == operations_.size(); }
 
-  /// The chain in two parts, of which the first can be cut into slabs.
+  /// Whether it cannot be cut into slabs as it is, and has more than one operation.
+  bool can_be_split() const { return !can_be_cut_into_slabs() && operations_.size() > 1; }
+
+  /// The chain in two parts. The first can be cut into slabs, or is one operation that cannot.
   std::pair<Chain, Chain> split() const;
 
   /// The same operations on another volume.

@@ -2,35 +2,22 @@
 
 #include <tbb/task_arena.h>
 
-#include <algorithm>
+#include <cmath>
 #include <mutex>
 
+#include "engine/cost_model.h"
+#include "engine/lower.h"
 #include "gpu/backend.h"
 #include "volfilt/error.h"
 
 namespace volfilt::engine {
 namespace {
 
-// Rough rates, a second. Near the crossover both choices cost the same, so they need not be exact.
-constexpr double kCoreFmas = 2e10;
-constexpr double kCoreBytes = 5e9;
-constexpr double kHostBytes = 8e10;
-constexpr double kGpuFmas = 5e12;
-constexpr double kBusBytes = 3e10;
-constexpr double kGpuCallSeconds = 2e-4;
-constexpr double kGpuStartSeconds = 0.5;
+constexpr double kGpuCallSeconds = 3e-4;
+constexpr double kGpuStartSeconds = 0.5;  // With its end, when the process exits.
 
-double fmas_per_voxel(const Separable& op) {
-  return static_cast<double>(op.taps[0].size() + op.taps[1].size() + op.taps[2].size());
-}
-
-double fmas_per_voxel(const Convolve& op) {
-  return static_cast<double>(op.kernel.weights.size());
-}
-
-double fmas_per_voxel(const Convert& /*op*/) {
-  return 0;
-}
+/// Threads share memory and caches, so each further one adds less than the first.
+constexpr double kScaling = 0.8;
 
 std::optional<int> first_usable_gpu() {
   try {
@@ -42,19 +29,24 @@ std::optional<int> first_usable_gpu() {
 
 }  // namespace
 
-double gpu_saving(const Chain& chain, const Box& region) {
-  const double cores = tbb::this_task_arena::max_concurrency();
-  const double host_bytes = std::min(cores * kCoreBytes, kHostBytes);
-  const auto stored_bytes =
-      static_cast<double>(size_of(chain.input_type()) + size_of(chain.output_type()));
+double gpu_saving(const Pipeline& pipeline, const Workload& work) {
+  const int cores = tbb::this_task_arena::max_concurrency();
+  const VoxelType type = arithmetic_type(work.input_type, work.output_type);
+  const std::int64_t bytes =
+      work.size.product() * (size_of(work.input_type) + size_of(work.output_type));
 
-  // Staging for the bus is one more pass over host memory.
-  double saving = -stored_bytes / 2 / std::min(kBusBytes, host_bytes / 2);
-  for (const Operation& operation : chain.operations()) {
-    const double fmas = std::visit([](const auto& op) { return fmas_per_voxel(op); }, operation);
-    saving += 2 * sizeof(float) / host_bytes + fmas / (cores * kCoreFmas) - fmas / kGpuFmas;
+  // The GPU is costed on the CPU's algorithms, so that choosing never loads cuFFT.
+  double saving = -kGpuCallSeconds - bus_seconds(bytes, cores);
+  for (const Operation& operation : lower(pipeline, work, Device::Kind::Cpu)) {
+    saving +=
+        seconds_for(operation, work.size, type, Device::Kind::Cpu) / std::pow(cores, kScaling) -
+        seconds_for(operation, work.size, type, Device::Kind::Cuda);
   }
-  return saving * static_cast<double>(region.voxels()) - kGpuCallSeconds;
+  return saving * static_cast<double>(work.volumes);
+}
+
+bool pays_for_starting(double saving) {
+  return saving >= kGpuStartSeconds;
 }
 
 std::optional<int> choose_gpu(double saving) {
@@ -66,7 +58,7 @@ std::optional<int> choose_gpu(double saving) {
   {
     const std::lock_guard lock(mutex);
     forgone += saving;
-    if (forgone < kGpuStartSeconds) return std::nullopt;
+    if (!pays_for_starting(forgone)) return std::nullopt;
   }
   static const std::optional<int> card = first_usable_gpu();
   return card;

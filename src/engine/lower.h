@@ -1,12 +1,11 @@
 #pragma once
 
-#include "volfilt/operations.h"
-#include "volfilt/view.h"
+#include "volfilt/run.h"
 
 namespace volfilt::engine {
 
-/// Checks a request, and rewrites its pipeline into what the back ends execute: every change of
-/// type is spelled out, and each algorithm is chosen, from the whole volume. Never empty.
-Pipeline lower(const Pipeline& pipeline, const ConstView& input, const View& output);
+/// Validates a pipeline, and rewrites it into what a back end of this kind executes: every change
+/// of type is spelled out, and each algorithm is chosen, from the whole volume. Never empty.
+Pipeline lower(const Pipeline& pipeline, const Workload& work, Device::Kind kind);
 
 }  // namespace volfilt::engine

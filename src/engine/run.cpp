@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "engine/check_views.h"
 #include "engine/device_choice.h"
 #include "engine/host_executor.h"
 #include "engine/host_pool.h"
@@ -18,40 +19,55 @@ namespace {
 
 using engine::Chain;
 
-/// A request whose arguments have been checked.
+Workload workload_of(const ConstView& input, const View& output) {
+  return {input.box.size, input.type, output.type};
+}
+
+/// A request whose views have been checked.
 struct Job {
-  Chain chain;
+  const Pipeline& pipeline;
   ConstView input;
   View output;
   const RunOptions& options;
+
+  /// Lowers the pipeline for `device`, and starts its report.
+  Chain chain_for(Device device, RunReport& report) const {
+    Chain chain(engine::lower(pipeline, workload_of(input, output), device.kind), input.type,
+                input.box, detail::Saturation::Count);
+    report.device = device;
+    for (const Operation& operation : chain.operations()) {
+      report.operations.push_back(describe(operation));
+    }
+    return chain;
+  }
 };
 
 RunReport run_on_cpu(const Job& job) {
   RunReport report;
-  report.device = Device::cpu();
   engine::HostExecutor executor;
-  run_in_place(executor, job.chain, job.input, job.output, engine::Progress(job.options.progress),
-               report);
+  run_in_place(executor, job.chain_for(Device::cpu(), report), job.input, job.output,
+               engine::Progress(job.options.progress), report);
   return report;
 }
 
 RunReport run_on_gpu(const Job& job, int index) {
   RunReport report;
-  report.device = Device::cuda(index);
   const auto executor = gpu::open(index, cpu::convert);
+  const Chain chain = job.chain_for(Device::cuda(index), report);
   engine::HostPool::instance().pin_if_reused(job.input.data);
   engine::HostPool::instance().pin_if_reused(job.output.data);
 
   std::int64_t budget = executor->available_memory();
   if (job.options.gpu_memory > 0) budget = std::min(budget, job.options.gpu_memory);
-  run_across_bus(*executor, budget, job.chain, job.input, job.output,
+  run_across_bus(*executor, budget, chain, job.input, job.output,
                  engine::Progress(job.options.progress), report);
   return report;
 }
 
 RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
-  if (const auto index = engine::choose_gpu(gpu_saving(job.chain, job.output.box))) {
+  const double saving = engine::gpu_saving(job.pipeline, workload_of(job.input, job.output));
+  if (const auto index = engine::choose_gpu(saving)) {
     try {
       return run_on_gpu(job, *index);
     } catch (const OutOfMemory& error) {
@@ -90,22 +106,38 @@ RunReport run(const Pipeline& pipeline, const ConstView& input, const View& outp
               const RunOptions& options) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
+  engine::check_views(input, output);
   try {
-    const Job job{
-        {engine::lower(pipeline, input, output), input.type, input.box, detail::Saturation::Count},
-        input,
-        output,
-        options};
+    const Job job{pipeline, input, output, options};
     return on_own_tasks(options.threads, [&] { return run_job(job); });
   } catch (const std::bad_alloc&) {
     throw OutOfMemory("the host ran out of memory");
   }
 }
 
+void warm_up(const Pipeline& pipeline, const Workload& workload,
+             const RunOptions& options) noexcept {
+  try {
+    std::optional<int> index;
+    if (options.device.kind == Device::Kind::Cuda) index = options.device.index;
+    if (options.device.kind == Device::Kind::Auto) {
+      const double saving =
+          on_own_tasks(options.threads, [&] { return engine::gpu_saving(pipeline, workload); });
+      if (engine::pays_for_starting(saving)) index = engine::choose_gpu(saving);
+    }
+    if (!index) return;
+    const auto executor = gpu::open(*index, cpu::convert);
+    engine::lower(pipeline, workload, Device::Kind::Cuda);  // Loads cuFFT, if it will be needed.
+  } catch (const std::exception&) {
+    // `run` meets the same fault, and can report it.
+  }
+}
+
 void run_on_stream(const Pipeline& pipeline, const ConstView& input, const View& output,
                    CUstream_st* stream) {
-  const Chain chain(engine::lower(pipeline, input, output), input.type, input.box,
-                    detail::Saturation::Ignore);
+  engine::check_views(input, output);
+  const Chain chain(engine::lower(pipeline, workload_of(input, output), Device::Kind::Cuda),
+                    input.type, input.box, detail::Saturation::Ignore);
   const auto executor = gpu::on_stream(stream, input.data, output.data);
   evaluate_in_place(*executor, chain, input, output);
 }

@@ -19,14 +19,19 @@ constexpr Grain kInPlaceGrain{64 * kMiB, 24};
 constexpr Grain kLeastInPlaceGrain{1, 4};
 constexpr Grain kBusGrain{8 * kMiB, 2};
 
+/// An FFT transforms its halo, and its kernel once more for each slab.
+constexpr std::int64_t kFftHalos = 8;
+
 constexpr std::int64_t kInPlaceWorkingBytes = 160 * kMiB;
 constexpr int kSlotsForFullOverlap = 4;
 constexpr std::int64_t kSlotAlignment = 256;
 
 std::int64_t thickness_for(Grain grain, const Chain& chain, const Box& region) {
+  if (!chain.can_be_cut_into_slabs()) return region.size.z;
   const std::int64_t voxel = std::max(size_of(chain.input_type()), size_of(chain.output_type()));
   const std::int64_t slice = region.size.x * region.size.y * voxel;
-  const std::int64_t wanted = std::max(grain.bytes / slice, grain.halos * chain.z_halo());
+  const std::int64_t halos = chain.has_fft() ? std::max(grain.halos, kFftHalos) : grain.halos;
+  const std::int64_t wanted = std::max(grain.bytes / slice, halos * chain.z_halo());
   return std::clamp<std::int64_t>(wanted, 1, region.size.z);
 }
 

@@ -129,7 +129,7 @@ void evaluate_in_place(detail::Executor& executor, const Chain& chain, const Con
 
 void run_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
                   const View& output, const Progress& progress, RunReport& report) {
-  if (!chain.can_be_cut_into_slabs()) {
+  if (chain.can_be_split()) {
     run_in_two_parts(chain, input, output, progress,
                      [&](const auto&... part) { run_in_place(executor, part..., report); });
     return;
@@ -151,12 +151,14 @@ void run_across_bus(detail::RemoteExecutor& executor, std::int64_t budget, const
   const SlabPlan plan = plan_across_bus(chain, executor, output.box, budget);
   if (plan.bytes() <= budget) {
     stream_slabs(executor, chain, plan, input, output, progress, report);
-  } else if (!chain.can_be_cut_into_slabs()) {
+  } else if (chain.can_be_split()) {
     run_in_two_parts(chain, input, output, progress, [&](const auto&... part) {
       run_across_bus(executor, budget, part..., report);
     });
   } else {
-    throw OutOfMemory(detail::text("the thinnest slab needs ", detail::size_text(plan.bytes()),
+    const char* least =
+        chain.can_be_cut_into_slabs() ? "the thinnest slab" : "a filter of the whole volume";
+    throw OutOfMemory(detail::text(least, " needs ", detail::size_text(plan.bytes()),
                                    " of GPU memory, but only ", detail::size_text(budget),
                                    " may be used"));
   }

@@ -83,8 +83,9 @@ class Slabs : public OnEachDevice {
 
     SimulatedRemote remote;
     RunReport report;
-    const engine::Chain chain(engine::lower(pipeline, input, output), input.type, input.box,
-                              Saturation::Count);
+    const engine::Chain chain(
+        engine::lower(pipeline, {input.box.size, input.type, output.type}, Device::Kind::Cpu),
+        input.type, input.box, Saturation::Count);
     run_across_bus(remote, cap, chain, input, output, engine::Progress(options.progress), report);
     EXPECT_LE(remote.peak_bytes(), cap);
     return report;

@@ -57,6 +57,27 @@ Volume<double> filtered(const Separable& op, Volume<double> volume) {
   return volume;
 }
 
+/// ITK's response, cut where it is below the rounding of a double.
+Taps recursive_response(double sigma) {
+  const auto radius = static_cast<std::int64_t>(28 * sigma) + 1;
+  Taps taps;
+  for (std::int64_t n = -radius; n <= radius; ++n) {
+    const double u = static_cast<double>(std::abs(n)) / sigma;
+    taps.push_back(
+        (1.3530 * std::cos(0.6681 * u) + 1.8151 * std::sin(0.6681 * u)) * std::exp(-1.3932 * u) +
+        (-0.3531 * std::cos(2.0787 * u) + 0.0902 * std::sin(2.0787 * u)) * std::exp(-1.3732 * u));
+  }
+  const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= sum;
+  return taps;
+}
+
+Volume<double> filtered(const RecursiveGaussian& op, const Volume<double>& volume) {
+  Separable line;
+  line.taps[op.axis] = recursive_response(op.sigma);
+  return filtered(line, volume);
+}
+
 Volume<double> filtered(const Convert& op, Volume<double> volume) {
   visit_type(op.type, [&](auto zero) {
     using T = decltype(zero);
@@ -80,6 +101,9 @@ double gain(const Separable& op) {
 }
 double gain(const Convolve& op) {
   return magnitude(op.kernel.weights);
+}
+double gain(const RecursiveGaussian& op) {
+  return magnitude(recursive_response(op.sigma));
 }
 double gain(const Convert& /*op*/) {
   return 1;
@@ -116,7 +140,13 @@ double tolerance(const Pipeline& pipeline, const ConstView& input, VoxelType out
   }
   const bool single =
       output == VoxelType::Float32 || arithmetic_type(input.type, output) == VoxelType::Float32;
-  return scale * (single ? 2e-6 : 1e-12) + (is_integer(output) ? 0.5 : 0);
+  // A recursion remembers about sigma samples, and with them their rounding.
+  double memory = 1;
+  for (const Operation& operation : pipeline) {
+    const auto* recursive = std::get_if<RecursiveGaussian>(&operation);
+    if (recursive != nullptr) memory = std::max(memory, recursive->sigma / 4);
+  }
+  return scale * memory * (single ? 2e-6 : 1e-12) + (is_integer(output) ? 0.5 : 0);
 }
 
 ::testing::AssertionResult is_near(const ConstView& actual, const ConstView& expected,

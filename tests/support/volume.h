@@ -64,8 +64,9 @@ inline Separable random_separable(Index3 counts, Boundary boundary = Boundary::C
   return {{random_taps(counts.x, 2), random_taps(counts.y, 3), random_taps(counts.z, 4)}, boundary};
 }
 
-inline Convolve random_convolve(Index3 size, Boundary boundary = Boundary::Clamp) {
-  return {{size, random_taps(size.product(), 5)}, boundary};
+inline Convolve random_convolve(Index3 size, Boundary boundary = Boundary::Clamp,
+                                Convolve::Method method = Convolve::Method::Direct) {
+  return {{size, random_taps(size.product(), 5)}, boundary, method};
 }
 
 template <class T>

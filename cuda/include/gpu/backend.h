@@ -34,6 +34,12 @@ bool is_started(int index);
 /// Throws `InvalidArgument` if that device cannot reach `input` or `output`.
 std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output);
 
+/// Whether cuFFT can be loaded, which the first call does. `Convolve::Method::Fft` needs it.
+bool has_fft();
+
+/// The most voxels in one transform, unless the kernel needs more.
+inline constexpr std::int64_t kFftBlockVoxels = 1 << 26;
+
 /// Keeps host memory pinned while the result lives. Null if it cannot be pinned.
 std::shared_ptr<void> pin(void* memory, std::int64_t bytes);
 

@@ -28,8 +28,9 @@ struct Kernel {
 
 /// What an operation reads to make one voxel.
 struct Reach {
-  Index3 halo;         ///< Voxels on each side.
-  bool wraps = false;  ///< Whether the halo goes on at the opposite face.
+  Index3 halo;                     ///< Voxels on each side.
+  bool wraps = false;              ///< Whether the halo goes on at the opposite face.
+  std::array<bool, 3> whole = {};  ///< The axes along which it reads every voxel.
 };
 
 /// Convolution along x, then y, then z. The taps `{1}` leave an axis alone.
@@ -46,8 +47,26 @@ struct Separable {
 
 /// Convolution with a dense kernel of any size.
 struct Convolve {
+  enum class Method {
+    Auto,    ///< Separable if the kernel has rank one, or else the quicker of the other two.
+    Direct,  ///< Sums in space.
+    Fft,     ///< By Fourier transform, or directly where the back end has no FFT library.
+  };
+
   Kernel kernel;
   Boundary boundary = Boundary::Clamp;
+  Method method = Method::Auto;
+
+  void validate() const;
+  Reach reach() const;
+  std::string describe() const;
+};
+
+/// Deriche's approximation to a Gaussian along one axis, as in `itk::RecursiveGaussianImageFilter`.
+/// Its cost does not depend on sigma. The faces are clamped.
+struct RecursiveGaussian {
+  int axis = 0;
+  double sigma = 1;  ///< In voxels.
 
   void validate() const;
   Reach reach() const;
@@ -64,7 +83,7 @@ struct Convert {
   std::string describe() const;
 };
 
-using Operation = std::variant<Separable, Convolve, Convert>;
+using Operation = std::variant<Separable, Convolve, RecursiveGaussian, Convert>;
 
 /// Operations that run one after the other. An empty pipeline copies.
 using Pipeline = std::vector<Operation>;

@@ -43,9 +43,10 @@ struct Step {
 /// A Gaussian blur. A sigma of 0 leaves its axis alone.
 struct Gaussian {
   enum class Method {
-    Discrete,  ///< `discrete_gaussian_taps`
-    Sampled,   ///< `sampled_gaussian_taps`
-    Itk,       ///< `ItkGaussian` at its defaults
+    Discrete,   ///< `discrete_gaussian_taps`
+    Sampled,    ///< `sampled_gaussian_taps`
+    Itk,        ///< `ItkGaussian` at its defaults
+    Recursive,  ///< `RecursiveGaussian`, which needs `Boundary::Clamp`
   };
 
   std::array<Length, 3> sigma;
@@ -79,6 +80,7 @@ struct Convolution {
   Kernel kernel;
   bool normalize = false;  ///< Divide the kernel by its sum.
   Boundary boundary = Boundary::Clamp;
+  Convolve::Method method = Convolve::Method::Auto;
 
   Step make() const;
 };

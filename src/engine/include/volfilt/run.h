@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "volfilt/device.h"
 #include "volfilt/error.h"
@@ -25,6 +26,7 @@ struct RunOptions {
 struct RunReport {
   Device device;         ///< Where it ran. Never `auto`.
   std::string fallback;  ///< If `auto` wanted a GPU that could not take the work, why. One line.
+  std::vector<std::string> operations;  ///< What it ran, with each algorithm that was chosen.
   std::int64_t slabs = 0;
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloaded_bytes = 0;
@@ -41,5 +43,18 @@ struct RunReport {
 /// Arithmetic is in `arithmetic_type` of the two. Calls from many threads are safe.
 RunReport run(const Pipeline& pipeline, const ConstView& input, const View& output,
               const RunOptions& options = {});
+
+/// Work that is about to be run: `volumes` volumes of one size.
+struct Workload {
+  Index3 size;
+  VoxelType input_type = VoxelType::Float32;
+  VoxelType output_type = VoxelType::Float32;
+  std::int64_t volumes = 1;
+};
+
+/// Starts the GPU if the runs to come should use it, which takes some tenths of a second. Call it
+/// on another thread while the input is being read. Any fault is left for `run` to report.
+void warm_up(const Pipeline& pipeline, const Workload& workload,
+             const RunOptions& options) noexcept;
 
 }  // namespace volfilt

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "volfilt/geometry.h"
+
 // Back ends walk memory upwards, so they run a convolution as the correlation
 // `out[i] = sum over m of weights[m] * in[i - reach_before(K) + m]`.
 namespace volfilt::detail {
@@ -11,6 +13,10 @@ namespace volfilt::detail {
 template <class Int>
 constexpr Int reach_before(Int taps) {
   return (taps - 1) / 2;
+}
+
+constexpr Index3 reach_before(Index3 kernel) {
+  return {reach_before(kernel.x), reach_before(kernel.y), reach_before(kernel.z)};
 }
 
 /// Taps, or a kernel's weights, flipped along every axis and rounded to `T`.

@@ -10,7 +10,7 @@
 namespace volfilt::detail {
 
 /// The filters that each back end implements.
-using Primitive = std::variant<Separable, Convolve>;
+using Primitive = std::variant<Separable, Convolve, RecursiveGaussian>;
 
 enum class Saturation { Ignore, Count };
 

@@ -1,0 +1,53 @@
+#include "engine/check_views.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "volfilt/detail/text.h"
+#include "volfilt/error.h"
+
+namespace volfilt::engine {
+namespace {
+
+using detail::text;
+
+/// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
+constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
+
+void check_view(const ConstView& view, const char* name) {
+  const Index3 size = view.box.size;
+  if (view.box.empty()) throw InvalidArgument(text("the ", name, " is empty: ", to_string(size)));
+  if (std::max({size.x, size.y, size.z}) > kMaxAxisLength) {
+    throw InvalidArgument(text("the ", name, " is ", to_string(size),
+                               " voxels, and the limit on an axis is ", kMaxAxisLength));
+  }
+  if (view.data == nullptr) throw InvalidArgument(text("the ", name, " has no data"));
+  if (reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.type) != 0) {
+    throw InvalidArgument(text("the ", name, " is not aligned for ", to_string(view.type)));
+  }
+  const bool rows_collide = size.y > 1 && view.row_pitch < size.x;
+  const bool slices_collide =
+      size.z > 1 && view.slice_pitch < (size.y - 1) * view.row_pitch + size.x;
+  if (rows_collide || slices_collide) {
+    throw InvalidArgument(text("the ", name, "'s pitches are too small for ", to_string(size)));
+  }
+}
+
+bool starts_after(const ConstView& later, const ConstView& earlier) {
+  return std::greater<>()(later.data, earlier.address_of(earlier.box.end() - Index3{1, 1, 1}));
+}
+
+}  // namespace
+
+void check_views(const ConstView& input, const ConstView& output) {
+  check_view(input, "input");
+  check_view(output, "output");
+  if (!input.box.contains(output.box)) {
+    throw InvalidArgument("the output region does not lie inside the input");
+  }
+  if (!starts_after(input, output) && !starts_after(output, input)) {
+    throw InvalidArgument("the input and the output overlap in memory; filter into another buffer");
+  }
+}
+
+}  // namespace volfilt::engine

@@ -1,0 +1,69 @@
+#include "engine/cost_model.h"
+
+#include <algorithm>
+
+#include "cpu/filters.h"
+#include "gpu/backend.h"
+#include "volfilt/detail/fft_blocks.h"
+
+namespace volfilt::engine {
+namespace {
+
+/// For float32, in a second.
+struct Rates {
+  double passed_voxels;  ///< Read and written once.
+  double fmas;
+  double transformed_voxels;  ///< Padded, transformed, multiplied and transformed back.
+  double fft_setup_seconds;   ///< Plans, and loading the library, spread over a few calls.
+  std::int64_t fft_block_voxels;
+};
+
+constexpr Rates kGpu{3.3e11, 2.2e13, 3.5e10, 2e-3, gpu::kFftBlockVoxels};
+constexpr Rates kCore{1e9, 3e10, 8e7, 1e-2, cpu::kFftBlockVoxels};
+
+constexpr double kBusBytes = 8e10;  // Both ways together.
+constexpr double kCoreStagingBytes = 6e9;
+constexpr double kRecursionFmas = 48;
+
+struct Estimate {
+  Rates rates;
+  Index3 size;
+
+  double per_voxel(double passes, double fmas) const {
+    return static_cast<double>(size.product()) * (passes / rates.passed_voxels + fmas / rates.fmas);
+  }
+
+  double operator()(const Separable& op) const {
+    return per_voxel(
+        1, static_cast<double>(op.taps[0].size() + op.taps[1].size() + op.taps[2].size()));
+  }
+
+  double operator()(const Convolve& op) const {
+    if (op.method != Convolve::Method::Fft) {
+      return per_voxel(1, static_cast<double>(op.kernel.size.product()));
+    }
+    // The kernel's own transform counts as half a block.
+    const auto blocks = detail::plan_fft_blocks(size, op.kernel.size, rates.fft_block_voxels);
+    const double voxels = (static_cast<double>(blocks.count.product()) + 0.5) *
+                          static_cast<double>(blocks.transform.product());
+    return rates.fft_setup_seconds + voxels / rates.transformed_voxels;
+  }
+
+  double operator()(const RecursiveGaussian& /*op*/) const {
+    return per_voxel(1.5, kRecursionFmas);
+  }
+  double operator()(const Convert& /*op*/) const { return per_voxel(0.5, 0); }
+};
+
+}  // namespace
+
+double seconds_for(const Operation& operation, Index3 size, VoxelType type, Device::Kind kind) {
+  const double width = type == VoxelType::Float64 ? 2 : 1;
+  return width * std::visit(Estimate{kind == Device::Kind::Cuda ? kGpu : kCore, size}, operation);
+}
+
+double bus_seconds(std::int64_t bytes, int cores) {
+  return static_cast<double>(bytes) / std::min(kBusBytes, cores * kCoreStagingBytes);
+}
+
+}  // namespace volfilt::engine

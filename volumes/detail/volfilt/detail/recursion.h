@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+// Deriche's Gaussian as two complex one-pole recurrences, for host and device. ITK's fourth-order
+// form of the same filter is unusable in float32 above a sigma of about 16.
+//
+// Its response is h(n) = Re sum of gain * pole^|n|. With `forward` the state that has taken in
+// samples up to n, and `backward` the one that has taken in those from the far end down to n:
+//
+//     out[n] = output(forward) + output(backward) - centre * in[n]
+namespace volfilt::detail {
+
+template <class T>
+struct Complex {
+  T re;
+  T im;
+};
+
+template <class T>
+struct Recursion {
+  static constexpr int kPoles = 2;
+  using State = std::array<Complex<T>, kPoles>;
+
+  State pole;
+  State gain;
+  State steady;  ///< The state after endless samples of 1.
+  T centre;      ///< h(0), which both directions count.
+
+  /// The state after endless samples of `value`, which is what a clamped face gives.
+  constexpr State start(T value) const {
+    State state{};
+    for (int i = 0; i < kPoles; ++i) state[i] = {steady[i].re * value, steady[i].im * value};
+    return state;
+  }
+
+  constexpr void take(State& state, T value) const {
+    for (int i = 0; i < kPoles; ++i) {
+      const Complex<T> last = state[i];
+      state[i] = {pole[i].re * last.re + (value - pole[i].im * last.im),
+                  pole[i].re * last.im + pole[i].im * last.re};
+    }
+  }
+
+  /// `sum` plus the state's share of the output.
+  constexpr T output(const State& state, T sum) const {
+    for (int i = 0; i < kPoles; ++i)
+      sum = gain[i].re * state[i].re + (sum - gain[i].im * state[i].im);
+    return sum;
+  }
+};
+
+/// For float and double. Sigma is in voxels. The response sums to 1 with the poles as rounded.
+template <class T>
+Recursion<T> gaussian_recursion(double sigma);
+
+}  // namespace volfilt::detail
