@@ -10,6 +10,7 @@ option(VOLFILT_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
+include(cmake/Fftw.cmake)
 include(cmake/BuildSettings.cmake)
 
 find_package(hwy REQUIRED)

@@ -1,7 +1,15 @@
 add_library(volfilt_cpu OBJECT
-  convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp separable.cpp stencil.cpp tiling.cpp)
+  convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp recurse_columns.cpp recursive.cpp
+  separable.cpp stencil.cpp tiling.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
+
+if(VOLFILT_WITH_FFTW)
+  target_sources(volfilt_cpu PRIVATE fft.cpp fft_plans.cpp)
+  target_link_libraries(volfilt_cpu PRIVATE volfilt_fftw)
+else()
+  target_sources(volfilt_cpu PRIVATE without_fftw.cpp)
+endif()
 
 # Highway's other targets would add compile time and no speed.
 set(targets "HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR")
@@ -14,4 +22,5 @@ target_compile_definitions(volfilt_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${target
 target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)
 
 # Loop optimisers keep loads for the next turn, which pushes the sums out of their registers.
-set_source_files_properties(correlate_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+set_source_files_properties(correlate_rows.cpp recurse_columns.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "cpu/correlate_rows.h"
+#include "cpu/fft.h"
 #include "cpu/filters.h"
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
@@ -98,6 +99,10 @@ class Worker {
 
 void filter(const Convolve& operation, const ConstView& input, const View& output) {
   if (output.box.empty()) return;
+  if (operation.method == Convolve::Method::Fft && has_fft()) {
+    convolve_by_fft(operation, input, output);
+    return;
+  }
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
     const Plan<T> plan(operation, input, output);

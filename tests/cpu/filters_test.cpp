@@ -92,6 +92,16 @@ TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
   }
 }
 
+TEST_P(Cpu, RecursiveAtEveryWidthAroundStrips) {
+  for (std::int64_t width = 1; width <= 35; ++width) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const RecursiveGaussian gaussian{axis, 0.3 + 0.1 * static_cast<double>(width)};
+      check_whole_and_part<float>(gaussian, {width, 36 - width, 1 + width % 5});
+      check_whole_and_part<double>(gaussian, {36 - width, width, 1 + width % 3});
+    }
+  }
+}
+
 TEST_P(Cpu, RandomSeparable) {
   for (int trial = 0; trial < 200; ++trial) {
     const std::int64_t most = trial % 3 == 0 ? 70 : 9;
@@ -231,6 +241,38 @@ TEST_P(Cpu, CountsSaturationAcrossTasks) {
   });
   EXPECT_EQ(cpu::convert(input.view(), actual.view()), saturated);
   EXPECT_TRUE(same_bits(actual, expected));
+}
+
+Convolve random_fft(Index3 kernel, Boundary boundary) {
+  return random_convolve(kernel, boundary, Convolve::Method::Fft);
+}
+
+template <class T>
+void check_fft(const Convolve& operation, const Volume<T>& input, const Box& part) {
+  SCOPED_TRACE(operation.describe() + " on " + to_string(input.box.size));
+  Volume<T> actual(part.grown({2, 1, 0}), 7);
+  Volume<T> expected = actual;
+  const Convolve direct{operation.kernel, operation.boundary, Convolve::Method::Direct};
+  cpu::filter(direct, input.view(), expected.view().cropped(part));
+  for (T& voxel : expected.voxels) {
+    if (std::isinf(voxel) && cpu::has_fft()) voxel = std::numeric_limits<T>::quiet_NaN();
+  }
+  cpu::filter(operation, input.view(), actual.view().cropped(part));
+  EXPECT_TRUE(is_near(actual.view(), expected.view(),
+                      tolerance({operation}, input.view(), voxel_type_of<T>())));
+}
+
+TEST_P(Cpu, FftOfAnyPartMatchesDirect) {
+  for (int trial = 0; trial < 40; ++trial) {
+    const Convolve operation = random_fft(pick_size({9, 9, 9}), kBoundaries[trial % 5]);
+    const auto check = [&](auto input) {
+      input.box.begin = {-3, 2, 5};
+      if (trial % 3 == 0) input[pick_part(input.box).begin] = NAN;
+      check_fft(operation, input, trial % 4 == 0 ? input.box : pick_part(input.box));
+    };
+    const Index3 size = pick_size({40, 12, 12});
+    trial % 2 == 0 ? check(random_volume<float>(size)) : check(random_volume<double>(size));
+  }
 }
 
 }  // namespace

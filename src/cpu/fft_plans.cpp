@@ -1,0 +1,121 @@
+#include "cpu/fft_plans.h"
+
+#include <fftw3.h>
+
+#include <mutex>
+
+#include "cpu/filters.h"
+#include "volfilt/error.h"
+
+namespace volfilt::cpu {
+namespace {
+
+template <class T>
+struct Fftw;
+
+#define VOLFILT_FFTW_NAMES(T, prefix)                                \
+  template <>                                                        \
+  struct Fftw<T> {                                                   \
+    using Plan = prefix##_plan;                                      \
+    using Complex = prefix##_complex;                                \
+    static constexpr auto kPlan = prefix##_plan_guru64_dft;          \
+    static constexpr auto kPlanR2c = prefix##_plan_guru64_dft_r2c;   \
+    static constexpr auto kPlanC2r = prefix##_plan_guru64_dft_c2r;   \
+    static constexpr auto kRun = prefix##_execute_dft;               \
+    static constexpr auto kRunR2c = prefix##_execute_dft_r2c;        \
+    static constexpr auto kRunC2r = prefix##_execute_dft_c2r;        \
+    static constexpr auto kDestroy = prefix##_destroy_plan;          \
+    static constexpr auto kThreads = prefix##_planner_nthreads;      \
+    static constexpr auto kSetThreads = prefix##_plan_with_nthreads; \
+  }
+VOLFILT_FFTW_NAMES(float, fftwf);
+VOLFILT_FFTW_NAMES(double, fftw);
+
+/// The host program shares FFTW's planner. Its lock must be in place before any thread is inside.
+[[gnu::constructor]] void make_planners_thread_safe() {
+  fftwf_make_planner_thread_safe();
+  fftw_make_planner_thread_safe();
+}
+
+/// That lock covers one call at a time, and does nothing in FFTW's OpenMP build.
+std::mutex planner_mutex;
+
+template <class T>
+auto* as_complex(T* values) {
+  return reinterpret_cast<typename Fftw<T>::Complex*>(values);
+}
+
+/// The threads are TBB's, so a plan gets none of FFTW's, whatever the host program has asked for.
+template <class T, class Make>
+void* plan_for_one_thread(const Make& make, int sign) {
+  const std::lock_guard lock(planner_mutex);
+  // To ask first would create the planner outside FFTW's lock.
+  auto plan = make(sign);
+  if (const int threads = Fftw<T>::kThreads(); threads > 1) {
+    Fftw<T>::kDestroy(plan);
+    Fftw<T>::kSetThreads(1);
+    plan = make(sign);
+    Fftw<T>::kSetThreads(threads);
+  }
+  if (plan == nullptr) throw Error("FFTW could not plan a transform");
+  return plan;
+}
+
+}  // namespace
+
+bool has_fft() {
+  return true;
+}
+
+template <class T>
+template <class Make>
+FftPlan<T>::FftPlan(bool real, const Make& make)
+    : real_(real),
+      forward_(plan_for_one_thread<T>(make, FFTW_FORWARD)),
+      inverse_(plan_for_one_thread<T>(make, FFTW_BACKWARD)) {}
+
+template <class T>
+FftPlan<T> FftPlan<T>::of_row(std::int64_t length, T* like) {
+  const fftw_iodim64 row{length, 1, 1};
+  return {
+      true, [&](int sign) {
+        return sign == FFTW_FORWARD
+                   ? Fftw<T>::kPlanR2c(1, &row, 0, nullptr, like, as_complex(like), FFTW_ESTIMATE)
+                   : Fftw<T>::kPlanC2r(1, &row, 0, nullptr, as_complex(like), like, FFTW_ESTIMATE);
+      }};
+}
+
+template <class T>
+FftPlan<T> FftPlan<T>::of_columns(std::int64_t length, std::int64_t pitch, T* like) {
+  const fftw_iodim64 column{length, pitch / 2, pitch / 2};
+  const fftw_iodim64 batch{kColumns, 1, 1};
+  return {false, [&](int sign) {
+            return Fftw<T>::kPlan(1, &column, 1, &batch, as_complex(like), as_complex(like), sign,
+                                  FFTW_ESTIMATE);
+          }};
+}
+
+template <class T>
+void FftPlan<T>::forward(T* values) const {
+  const auto plan = static_cast<typename Fftw<T>::Plan>(forward_.get());
+  real_ ? Fftw<T>::kRunR2c(plan, values, as_complex(values))
+        : Fftw<T>::kRun(plan, as_complex(values), as_complex(values));
+}
+
+template <class T>
+void FftPlan<T>::inverse(T* values) const {
+  const auto plan = static_cast<typename Fftw<T>::Plan>(inverse_.get());
+  real_ ? Fftw<T>::kRunC2r(plan, as_complex(values), values)
+        : Fftw<T>::kRun(plan, as_complex(values), as_complex(values));
+}
+
+template <class T>
+void FftPlan<T>::Destroy::operator()(void* plan) const {
+  const std::lock_guard lock(planner_mutex);
+  Fftw<T>::kDestroy(static_cast<typename Fftw<T>::Plan>(plan));
+}
+
+template class FftPlan<float>;
+template class FftPlan<double>;
+
+}  // namespace volfilt::cpu

@@ -1,0 +1,186 @@
+#include "cpu/recurse_columns.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/recurse_columns.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h comes first.
+#include <hwy/highway.h>
+
+// Arrays stay in registers only if the loops over them are unrolled.
+#define VOLFILT_UNROLL _Pragma("GCC unroll 4")
+
+HWY_BEFORE_NAMESPACE();
+namespace volfilt::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// `Recursion::State` for a vector of columns.
+template <class T>
+class States {
+ public:
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  using Recursion = detail::Recursion<T>;
+
+  HWY_INLINE void start(const Recursion& recursion, V value) {
+    VOLFILT_UNROLL for (int i = 0; i < Recursion::kPoles; ++i) {
+      re_[i] = hn::Mul(hn::Set(D{}, recursion.steady[i].re), value);
+      im_[i] = hn::Mul(hn::Set(D{}, recursion.steady[i].im), value);
+    }
+  }
+
+  HWY_INLINE void take(const Recursion& recursion, V value) {
+    VOLFILT_UNROLL for (int i = 0; i < Recursion::kPoles; ++i) {
+      const V pole_re = hn::Set(D{}, recursion.pole[i].re);
+      const V pole_im = hn::Set(D{}, recursion.pole[i].im);
+      const V re = hn::MulAdd(pole_re, re_[i], hn::NegMulAdd(pole_im, im_[i], value));
+      im_[i] = hn::MulAdd(pole_re, im_[i], hn::Mul(pole_im, re_[i]));
+      re_[i] = re;
+    }
+  }
+
+  HWY_INLINE V output(const Recursion& recursion, V sum) const {
+    VOLFILT_UNROLL for (int i = 0; i < Recursion::kPoles; ++i) {
+      sum = hn::NegMulAdd(hn::Set(D{}, recursion.gain[i].im), im_[i], sum);
+      sum = hn::MulAdd(hn::Set(D{}, recursion.gain[i].re), re_[i], sum);
+    }
+    return sum;
+  }
+
+ private:
+  V re_[Recursion::kPoles];
+  V im_[Recursion::kPoles];
+};
+
+/// The arguments are copies, so that no store can change them.
+template <class T>
+void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t lanes = hn::MaxLanes(d);
+  // Each step waits for the last. A second vector fills the wait, and a third has no registers.
+  constexpr int vectors = std::min<int>(2, kStripWidth<T> / lanes);
+  const auto minus_centre = hn::Set(d, -recursion.centre);
+
+  for (std::int64_t x = 0; x < kStripWidth<T>; x += vectors * lanes) {
+    const Matrix<T> rows{strip.voxels + x, strip.pitch};
+    const Matrix<T> halves{strip.scratch, vectors * lanes};
+    States<T> states[vectors];
+
+    VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
+      states[v].start(recursion, hn::Load(d, rows[0] + v * lanes));
+    }
+    for (std::int64_t n = 0; n < strip.last; ++n) {
+      VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
+        const auto value = hn::Load(d, rows[n] + v * lanes);
+        states[v].take(recursion, value);
+        hn::Store(states[v].output(recursion, hn::Mul(minus_centre, value)), d,
+                  halves[n] + v * lanes);
+      }
+    }
+
+    VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
+      states[v].start(recursion, hn::Load(d, rows[strip.length - 1] + v * lanes));
+    }
+    for (std::int64_t n = strip.length - 1; n >= strip.last; --n) {
+      VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
+        states[v].take(recursion, hn::Load(d, rows[n] + v * lanes));
+      }
+    }
+    for (std::int64_t n = strip.last - 1; n >= strip.first; --n) {
+      VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
+        states[v].take(recursion, hn::Load(d, rows[n] + v * lanes));
+        hn::Store(states[v].output(recursion, hn::Load(d, halves[n] + v * lanes)), d,
+                  rows[n] + v * lanes);
+      }
+    }
+  }
+}
+
+/// Transposes as many rows as `D` has lanes.
+template <class D, class T>
+HWY_INLINE void transpose_square(D d, Matrix<const T> from, Matrix<T> to) {
+  constexpr int side = hn::MaxLanes(D{});
+  hn::Vec<D> rows[side];
+  VOLFILT_UNROLL for (int i = 0; i < side; ++i) rows[i] = hn::LoadU(d, from[i]);
+#if HWY_TARGET != HWY_SCALAR
+  VOLFILT_UNROLL for (int mixed = 1; mixed < side; mixed *= 2) {
+    hn::Vec<D> next[side];
+    VOLFILT_UNROLL for (int i = 0; i < side; i += 2) {
+      next[i] = hn::InterleaveLower(d, rows[i / 2], rows[(i + side) / 2]);
+      next[i + 1] = hn::InterleaveUpper(d, rows[i / 2], rows[(i + side) / 2]);
+    }
+    VOLFILT_UNROLL for (int i = 0; i < side; ++i) rows[i] = next[i];
+  }
+#endif
+  VOLFILT_UNROLL for (int i = 0; i < side; ++i) hn::StoreU(rows[i], d, to[i]);
+}
+
+template <class T>
+void transpose_matrix(Matrix<const T> from, Matrix<T> to, std::int64_t rows, std::int64_t columns) {
+  // Every target interleaves within 16 bytes.
+  const hn::CappedTag<T, 16 / sizeof(T)> d;
+  constexpr std::int64_t side = hn::MaxLanes(d);
+  for (std::int64_t y = 0; y < rows; y += side) {
+    std::int64_t x = 0;
+    for (; y + side <= rows && x + side <= columns; x += side) {
+      transpose_square(d, Matrix<const T>{from[y] + x, from.pitch}, Matrix<T>{to[x] + y, to.pitch});
+    }
+    for (; x < columns; ++x) {
+      for (std::int64_t i = y; i < std::min(y + side, rows); ++i) to[x][i] = from[i][x];
+    }
+  }
+}
+
+void recurse_float32(const detail::Recursion<float>& recursion, const Strip<float>& strip) {
+  recurse(recursion, strip);
+}
+
+void recurse_float64(const detail::Recursion<double>& recursion, const Strip<double>& strip) {
+  recurse(recursion, strip);
+}
+
+void transpose_float32(Matrix<const float> from, Matrix<float> to, std::int64_t rows,
+                       std::int64_t columns) {
+  transpose_matrix(from, to, rows, columns);
+}
+
+void transpose_float64(Matrix<const double> from, Matrix<double> to, std::int64_t rows,
+                       std::int64_t columns) {
+  transpose_matrix(from, to, rows, columns);
+}
+
+}  // namespace
+}  // namespace volfilt::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace volfilt::cpu {
+
+HWY_EXPORT(recurse_float32);
+HWY_EXPORT(recurse_float64);
+HWY_EXPORT(transpose_float32);
+HWY_EXPORT(transpose_float64);
+
+void recurse_columns(const detail::Recursion<float>& recursion, const Strip<float>& strip) {
+  HWY_DYNAMIC_DISPATCH(recurse_float32)(recursion, strip);
+}
+
+void recurse_columns(const detail::Recursion<double>& recursion, const Strip<double>& strip) {
+  HWY_DYNAMIC_DISPATCH(recurse_float64)(recursion, strip);
+}
+
+void transpose(Matrix<const float> from, Matrix<float> to, std::int64_t rows,
+               std::int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(transpose_float32)(from, to, rows, columns);
+}
+
+void transpose(Matrix<const double> from, Matrix<double> to, std::int64_t rows,
+               std::int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(transpose_float64)(from, to, rows, columns);
+}
+
+}  // namespace volfilt::cpu
+#endif
