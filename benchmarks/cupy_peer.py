@@ -17,7 +17,7 @@ from typing import Any
 
 try:
     import cupy
-    from cupyx.scipy import ndimage
+    from cupyx.scipy import ndimage, signal
 except ImportError as error:
     sys.exit(f"cupy_peer.py: cannot import CuPy: {error}")
 
@@ -32,13 +32,29 @@ def separable(parameters: list[int], dtype: str) -> Filter:
     return functools.partial(ndimage.gaussian_filter, sigma=sigma, truncate=4.0)
 
 
+def gaussian(parameters: list[int], dtype: str) -> Filter:
+    return functools.partial(ndimage.gaussian_filter, sigma=parameters[0])
+
+
 def dense(parameters: list[int], dtype: str) -> Filter:
     weights = cupy.random.uniform(0.1, 1.0, tuple(parameters * 3)).astype(dtype)
     return functools.partial(ndimage.convolve, weights=weights)
 
 
+def fft(parameters: list[int], dtype: str) -> Filter:
+    """CuPy's FFT convolution has only the zero boundary, and allocates its own output."""
+    weights = cupy.random.uniform(0.1, 1.0, tuple(parameters * 3)).astype(dtype)
+    return lambda volume, **_: signal.fftconvolve(volume, weights, mode="same")
+
+
 # By their names in device.cpp.
-FILTERS = {"separable": separable, "dense": dense}
+FILTERS = {
+    "separable": separable,
+    "discrete": gaussian,
+    "recursive": gaussian,
+    "dense": dense,
+    "fft": fft,
+}
 
 
 @dataclass

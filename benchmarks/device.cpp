@@ -31,7 +31,28 @@ Filter separable(int radius) {
 }
 
 Filter dense(std::int64_t size) {
-  return {"dense:" + std::to_string(size), {Convolve{random_kernel(size)}}, size * size * size};
+  return {"dense:" + std::to_string(size),
+          {Convolve{random_kernel(size), Boundary::Clamp, Convolve::Method::Direct}},
+          size * size * size};
+}
+
+Filter by_fft(std::int64_t size) {
+  return {"fft:" + std::to_string(size),
+          {Convolve{random_kernel(size), Boundary::Clamp, Convolve::Method::Fft}}};
+}
+
+Filter gaussian(const std::string& name, int sigma, recipes::Gaussian::Method method) {
+  const recipes::Length width = recipes::voxels(sigma);
+  return {name + ":" + std::to_string(sigma),
+          recipes::Gaussian{{width, width, width}, method}.make({1, 1, 1}).pipeline};
+}
+
+Filter discrete(int sigma) {
+  return gaussian("discrete", sigma, recipes::Gaussian::Method::Discrete);
+}
+
+Filter recursive(int sigma) {
+  return gaussian("recursive", sigma, recipes::Gaussian::Method::Recursive);
 }
 
 constexpr Index3 kCube{512, 512, 512};
@@ -64,6 +85,12 @@ std::vector<Case> device_cases() {
       {dense(5)},
       {dense(7)},
       {dense(9)},
+      {dense(11)},
+      {by_fft(11)},
+      {by_fft(31)},
+      {recursive(2)},
+      {recursive(64)},
+      {discrete(100)},
       {separable(4), kRagged},
       {separable(8), kRagged},
       {separable(4), kRagged, VoxelType::Float32, Rows::Packed},

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_library(volfilt_test_support STATIC support/devices.cpp support/reference.cpp)
-target_include_directories(volfilt_test_support PUBLIC .)
+target_include_directories(volfilt_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/cuda/include")
 target_link_libraries(volfilt_test_support PUBLIC volfilt_internal GTest::gmock GTest::gtest)
 
 add_custom_target(volfilt_tests)
@@ -16,13 +16,13 @@ function(volfilt_add_test name)
 endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
-volfilt_add_test(engine SOURCES engine/filters_test.cpp engine/run_test.cpp engine/slabs_test.cpp
+volfilt_add_test(engine SOURCES engine/filters_test.cpp engine/wide_filters_test.cpp
+                 engine/run_test.cpp engine/slabs_test.cpp
                  LIBRARIES TBB::tbb)
 if(VOLFILT_WITH_CUDA)
   volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/stream_test.cpp
                    LIBRARIES CUDA::cudart_static)
-  target_include_directories(test_cuda PRIVATE
-                             "${PROJECT_SOURCE_DIR}/cuda" "${PROJECT_SOURCE_DIR}/cuda/include")
+  target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
 endif()
 add_subdirectory(cpu)
 if(VOLFILT_CLI)

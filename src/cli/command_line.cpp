@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cli/values.h"
 #include "io/strings.h"
 #include "io/volume_file.h"
 
@@ -32,6 +33,8 @@ Options global_options(FilterCommand& command) {
        "float32, or float64 for float64 input)",
        type},
       {"--threads", "N", "Use at most N CPU threads", threads},
+      {"--gpu-memory", "SIZE", "Use at most this much GPU memory, such as 512M or 2G",
+       [&](const std::string& value) { command.gpu_memory = parse_size(value); }},
       flag("--verbose", "Print the device, the kernels and the times", command.verbose),
       flag("--quiet", "Print errors only", command.quiet),
   };

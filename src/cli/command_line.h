@@ -25,6 +25,7 @@ struct FilterCommand {
   std::optional<VoxelType> type;
   bool keep_type = false;
   int threads = 0;
+  std::int64_t gpu_memory = 0;
   bool verbose = false;
   bool quiet = false;
 };

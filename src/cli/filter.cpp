@@ -1,6 +1,7 @@
 #include <oneapi/tbb/global_control.h>
 
 #include <chrono>
+#include <future>
 #include <iomanip>
 #include <set>
 #include <utility>
@@ -87,7 +88,7 @@ std::shared_ptr<void> allocate_frame(const std::string& path, const io::VolumeIn
 void filter(const FilterCommand& command) {
   io::remove_temporary_files_on_signals();
   const RunOptions options{
-      command.device ? *command.device : default_device(), command.threads, 0, {}};
+      command.device ? *command.device : default_device(), command.threads, command.gpu_memory, {}};
   // The engine caps its own threads, and this caps those that compress.
   constexpr auto kThreads = tbb::global_control::max_allowed_parallelism;
   const std::size_t cores = tbb::global_control::active_value(kThreads);
@@ -110,6 +111,11 @@ void filter(const FilterCommand& command) {
   io::VolumeWriter writer(command.output, info);
   for (const std::string& warning : writer.warnings()) log.warn(warning);
 
+  // CUDA starts while the first frame is read.
+  const Workload workload{info.size, reader.info().type, info.type, info.frames};
+  const auto starting =
+      std::async(std::launch::async, [&] { warm_up(pipeline, workload, options); });
+
   std::shared_ptr<void> memory;
   std::int64_t saturated = 0;
   double reading = 0;
@@ -119,11 +125,13 @@ void filter(const FilterCommand& command) {
     const ConstView input = reader.read();
     reading += watch.lap();
 
+    starting.wait();
     if (!memory) memory = allocate_frame(command.output, info);
     const View output = View::packed(memory.get(), info.type, input.box);
     const RunReport report = run(pipeline, input, output, options);
     if (!report.fallback.empty()) log.warn("using the CPU: " + report.fallback);
     log.note("device: " + to_string(report.device));
+    for (const std::string& operation : report.operations) log.note("ran: " + operation);
     saturated += report.saturated_voxels;
     filtering += watch.lap();
 

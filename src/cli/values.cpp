@@ -57,6 +57,19 @@ Lengths parse_lengths(const std::string& value, Unit unit) {
   return {parse_length(words[0], unit), parse_length(words[1], unit), parse_length(words[2], unit)};
 }
 
+std::int64_t parse_size(const std::string& value) {
+  constexpr std::string_view kUnits = "KMGTkmgt";
+  const std::size_t unit = std::min(value.find_first_of(kUnits), value.size());
+  const std::string rest = value.substr(std::min(unit + 1, value.size()));
+  const double number = io::to_number<double>(value.substr(0, unit)).value_or(0);
+  if (unit < value.size() && (rest.empty() || rest == "B" || rest == "b" || rest == "iB")) {
+    const double bytes =
+        std::ldexp(number, 10 * static_cast<int>(kUnits.find(value[unit]) % 4 + 1));
+    if (bytes >= 1 && bytes < 0x1p62) return static_cast<std::int64_t>(bytes);
+  }
+  throw InvalidArgument("'" + value + "' is not a size with a unit, such as 512M or 2G");
+}
+
 Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings) {
   io::VolumeReader reader(path);
   if (reader.info().frames != 1) {

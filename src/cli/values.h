@@ -19,6 +19,9 @@ using Lengths = std::array<recipes::Length, 3>;
 /// without a suffix is in `unit`.
 Lengths parse_lengths(const std::string& value, recipes::Length::Unit unit);
 
+/// Bytes, from a number and a binary unit: `512M`, `1.5GiB`.
+std::int64_t parse_size(const std::string& value);
+
 /// The weights in a volume file, in its own index order. Throws `io::FileError`, and adds the
 /// file's warnings to `warnings`.
 Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings);

@@ -171,6 +171,29 @@ TEST_P(Steps, ZeroSigmaCopies) {
   EXPECT_EQ(moments_of(filtered(grid(size), impulse(size), "gaussian --sigma 2,2,0")).sigma[2], 0);
 }
 
+TEST_P(Steps, GaussianCanBeRecursive) {
+  expect_pipeline("gaussian --method recursive --sigma 2vox,0,3vox",
+                  {RecursiveGaussian{0, 2}, RecursiveGaussian{2, 3}});
+}
+
+TEST_P(Steps, ConvolveTakesEachMethodAndSaysWhichRan) {
+  const Convolve box{{{3, 3, 3}, Numbers(27, 2)}};
+  save(folder.path("k.nii"), grid(box.kernel.size, kSpacing), box.kernel.weights);
+  expect_pipeline("convolve --kernel k.nii", {box});
+  EXPECT_THAT(outcome.err, HasSubstr("ran: separable"));
+  expect_pipeline("convolve --kernel k.nii --method direct", {box});
+  EXPECT_THAT(outcome.err, HasSubstr("ran: convolve directly"));
+  expect_pipeline("convolve --kernel k.nii --method fft", {box});
+  EXPECT_THAT(outcome.err,
+              HasSubstr(has_fft() ? "ran: convolve by FFT" : "ran: convolve directly"));
+}
+
+TEST_P(Steps, ACapOnGpuMemoryChangesNothing) {
+  const Volume<double> noise = random_volume<double>({32, 32, 200});
+  const Loaded whole = filtered(grid(noise.box.size), noise.voxels, "gaussian --sigma 1");
+  EXPECT_EQ(filtered("in.nii.gz", "--gpu-memory 0.2MiB gaussian --sigma 1").values, whole.values);
+}
+
 TEST_P(Steps, FramesAreNeitherDroppedNorMixed) {
   constexpr std::ptrdiff_t kFrame = 1728;
   Numbers values(5 * kFrame);
@@ -207,6 +230,11 @@ class CommandLine : public ::testing::Test {
 };
 
 TEST_F(CommandLine, WrongUsageNamesTheCause) {
+  for (const std::string size : {"512", "0M", "-1G", "2X", "G", "1Gigs"}) {
+    expect_failure(2, "in.nii -o out.nii gaussian --sigma 1 --gpu-memory " + size, "not a size");
+  }
+  expect_failure(2, "in.nii -o out.nii gaussian --sigma 1 --method recursive --boundary wrap",
+                 "only --boundary clamp");
   const std::initializer_list<std::pair<const char*, const char*>> cases = {
       {"", "no step"},
       {"gausian --sigma 1", "unknown step 'gausian'; use gaussian"},
@@ -268,7 +296,7 @@ TEST_F(CommandLine, FailuresLeaveNothing) {
 }
 
 TEST_F(CommandLine, CtrlCLeavesNothing) {
-  // Minutes of work, of which the test sees only the start.
+  // Seconds of work, of which the test sees only the start.
   save(folder.path("in.nii"), grid({100, 100, 100}), Numbers(1'000'000, 1));
   std::string steps;
   for (int i = 0; i < 200; ++i) steps += " gaussian --sigma 300";

@@ -1,5 +1,6 @@
 // Every kernel at ragged sizes, straight on device memory. scripts/sanitize runs this.
 
+#include "gpu/backend.h"
 #include "kernels/primitives.h"
 #include "support/device_volume.h"
 #include "support/devices.h"
@@ -81,6 +82,27 @@ TEST_P(Kernels, Dense) {
 TEST_P(Kernels, DenseInSections) {
   expect_right<float>(random_convolve({99, 19, 2}, Boundary::Reflect), {13, 35, 2});
   expect_right<double>(random_convolve({99, 19, 2}, Boundary::Wrap), {13, 35, 2});
+}
+
+TEST_P(Kernels, Recursive) {
+  for (int axis = 0; axis < 3; ++axis) {
+    expect_right<float>(RecursiveGaussian{axis, 1.5}, {67, 35, 33});
+    expect_right<double>(RecursiveGaussian{axis, 1.5}, {33, 5, 2});
+  }
+}
+
+TEST_P(Kernels, Fft) {
+  ASSERT_TRUE(gpu::has_fft());
+  const Convolve op = random_convolve({4, 3, 3}, Boundary::Mirror, Convolve::Method::Fft);
+  const auto expect_right_with_nan = [&](auto input) {
+    input[{200, 3, 1}] = NAN;
+    const DeviceVolume from(input);
+    const DeviceVolume to{decltype(input)(input.box)};
+    gpu::filter(queue(), op, from.view(), to.view());
+    EXPECT_TRUE(matches_reference({op}, input.view(), to.download().view()));
+  };
+  expect_right_with_nan(random_volume<float>({203, 11, 5}));
+  expect_right_with_nan(random_volume<double>({203, 11, 5}));
 }
 
 TEST_P(Kernels, Convert) {

@@ -10,6 +10,7 @@
 #include "support/device_volume.h"
 #include "support/devices.h"
 #include "support/reference.h"
+#include "volfilt/memory.h"
 #include "volfilt/run_on_stream.h"
 
 namespace volfilt::test {
@@ -19,7 +20,9 @@ using gpu::check;
 using Streams = OnGpu;
 
 Pipeline chain() {
-  return {random_separable({5, 27, 27}, Boundary::Wrap), random_convolve({3, 3, 3})};
+  return {random_separable({5, 27, 27}, Boundary::Wrap), random_convolve({3, 3, 3}),
+          RecursiveGaussian{1, 2},
+          random_convolve({4, 3, 2}, Boundary::Zero, Convolve::Method::Fft)};
 }
 
 // First in its file, so that the capture also meets the library's first call.
@@ -66,6 +69,42 @@ TEST_F(Streams, RefuseHostMemory) {
   const DeviceVolume to(input);
   EXPECT_THAT([&] { run_on_stream({}, input.view(), to.view(), nullptr); },
               ::testing::ThrowsMessage<InvalidArgument>(::testing::HasSubstr("host memory")));
+}
+
+std::uint64_t pool_bytes(cudaMemPoolAttr which) {
+  std::uint64_t bytes = 0;
+  check(cudaDeviceSynchronize(), "finish");
+  check(cudaMemPoolGetAttribute(gpu::Pools::of_current_device().queue(nullptr).pool, which, &bytes),
+        "describe the pool");
+  return bytes;
+}
+
+using DeviceMemory = OnGpu;
+
+TEST_F(DeviceMemory, StaysLevelThroughRunsAbortsAndFailuresAndCanBeReleased) {
+  const auto input = random_volume<std::int16_t>({20, 20, 40});
+  Volume<std::int16_t> output(input.box);
+  const Pipeline pipeline = {random_separable({3, 3, 3})};
+  RunOptions options{Device::cuda(), 0, 40'000, {}};
+  run(pipeline, input.view(), output.view(), options);
+  const std::uint64_t reserved = pool_bytes(cudaMemPoolAttrReservedMemCurrent);
+
+  for (int cycle = 0; cycle < 1000; ++cycle)
+    run(pipeline, input.view(), output.view(), {Device::cuda(), 0, 0, {}});
+  options.progress = [](double done) { return done < 0.3; };
+  for (int cycle = 0; cycle < 10; ++cycle) {
+    EXPECT_THROW(run(pipeline, input.view(), output.view(), options), Cancelled);
+  }
+  EXPECT_THAT(
+      [] { gpu::Pools::of_current_device().queue(nullptr).allocate(std::int64_t{1} << 44); },
+      ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("MiB of GPU memory")));
+  run(pipeline, input.view(), output.view(), {Device::cuda(), 0, 0, {}});
+  EXPECT_TRUE(matches_reference(pipeline, input.view(), output.view()));
+
+  EXPECT_EQ(pool_bytes(cudaMemPoolAttrUsedMemCurrent), 0U);
+  EXPECT_LE(pool_bytes(cudaMemPoolAttrReservedMemCurrent), reserved);
+  release_memory();
+  EXPECT_EQ(pool_bytes(cudaMemPoolAttrReservedMemCurrent), 0U);
 }
 
 TEST_F(Streams, ReachVoxelsPastTwoToThe31) {

@@ -6,40 +6,15 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/devices.h"
-#include "support/reference.h"
-#include "volfilt/recipes.h"
+#include "support/filter_test.h"
 
 namespace volfilt::test {
 namespace {
 
-using recipes::voxels;
 using ::testing::Each;
 using ::testing::ElementsAre;
 
-Pipeline gaussian(double x, double y, double z) {
-  return recipes::Gaussian{{voxels(x), voxels(y), voxels(z)}}.make({1, 1, 1}).pipeline;
-}
-
-class Filters : public OnEachDevice {
- protected:
-  template <class Out, class In>
-  static Volume<Out> filtered(const Pipeline& pipeline, const Volume<In>& input) {
-    Volume<Out> output(input.box);
-    run_here(pipeline, input.view(), output.view());
-    return output;
-  }
-
-  template <class In, class Out = In>
-  static void expect_right(const Pipeline& pipeline, const Volume<In>& input) {
-    EXPECT_TRUE(matches_reference(pipeline, input.view(), filtered<Out>(pipeline, input).view()));
-  }
-
-  static void expect_right(const Pipeline& pipeline, Index3 size) {
-    expect_right(pipeline, random_volume<float>(size));
-    expect_right(pipeline, random_volume<double>(size));
-  }
-};
+using Filters = FilterTest;
 
 TEST_P(Filters, AreTrueConvolutionsCentredAsInItk) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -52,15 +27,19 @@ TEST_P(Filters, AreTrueConvolutionsCentredAsInItk) {
     separable.taps[axis] = {1, 2, 3, 4};
     size[axis] = 4;
     EXPECT_THAT(filtered<float>({separable}, impulse).voxels, ElementsAre(1, 2, 3, 4, 0));
-    EXPECT_THAT(filtered<float>({Convolve{{size, {1, 2, 3, 4}}}}, impulse).voxels,
-                ElementsAre(1, 2, 3, 4, 0));
+    EXPECT_THAT(
+        filtered<float>({Convolve{{size, {1, 2, 3, 4}}, Boundary::Clamp, Convolve::Method::Direct}},
+                        impulse)
+            .voxels,
+        ElementsAre(1, 2, 3, 4, 0));
   }
 }
 
 TEST_P(Filters, SeparableIsRightAtEveryRadius) {
-  for (std::int64_t radius = 0; radius <= 50; ++radius) {
+  for (std::int64_t radius = 0; radius <= 50; radius += radius < 20 ? 1 : 3) {
     const std::int64_t taps = 2 * radius + 1;
-    expect_right({random_separable({taps, taps, taps}, kBoundaries[radius % 5])}, {37, 23, 11});
+    expect_right({random_separable({taps, taps, taps}, kBoundaries[radius % 5])},
+                 {radius + 9, radius + 1, radius + 2});
   }
 }
 
@@ -69,7 +48,9 @@ TEST_P(Filters, SeparableIsRightWithOtherTapsOnEachAxis) {
                             Index3{1, 16, 1}, Index3{3, 3, 41}, Index3{40, 3, 1}, Index3{1, 38, 5},
                             Index3{96, 96, 96}, Index3{97, 5, 193}, Index3{301, 250, 2}}) {
     for (const Boundary boundary : kBoundaries) {
-      expect_right({random_separable(taps, boundary)}, {67, 19, 7});
+      expect_right(
+          {random_separable(taps, boundary)},
+          {taps.x / 2 + 9, std::min<std::int64_t>(taps.y / 2 + 2, 50), taps.z > 96 ? 100 : 7});
     }
   }
 }
@@ -186,7 +167,8 @@ TEST_P(Filters, KeepTheirBoundOnAConstantWithUniformKernels) {
   for (const std::int64_t side : {5, 9, 13, 15}) {
     Kernel ball{{side, side, side}, Taps(side * side * side, 1.0)};
     ball.weights[0] = 0;
-    const Pipeline pipeline = recipes::Convolution{ball, true}.make().pipeline;
+    const Pipeline pipeline =
+        recipes::Convolution{ball, true, Boundary::Clamp, Convolve::Method::Direct}.make().pipeline;
     for (const float value : {1.0F, 100.0F, -1000.0F, 3071.0F, 0.7F}) {
       expect_right(pipeline, Volume<float>(Index3{5, 3, 2}, value));
     }

@@ -7,10 +7,8 @@
 #include <atomic>
 #include <thread>
 
-#include "support/devices.h"
-#include "support/reference.h"
+#include "support/filter_test.h"
 #include "volfilt/memory.h"
-#include "volfilt/recipes.h"
 
 namespace volfilt::test {
 namespace {
@@ -19,8 +17,7 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 Pipeline gaussian(double sigma) {
-  const recipes::Length width = recipes::voxels(sigma);
-  return recipes::Gaussian{{width, width, width}}.make({1, 1, 1}).pipeline;
+  return test::gaussian(sigma, sigma, sigma);
 }
 
 using Runs = OnEachDevice;
@@ -116,6 +113,25 @@ TEST_P(Runs, RefuseWeightsThatOverflowTheArithmetic) {
   EXPECT_EQ(run_here({}, wide.view(), narrow.view()).saturated_voxels, 64);
 }
 
+TEST_P(Runs, ReachVoxelsPastTwoToThe31) {
+  const Box volume{{}, {1352, 1650, 1154}};
+  const std::unique_ptr<void, decltype(&std::free)> zeros(std::calloc(volume.voxels(), 1),
+                                                          std::free);
+  ASSERT_NE(zeros, nullptr);
+  const auto memory = allocate_host(volume.voxels());
+  const View input = View::packed(zeros.get(), VoxelType::UInt8, volume);
+  const View output = View::packed(memory.get(), VoxelType::UInt8, volume);
+
+  const Box blob{{1300, 1600, 1140}, {9, 9, 9}};
+  ASSERT_GT(input.offset_of(blob.begin), std::int64_t{1} << 31);
+  for_each_position(blob, [&](Index3 position) { *input.at<std::uint8_t>(position) = 200; });
+  run_here(gaussian(0.4), input, output);
+
+  const Box crop = blob.grown({5, 5, 5});
+  EXPECT_TRUE(matches_reference(gaussian(0.4), input.cropped(crop), output.cropped(crop)));
+  EXPECT_EQ(*output.at<std::uint8_t>(blob.begin + Index3{4, 4, 4}), 200);
+}
+
 // From its second use a pooled block is pinned, and the GPU reaches it without staging.
 TEST_P(Runs, WorkBetweenPooledBlocksHoweverOftenTheyAreReused) {
   const auto input = random_volume<float>({256, 256, 70});
@@ -151,6 +167,26 @@ TEST(Devices, AutoLeavesASmallJobToTheCpu) {
   const RunReport report = run(gaussian(1), input.view(), output.view(), options);
   EXPECT_EQ(report.device, Device::cpu());
   EXPECT_EQ(report.fallback, "");
+}
+
+using AutoWithAGpu = OnGpu;
+
+TEST_F(AutoWithAGpu, TakesItForALargeJobUnlessTheJobCannotFit) {
+  const auto input = random_volume<float>({128, 128, 128});
+  Volume<float> output(input.box);
+  const Pipeline pipeline = {random_convolve({9, 9, 9})};
+  RunOptions options;
+  options.device = {};
+  warm_up(pipeline, {input.box.size, VoxelType::Float32, VoxelType::Float32, 100'000}, options);
+  EXPECT_EQ(run(pipeline, input.view(), output.view(), options).device, Device::cuda());
+
+  options.gpu_memory = 1000;
+  Volume<float> instead(input.box);
+  const RunReport report = run(pipeline, input.view(), instead.view(), options);
+  EXPECT_EQ(report.device, Device::cpu());
+  EXPECT_THAT(report.fallback, HasSubstr("thinnest slab needs"));
+  EXPECT_TRUE(is_near(instead.view(), output.view(),
+                      tolerance(pipeline, input.view(), VoxelType::Float32)));
 }
 
 TEST(HostPool, ReusesABlockAndRefusesTheImpossible) {

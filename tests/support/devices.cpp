@@ -3,6 +3,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "cpu/filters.h"
+#include "gpu/backend.h"
+
 namespace volfilt::test {
 
 void require_gpu() {
@@ -17,6 +20,10 @@ void require_gpu() {
 
 void OnEachDevice::SetUp() {
   if (device().kind == Device::Kind::Cuda) require_gpu();
+}
+
+bool OnEachDevice::has_fft() {
+  return device() == Device::cpu() ? cpu::has_fft() : gpu::has_fft();
 }
 
 RunReport OnEachDevice::run_here(const Pipeline& pipeline, const ConstView& input,

@@ -36,6 +36,9 @@ class OnEachDevice : public ::testing::TestWithParam<Device> {
 
   static Device device() { return GetParam(); }
 
+  /// Whether this test's back end has its FFT library.
+  static bool has_fft();
+
   /// `run` on this test's device, asserting that it ran there.
   static RunReport run_here(const Pipeline& pipeline, const ConstView& input, const View& output,
                             RunOptions options = {});

@@ -1,9 +1,12 @@
 #include "cli/step.h"
 #include "cli/values.h"
 #include "io/volume_file.h"
+#include "volfilt/detail/parse_name.h"
 
 namespace volfilt::cli {
 namespace {
+
+constexpr std::array<std::string_view, 3> kMethods = {"auto", "direct", "fft"};
 
 class Convolution final : public Step {
  public:
@@ -12,6 +15,10 @@ class Convolution final : public Step {
         {"--kernel", "FILE", "A volume of weights, of any size, applied voxel for voxel",
          [this](const std::string& value) { path_ = value; }},
         flag("--normalize", "Divide the kernel by its sum", normalize_),
+        {"--method", "NAME", "auto (default), direct or fft",
+         [this](const std::string& value) {
+           method_ = detail::parse_name<Convolve::Method>(value, kMethods, "method");
+         }},
         boundary_option(boundary_),
     };
   }
@@ -22,7 +29,7 @@ class Convolution final : public Step {
 
   recipes::Step make(const io::VolumeInfo& /*input*/) const override {
     std::vector<std::string> warnings;
-    const recipes::Convolution recipe{read_kernel(path_, warnings), normalize_, boundary_};
+    const recipes::Convolution recipe{read_kernel(path_, warnings), normalize_, boundary_, method_};
     try {
       recipes::Step step = recipe.make();
       step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
@@ -36,6 +43,7 @@ class Convolution final : public Step {
   std::string path_;
   bool normalize_ = false;
   Boundary boundary_ = Boundary::Clamp;
+  Convolve::Method method_ = Convolve::Method::Auto;
 };
 
 }  // namespace

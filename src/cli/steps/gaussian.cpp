@@ -7,7 +7,7 @@
 namespace volfilt::cli {
 namespace {
 
-constexpr std::array<std::string_view, 3> kMethods = {"discrete", "sampled", "itk"};
+constexpr std::array<std::string_view, 4> kMethods = {"discrete", "sampled", "itk", "recursive"};
 
 class Gaussian final : public Step {
  public:
@@ -23,7 +23,8 @@ class Gaussian final : public Step {
         {"--method", "NAME",
          "discrete: exact at any width (default)\n"
          "sampled: as SciPy's gaussian_filter\n"
-         "itk: as ITK's DiscreteGaussianImageFilter",
+         "itk: as ITK's DiscreteGaussianImageFilter\n"
+         "recursive: approximate, and as quick at any width",
          [this](const std::string& value) {
            recipe_.method =
                detail::parse_name<recipes::Gaussian::Method>(value, kMethods, "method");
@@ -35,6 +36,10 @@ class Gaussian final : public Step {
   void check() const override {
     if (sigma_.has_value() == fwhm_.has_value()) {
       throw InvalidArgument("give either --sigma or --fwhm, such as --fwhm 6");
+    }
+    if (recipe_.method == recipes::Gaussian::Method::Recursive &&
+        recipe_.boundary != Boundary::Clamp) {
+      throw InvalidArgument("--method recursive has only --boundary clamp");
     }
   }
 
