@@ -250,7 +250,7 @@ TEST_F(CommandLine, WrongUsageNamesTheCause) {
       {"gaussian --sigma 2cm", "--sigma: '2cm'"},
       {"gaussian --sigma 1,5", "has 2 values"},
       {"gaussian --sigma 1e9", "gaussian: "},
-      {"gaussian --sigma 1 --method fast", "discrete, sampled or itk"},
+      {"gaussian --sigma 1 --method fast", "sampled, itk or recursive"},
       {"gaussian --sigma 1 --boundary edge", "--boundary: "},
       {"gaussian --radius 1", "unknown option --radius"},
       {"--sigma 1 gaussian --fwhm 2", "unknown option --sigma"},
