@@ -10,6 +10,7 @@ dependencies:
   - cmake
   - cxx-compiler
   - eigen
+  - fftw
   - gmock
   - gtest
   - isa-l

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -21,16 +22,23 @@ namespace {
 
 constexpr std::int64_t kTaskVoxels = 1 << 15;
 
-/// Calls `work(i)` for `count` items of `voxels` each, on several threads if that pays. Loops over
-/// slices nest one over rows, so a small slice stays in one core's cache and a large one is shared.
-template <class Work>
+/// Calls `work(i, scratch)` for `count` items of `voxels` each, with scratch for one item, on
+/// several threads if that pays.
+template <class T, class Work>
 void share(std::int64_t count, std::int64_t voxels, const Work& work) {
   using Range = tbb::blocked_range<std::int64_t>;
   const auto run = [&](const Range& range) {
-    for (std::int64_t i = range.begin(); i < range.end(); ++i) work(i);
+    const RowBuffer<T> scratch(voxels, 1);
+    for (std::int64_t i = range.begin(); i < range.end(); ++i) work(i, scratch[0]);
   };
   const Range all(0, count, divide_up(kTaskVoxels, voxels));
   all.is_divisible() ? tbb::parallel_for(all, run) : run(all);
+}
+
+/// With `share` inside, a small slice stays in one core's cache and a large one uses all cores.
+template <class Work>
+void for_each_slice(std::int64_t count, const Work& work) {
+  tbb::parallel_for(std::int64_t{0}, count, work);
 }
 
 /// A box of a volume that may reach past its faces. Positions count from the box's corner.
@@ -82,6 +90,16 @@ bool zero_non_finite(T* values, std::int64_t count) {
   return found != 0;
 }
 
+template <class T>
+void multiply_pairs(T* __restrict values, const T* __restrict by, std::int64_t reals) {
+  for (std::int64_t i = 0; i < reals; i += 2) {
+    const T re = values[i];
+    const T im = values[i + 1];
+    values[i] = re * by[i] - im * by[i + 1];
+    values[i + 1] = re * by[i + 1] + im * by[i];
+  }
+}
+
 /// Convolves blocks with one kernel. It goes axis by axis, which lets it skip the rows and slices
 /// that are padding on the way in or halo on the way out, and cross the block only three times.
 template <class T>
@@ -94,18 +112,19 @@ class BlockConvolver {
     std::transform(kernel.weights.begin(), kernel.weights.end(), weights.begin(),
                    [&](double weight) { return static_cast<T>(weight / voxels); });
     load({view_of(weights.data(), kernel.size), {{}, kernel.size}, Boundary::Zero});
-    for_each_column_along_z([&](std::int64_t /*index*/, T* columns) { along_z_.forward(columns); });
-    std::swap(block_, spectrum_);
+    for_each_along_z([&](T* columns, T* kernel_spectra, T* /*scratch*/) {
+      along_z_.forward(columns, kernel_spectra);
+    });
   }
 
   /// `input` is `output` with its halo. Returns whether it took any voxel as zero, for not being
   /// finite.
   bool convolve(const Window<T>& input, const View& output) {
     const bool zeroed = load(input);
-    for_each_column_along_z([&](std::int64_t /*index*/, T* columns) {
-      along_z_.forward(columns);
-      multiply(columns, spectrum_[0] + (columns - block_[0]));
-      along_z_.inverse(columns);
+    for_each_along_z([&](T* columns, const T* kernel_spectra, T* spectra) {
+      along_z_.forward(columns, spectra);
+      multiply_pairs(spectra, kernel_spectra, kLine * size_.z);
+      along_z_.inverse(spectra, columns);
     });
     save(input.size() - output.box.size, output.moved_to({}));
     return zeroed;
@@ -115,17 +134,11 @@ class BlockConvolver {
   static constexpr std::int64_t kLine = 2 * FftPlan<T>::kColumns;
 
   T* row(std::int64_t y, std::int64_t z) const { return block_[z * slice_rows_ + y]; }
-  std::int64_t slice_pitch() const { return slice_rows_ * block_.pitch(); }
 
   template <class Work>
-  void for_each_column_along_y(std::int64_t z, const Work& work) const {
-    share(lines_, kLine * size_.y, [&](std::int64_t line) { work(row(0, z) + line * kLine); });
-  }
-
-  template <class Work>
-  void for_each_column_along_z(const Work& work) const {
-    share(size_.y * lines_, kLine * size_.z, [&](std::int64_t index) {
-      work(index, row(index / lines_, 0) + index % lines_ * kLine);
+  void for_each_along_z(const Work& work) const {
+    share<T>(size_.y * lines_, kLine * size_.z, [&](std::int64_t i, T* scratch) {
+      work(row(i / lines_, 0) + i % lines_ * kLine, kernel_spectra_[i], scratch);
     });
   }
 
@@ -133,42 +146,41 @@ class BlockConvolver {
   bool load(const Window<T>& input) const {
     const Index3 filled = input.size();
     std::atomic<bool> zeroed{false};
-    share(size_.z, size_.x * size_.y, [&](std::int64_t z) {
-      share(size_.y, size_.x, [&](std::int64_t y) {
-        T* const values = row(y, z);
-        const std::int64_t count = y < filled.y && z < filled.z ? filled.x : 0;
-        std::fill(values + count, values + lines_ * kLine, T{0});
-        if (count == 0) return;
+    for_each_slice(size_.z, [&](std::int64_t z) {
+      share<T>(size_.y, size_.x, [&](std::int64_t y, T* values) {
+        const bool padding = y >= filled.y || z >= filled.z;
+        std::fill(row(y, z) + (padding ? 0 : size_.x), row(y, z) + lines_ * kLine, T{0});
+        if (padding) return;
         input.read_row(y, z, values);
-        if (zero_non_finite(values, count)) zeroed.store(true, std::memory_order_relaxed);
-        along_x_.forward(values);
+        std::fill(values + filled.x, values + size_.x, T{0});
+        if (zero_non_finite(values, filled.x)) zeroed.store(true, std::memory_order_relaxed);
+        along_x_.forward(values, row(y, z));
       });
-      if (z < filled.z) for_each_column_along_y(z, [&](T* columns) { along_y_.forward(columns); });
+      if (z >= filled.z) return;
+      // The spectra go back in their packed order: to the pass along z, any order is as good.
+      share<T>(lines_, kLine * size_.y, [&](std::int64_t line, T* spectra) {
+        along_y_.forward(row(0, z) + line * kLine, spectra);
+        for (std::int64_t y = 0; y < size_.y; ++y) {
+          std::memcpy(row(y, z) + line * kLine, spectra + y * kLine, kCacheLineBytes);
+        }
+      });
     });
     return zeroed;
   }
 
-  void multiply(T* __restrict columns, const T* __restrict by) const {
-    for (std::int64_t z = 0; z < size_.z; ++z) {
-      for (std::int64_t re = z * slice_pitch(), i = 0; i < kLine; i += 2) {
-        const T* const a = columns + re + i;
-        const T* const b = by + re + i;
-        const T product_re = a[0] * b[0] - a[1] * b[1];
-        const T product_im = a[0] * b[1] + a[1] * b[0];
-        columns[re + i] = product_re;
-        columns[re + i + 1] = product_im;
-      }
-    }
-  }
-
   /// Transforms back along y and x, and stores the part from `start` on, which did not wrap round.
   void save(Index3 start, const View& output) const {
-    share(output.box.size.z, size_.x * size_.y, [&](std::int64_t z) {
-      for_each_column_along_y(start.z + z, [&](T* columns) { along_y_.inverse(columns); });
-      share(output.box.size.y, size_.x, [&](std::int64_t y) {
-        T* const values = row(start.y + y, start.z + z);
-        along_x_.inverse(values);
-        std::copy_n(values + start.x, output.box.size.x, output.at<T>({0, y, z}));
+    for_each_slice(output.box.size.z, [&](std::int64_t slice) {
+      const std::int64_t z = start.z + slice;
+      share<T>(lines_, kLine * size_.y, [&](std::int64_t line, T* spectra) {
+        for (std::int64_t y = 0; y < size_.y; ++y) {
+          std::memcpy(spectra + y * kLine, row(y, z) + line * kLine, kCacheLineBytes);
+        }
+        along_y_.inverse(spectra, row(0, z) + line * kLine);
+      });
+      share<T>(output.box.size.y, size_.x, [&](std::int64_t y, T* values) {
+        along_x_.inverse(row(start.y + y, z), values);
+        std::copy_n(values + start.x, output.box.size.x, output.at<T>({0, y, slice}));
       });
     });
   }
@@ -177,10 +189,10 @@ class BlockConvolver {
   std::int64_t lines_ = divide_up(size_.x + 2, kLine);  ///< In a transformed row.
   std::int64_t slice_rows_ = size_.y | 1;               ///< Odd, as a row's lines are.
   RowBuffer<T> block_{size_.x + 2, slice_rows_* size_.z};
-  RowBuffer<T> spectrum_{size_.x + 2, slice_rows_* size_.z};
+  RowBuffer<T> kernel_spectra_{kLine * size_.z, size_.y* lines_};
   FftPlan<T> along_x_ = FftPlan<T>::of_row(size_.x, block_[0]);
   FftPlan<T> along_y_ = FftPlan<T>::of_columns(size_.y, block_.pitch(), block_[0]);
-  FftPlan<T> along_z_ = FftPlan<T>::of_columns(size_.z, slice_pitch(), block_[0]);
+  FftPlan<T> along_z_ = FftPlan<T>::of_columns(size_.z, slice_rows_* block_.pitch(), block_[0]);
 };
 
 /// Makes each of `count` marks the OR of itself and the next `taps - 1` that lie `step` apart.
@@ -197,7 +209,7 @@ void restore_nans(const Window<T>& input, Index3 kernel, const View& output) {
   const Index3 size = input.size();
   const std::int64_t slice = size.x * size.y;
   std::vector<std::uint8_t> marks(size.product());
-  share(size.z, slice, [&](std::int64_t z) {
+  for_each_slice(size.z, [&](std::int64_t z) {
     std::vector<T> values(size.x);
     for (std::int64_t y = 0; y < size.y; ++y) {
       input.read_row(y, z, values.data());
@@ -210,7 +222,7 @@ void restore_nans(const Window<T>& input, Index3 kernel, const View& output) {
   });
   spread_marks(marks.data(), size.product(), slice, kernel.z);
 
-  share(output.box.size.z, slice, [&](std::int64_t z) {
+  for_each_slice(output.box.size.z, [&](std::int64_t z) {
     for (std::int64_t y = 0; y < output.box.size.y; ++y) {
       T* const values = output.at<T>(output.box.begin + Index3{0, y, z});
       std::transform(values, values + output.box.size.x, &marks[z * slice + y * size.x], values,

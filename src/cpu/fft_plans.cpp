@@ -3,12 +3,15 @@
 #include <fftw3.h>
 
 #include <mutex>
+#include <utility>
 
 #include "cpu/filters.h"
 #include "volfilt/error.h"
 
 namespace volfilt::cpu {
 namespace {
+
+constexpr unsigned kFlags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
 
 template <class T>
 struct Fftw;
@@ -76,37 +79,44 @@ FftPlan<T>::FftPlan(bool real, const Make& make)
 
 template <class T>
 FftPlan<T> FftPlan<T>::of_row(std::int64_t length, T* like) {
+  const RowBuffer<T> other(length + 2, 1);
   const fftw_iodim64 row{length, 1, 1};
-  return {
-      true, [&](int sign) {
-        return sign == FFTW_FORWARD
-                   ? Fftw<T>::kPlanR2c(1, &row, 0, nullptr, like, as_complex(like), FFTW_ESTIMATE)
-                   : Fftw<T>::kPlanC2r(1, &row, 0, nullptr, as_complex(like), like, FFTW_ESTIMATE);
-      }};
-}
-
-template <class T>
-FftPlan<T> FftPlan<T>::of_columns(std::int64_t length, std::int64_t pitch, T* like) {
-  const fftw_iodim64 column{length, pitch / 2, pitch / 2};
-  const fftw_iodim64 batch{kColumns, 1, 1};
-  return {false, [&](int sign) {
-            return Fftw<T>::kPlan(1, &column, 1, &batch, as_complex(like), as_complex(like), sign,
-                                  FFTW_ESTIMATE);
+  return {true, [&](int sign) {
+            return sign == FFTW_FORWARD
+                       ? Fftw<T>::kPlanR2c(1, &row, 0, nullptr, other[0], as_complex(like), kFlags)
+                       : Fftw<T>::kPlanC2r(1, &row, 0, nullptr, as_complex(like), other[0], kFlags);
           }};
 }
 
 template <class T>
-void FftPlan<T>::forward(T* values) const {
-  const auto plan = static_cast<typename Fftw<T>::Plan>(forward_.get());
-  real_ ? Fftw<T>::kRunR2c(plan, values, as_complex(values))
-        : Fftw<T>::kRun(plan, as_complex(values), as_complex(values));
+FftPlan<T> FftPlan<T>::of_columns(std::int64_t length, std::int64_t pitch, T* like) {
+  const RowBuffer<T> packed(2 * kColumns * length, 1);
+  return {false, [&](int sign) {
+            fftw_iodim64 column{length, pitch / 2, 1};
+            fftw_iodim64 batch{kColumns, 1, length};
+            auto* from = as_complex(like);
+            auto* to = as_complex(packed[0]);
+            if (sign == FFTW_BACKWARD) {
+              std::swap(column.is, column.os);
+              std::swap(batch.is, batch.os);
+              std::swap(from, to);
+            }
+            return Fftw<T>::kPlan(1, &column, 1, &batch, from, to, sign, kFlags);
+          }};
 }
 
 template <class T>
-void FftPlan<T>::inverse(T* values) const {
+void FftPlan<T>::forward(T* signal, T* spectrum) const {
+  const auto plan = static_cast<typename Fftw<T>::Plan>(forward_.get());
+  real_ ? Fftw<T>::kRunR2c(plan, signal, as_complex(spectrum))
+        : Fftw<T>::kRun(plan, as_complex(signal), as_complex(spectrum));
+}
+
+template <class T>
+void FftPlan<T>::inverse(T* spectrum, T* signal) const {
   const auto plan = static_cast<typename Fftw<T>::Plan>(inverse_.get());
-  real_ ? Fftw<T>::kRunC2r(plan, as_complex(values), values)
-        : Fftw<T>::kRun(plan, as_complex(values), as_complex(values));
+  real_ ? Fftw<T>::kRunC2r(plan, as_complex(spectrum), signal)
+        : Fftw<T>::kRun(plan, as_complex(spectrum), as_complex(signal));
 }
 
 template <class T>

@@ -7,8 +7,10 @@
 
 namespace volfilt::cpu {
 
-/// Transforms in place along one axis, through FFTW, and not scaled. Any number of threads may run
-/// one plan at once, on memory that starts on a cache line. Complex values are pairs of `T`.
+/// Transforms along one axis through FFTW, not scaled. Any number of threads may run one plan at
+/// once, on memory that starts on a cache line. Complex values are pairs of `T`.
+///
+/// They are out of place, for which FFTW's untimed plans are two to three times quicker.
 template <class T>
 class FftPlan {
  public:
@@ -18,11 +20,13 @@ class FftPlan {
   /// Between `length` reals and `length / 2 + 1` complex values. Planning leaves `like` alone.
   static FftPlan of_row(std::int64_t length, T* like);
 
-  /// For columns of `length` complex values, which lie `pitch` reals apart.
+  /// Between columns of `length` complex values that lie `pitch` reals apart, and their spectra,
+  /// which are packed one after the other.
   static FftPlan of_columns(std::int64_t length, std::int64_t pitch, T* like);
 
-  void forward(T* values) const;
-  void inverse(T* values) const;
+  /// Both may destroy their input.
+  void forward(T* signal, T* spectrum) const;
+  void inverse(T* spectrum, T* signal) const;
 
  private:
   struct Destroy {

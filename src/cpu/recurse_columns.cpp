@@ -65,7 +65,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
   const auto minus_centre = hn::Set(d, -recursion.centre);
 
   for (std::int64_t x = 0; x < kStripWidth<T>; x += vectors * lanes) {
-    const Matrix<T> rows{strip.voxels + x, strip.pitch};
+    const Matrix<T> rows{strip.rows[0] + x, strip.rows.pitch};
     const Matrix<T> halves{strip.scratch, vectors * lanes};
     States<T> states[vectors];
 
@@ -73,6 +73,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
       states[v].start(recursion, hn::Load(d, rows[0] + v * lanes));
     }
     for (std::int64_t n = 0; n < strip.last; ++n) {
+      prefetch(strip.next_input[n], 1);
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
         const auto value = hn::Load(d, rows[n] + v * lanes);
         states[v].take(recursion, value);
@@ -90,6 +91,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
       }
     }
     for (std::int64_t n = strip.last - 1; n >= strip.first; --n) {
+      prefetch(strip.output[strip.last - 1 - n], 1);
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
         states[v].take(recursion, hn::Load(d, rows[n] + v * lanes));
         hn::Store(states[v].output(recursion, hn::Load(d, halves[n] + v * lanes)), d,

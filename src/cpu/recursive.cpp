@@ -37,7 +37,7 @@ struct Plan {
   }
 
   static constexpr double kFmas = 25;
-  static constexpr double kUses = 16;
+  static constexpr double kUses = 8;  // Of each voxel of the panel, prefetches included.
 
   detail::Recursion<T> recursion;
   ConstView input;
@@ -66,26 +66,46 @@ class Worker {
   void operator()(const Box& tile) {
     // A state decays through the denormals wherever the background is zero.
     const FlushDenormals flush;
-    const Index3 end = tile.end();
+    const int outer = plan_.outer;
     const int across = plan_.across;
-    for (Index3 at = tile.begin; at[plan_.outer] < end[plan_.outer]; ++at[plan_.outer]) {
-      for (at[across] = tile.begin[across]; at[across] < end[across]; at[across] += widest_) {
-        filter_panel(at, std::min(widest_, end[across] - at[across]));
+    for (Index3 at = tile.begin; at[outer] < tile.end()[outer];) {
+      const std::int64_t width = std::min(widest_, tile.end()[across] - at[across]);
+      Index3 next = at;
+      next[across] += width;
+      if (next[across] == tile.end()[across]) {
+        next[across] = tile.begin[across];
+        ++next[outer];
       }
+      filter_panel(at, width, next[outer] < tile.end()[outer] ? next : at);
+      at = next;
     }
   }
 
  private:
-  void filter_panel(Index3 corner, std::int64_t width) {
-    const Plan<T>& plan = plan_;
-    Index3 start = corner;
-    start[plan.axis] = plan.input.box.begin[plan.axis];
-    copy(rows_at(plan.input, start), {panel_[0], panel_.pitch()}, width, plan.length);
+  void filter_panel(Index3 corner, std::int64_t width, Index3 next_corner) {
+    const Matrix<T> output = rows_at(plan_.output, corner);
+    load(input_at(corner), width);
     for (std::int64_t x = 0; x < width; x += kStripWidth<T>) {
-      recurse_columns(plan.recursion, {panel_[0] + x, panel_.pitch(), plan.length, plan.first,
-                                       plan.last, scratch_[0]});
+      recurse_columns(plan_.recursion, {{panel_[0] + x, panel_.pitch()},
+                                        plan_.length,
+                                        plan_.first,
+                                        plan_.last,
+                                        scratch_[0],
+                                        cache_lines(input_at(next_corner), x),
+                                        cache_lines(output, x)});
     }
-    store(rows_at(plan.output, corner), width);
+    store(output, width);
+  }
+
+  Matrix<const T> input_at(Index3 corner) const {
+    corner[plan_.axis] = plan_.input.box.begin[plan_.axis];
+    return rows_at(plan_.input, corner);
+  }
+
+  /// Where the strip at `x` lies. Along x it is taken to have no gaps, as this is only a hint.
+  template <class Voxel>
+  Matrix<Voxel> cache_lines(Matrix<Voxel> panel, std::int64_t x) const {
+    return {panel.voxels + x, plan_.axis == 0 ? kStripWidth<T> : panel.pitch};
   }
 
   template <class Void>
@@ -95,9 +115,10 @@ class Worker {
         voxels, plan_.axis == 2 ? view.slice_pitch : view.row_pitch};
   }
 
-  void copy(Matrix<const T> from, Matrix<T> to, std::int64_t width, std::int64_t length) const {
-    if (plan_.axis == 0) return transpose(from, to, width, length);
-    copy_rows(from, to, length, width);
+  void load(Matrix<const T> from, std::int64_t width) const {
+    const Matrix<T> to{panel_[0], panel_.pitch()};
+    if (plan_.axis == 0) return transpose(from, to, width, plan_.length);
+    copy_rows(from, to, plan_.length, width);
   }
 
   void store(Matrix<T> to, std::int64_t width) const {

@@ -19,7 +19,7 @@ struct Rates {
 };
 
 constexpr Rates kGpu{3.3e11, 2.2e13, 3.5e10, 2e-3, gpu::kFftBlockVoxels};
-constexpr Rates kCore{1e9, 3e10, 8e7, 1e-2, cpu::kFftBlockVoxels};
+constexpr Rates kCore{1e9, 3.7e10, 9e7, 1e-3, cpu::kFftBlockVoxels};
 
 constexpr double kBusBytes = 8e10;  // Both ways together.
 constexpr double kCoreStagingBytes = 6e9;

@@ -10,6 +10,7 @@
 
 #include "support/reference.h"
 #include "volfilt/detail/convert_voxel.h"
+#include "volfilt/detail/fft_blocks.h"
 
 namespace volfilt::test {
 namespace {
@@ -90,6 +91,26 @@ TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
     check_whole_and_part<float>(random_convolve({2, 3, 2}), size);
     check_whole_and_part<double>(random_convolve({3, 2, 2}), size);
   }
+}
+
+TEST_P(Cpu, RecursiveBitsDoNotDependOnThreads) {
+  const auto input = random_volume<float>({150, 70, 40});
+  for (int axis = 0; axis < 3; ++axis) {
+    const RecursiveGaussian gaussian{axis, 3};
+    EXPECT_TRUE(same_bits(filtered(gaussian, input, 5), filtered(gaussian, input)));
+  }
+}
+
+TEST_P(Cpu, RecursiveFlushesItsOwnDenormalsOnly) {
+  Volume<float> impulse(Index3{1, 400, 1}, 0);
+  impulse.voxels[0] = 1;
+  Volume<float> output(impulse.box);
+  cpu::filter(RecursiveGaussian{1, 4}, impulse.view(), output.view());
+  for (const float voxel : output.voxels) ASSERT_NE(std::fpclassify(voxel), FP_SUBNORMAL);
+  EXPECT_EQ(output.voxels.back(), 0);
+
+  const volatile float smallest = std::numeric_limits<float>::min();
+  EXPECT_GT(smallest / 2, 0);
 }
 
 TEST_P(Cpu, RecursiveAtEveryWidthAroundStrips) {
@@ -272,6 +293,27 @@ TEST_P(Cpu, FftOfAnyPartMatchesDirect) {
     };
     const Index3 size = pick_size({40, 12, 12});
     trial % 2 == 0 ? check(random_volume<float>(size)) : check(random_volume<double>(size));
+  }
+}
+
+TEST(CpuFft, SeveralBlocksWithVoxelsThatAreNotFiniteAtTheirEdges) {
+  auto input = random_volume<float>({171, 165, 163});
+  const Convolve operation = random_fft({4, 3, 5}, Boundary::Wrap);
+  const auto blocks =
+      detail::plan_fft_blocks(input.box.size, operation.kernel.size, cpu::kFftBlockVoxels);
+  ASSERT_GT(blocks.count.product(), 1);
+  input[{0, 0, 0}] = NAN;
+  input[blocks.step - Index3{1, 1, 1}] = -INFINITY;
+  check_fft(operation, input, input.box);
+}
+
+TEST(CpuFft, OneSliceOrOneLineOnManyThreads) {
+  for (const Index3 size : {Index3{500, 300, 1}, {70'000, 1, 1}, {1, 9000, 1}, {1, 1, 9000}}) {
+    const auto input = random_volume<float>(size);
+    const Convolve operation = random_fft({3, 2, 1}, Boundary::Mirror);
+    const auto output = filtered(operation, input, 5);
+    EXPECT_TRUE(matches_reference({operation}, input.view(), output.view()));
+    EXPECT_TRUE(same_bits(output, filtered(operation, input)));
   }
 }
 
