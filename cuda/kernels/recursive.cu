@@ -55,11 +55,9 @@ class DirectAccess {
 
   __device__ void load(int first, T (&values)[kChunk]) const {
     const T* from = input_ + first * sweep_.input.along;
+    const int last = sweep_.length - 1 - first;
 #pragma unroll
-    for (int i = 0; i < kChunk; ++i) {
-      values[i] = *from;
-      if (first + i + 1 < sweep_.length) from += sweep_.input.along;
-    }
+    for (int i = 0; i < kChunk; ++i) values[i] = from[min(i, last) * sweep_.input.along];
   }
 
   __device__ void store(int first, const T (&values)[kChunk]) const {
