@@ -12,13 +12,17 @@
 #include "support/program.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
 #include "volfilt/itk/DiscreteGaussianImageFilter.h"
+#include "volfilt/itk/FFTConvolutionImageFilter.h"
 #include "volfilt/itk/SeparableConvolutionImageFilter.h"
+#include "volfilt/itk/SmoothingRecursiveGaussianImageFilter.h"
 
 namespace volfilt::test {
 namespace {
 
 using Blur3f = DiscreteGaussianImageFilter<Image3f>;
 using Convolve3f = ConvolutionImageFilter<Image3f, Image3d>;
+using Fft3f = FFTConvolutionImageFilter<Image3f, Image3d>;
+using Recursive3f = SmoothingRecursiveGaussianImageFilter<Image3f>;
 using Image2f = itk::Image<float, 2>;
 using Image3s = itk::Image<std::int16_t, 3>;
 
@@ -188,6 +192,78 @@ TEST_P(AgreesWithItk, SeparableOfEveryPixelType) {
   check_separable<std::uint64_t>(taps);
   check_separable<long long>(taps);
   check_separable<double>(taps);
+}
+
+TEST_P(AgreesWithItk, FftConvolutionWithEachSetting) {
+  for (const Index3 size : {Index3{4, 1, 7}, Index3{9, 10, 11}}) {
+    for (const Boundary boundary : kItkBoundaries) {
+      for (const bool normalized_and_valid : {false, true}) {
+        SCOPED_TRACE(testing::Message() << to_string(size) << ", " << to_string(boundary));
+        const ConvolutionSettings settings{
+            random_convolve(size).kernel, {}, normalized_and_valid, normalized_and_valid, boundary};
+        const auto input = random_image<Image3f>();
+        const auto ours = make_filter<Fft3f>(input, settings);
+        const auto itks = make_filter<Fft3f::Superclass>(random_image<Image3f>(), settings);
+        itks->Update();
+        expect_output(*ours, settings, copy_as<Image3d>(itks->GetOutput()));
+      }
+    }
+  }
+}
+
+TEST_P(AgreesWithItk, ConvolutionByTheAlgorithmThatTheEnginePicks) {
+  check<Convolve3f>(ConvolutionSettings{random_convolve({21, 20, 19}).kernel}, {12, 11, 10});
+
+  const auto filter =
+      make_filter<Convolve3f>(random_image<Image3f>(),
+                              ConvolutionSettings{outer_product(random_separable({5, 4, 3}).taps)});
+  filter->SetDevice(device());
+  filter->Update();
+  EXPECT_THAT(filter->GetExecution().engine.value_or(RunReport{}).operations,
+              testing::ElementsAre(testing::StartsWith("separable")));
+}
+
+TEST_P(AgreesWithItk, RecursiveGaussianAtAnyWidthAlsoInPlace) {
+  for (const Spacing& sigma : {Spacing{1, 1, 1}, Spacing{0.5, 4, 9}, Spacing{40, 2, 30}}) {
+    SCOPED_TRACE(sigma[0]);
+    const auto blur = [&](auto filter) {
+      filter->SetInput(random_image<Image3f>({70, 19, 17}));
+      filter->SetSigmaArray(Recursive3f::SigmaArrayType(sigma.data()));
+      filter->SetInPlace(sigma[0] == 1);
+      return filter;
+    };
+    const auto itks = blur(Recursive3f::Superclass::New());
+    itks->Update();
+    const auto ours = blur(Recursive3f::New());
+    ours->SetDevice(device());
+    ours->Update();
+    EXPECT_TRUE(ran_on(ours->GetExecution(), device()));
+
+    double widening = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      widening = std::max(widening, sigma[axis] / ours->GetInput()->GetSpacing()[axis] / 4);
+    }
+    EXPECT_TRUE(
+        is_near(pixels(ours->GetOutput()), pixels(itks->GetOutput()),
+                widening * tolerance(Pipeline{}, pixels(ours->GetInput()), VoxelType::Float32)));
+  }
+}
+
+TEST_P(AgreesWithItk, RecursiveGaussianAlsoTakesThinVolumesAndASigmaOfZero) {
+  const auto blur = Recursive3f::New();
+  blur->SetDevice(device());
+  for (const Index3 size : {Index3{16, 16, 3}, Index3{16, 16, 1}, Index3{1, 1, 1}}) {
+    const auto ones = image_of<Image3f>({{}, size}, Taps(size.product(), 1));
+    blur->SetInput(ones);
+    blur->UpdateLargestPossibleRegion();
+    EXPECT_TRUE(is_near(pixels(blur->GetOutput()), pixels(ones), 2e-6));
+  }
+  blur->SetInput(random_image<Image3f>());
+  blur->SetSigma(0);
+  blur->UpdateLargestPossibleRegion();
+  EXPECT_TRUE(is_near(pixels(blur->GetOutput()), pixels(blur->GetInput()), 0));
+  blur->SetSigma(-1);
+  EXPECT_THROW(blur->Update(), itk::ExceptionObject);
 }
 
 VOLFILT_ON_EACH_DEVICE(AgreesWithItk);

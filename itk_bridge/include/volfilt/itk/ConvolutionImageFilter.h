@@ -2,7 +2,7 @@
 
 #include <itkConvolutionImageFilter.h>
 
-#include "volfilt/itk/EngineFilter.h"
+#include "volfilt/itk/detail/ConvolutionFilter.h"
 
 namespace volfilt {
 
@@ -14,29 +14,14 @@ namespace volfilt {
 ///     convolve->NormalizeOn();
 ///
 /// A true convolution, centred on pixel `size / 2` of the kernel, whose spacing and start index
-/// play no part. The faces are clamped by default.
+/// play no part. The faces are clamped by default. The engine picks the quickest algorithm.
 template <class Input, class KernelImage = Input, class Output = Input>
 class ConvolutionImageFilter
-    : public EngineFilter<ConvolutionImageFilter<Input, KernelImage, Output>,
-                          itk::ConvolutionImageFilter<Input, KernelImage, Output>> {
+    : public detail::ConvolutionFilter<ConvolutionImageFilter<Input, KernelImage, Output>,
+                                       itk::ConvolutionImageFilter<Input, KernelImage, Output>,
+                                       Convolve::Method::Auto> {
  public:
   const char* GetNameOfClass() const override { return "volfilt::ConvolutionImageFilter"; }
-
-  recipes::Step MakeStep() const {
-    const Boundary boundary = detail::boundary_of(this->GetBoundaryCondition());
-    const Kernel kernel = detail::kernel_of(*this->GetKernelImage());
-    return recipes::Convolution{kernel, this->GetNormalize(), boundary}.make();
-  }
-
-  Box GetInputBox(const Box& region, const Box& volume) const {
-    const Convolve shape{{detail::kernel_size_of(*this->GetKernelImage()), {}},
-                         detail::boundary_of(this->GetBoundaryCondition())};
-    if (this->GetOutput()->GetLargestPossibleRegion().GetNumberOfPixels() == 0) {
-      throw InvalidArgument("a " + to_string(shape.kernel.size) + " kernel leaves no output of a " +
-                            to_string(volume.size) + " image");
-    }
-    return input_region(shape.reach(), region, volume);
-  }
 };
 
 }  // namespace volfilt

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <string>
+#include <typeinfo>
 #include <utility>
+#include <vector>
 
 #include "volfilt/itk/Execution.h"
 #include "volfilt/itk/detail/allocate.h"
+#include "volfilt/itk/detail/fusion.h"
 #include "volfilt/itk/detail/process.h"
 #include "volfilt/itk/detail/translate.h"
 #include "volfilt/recipes.h"
@@ -19,9 +23,10 @@ namespace volfilt {
 ///
 /// `Derived` provides `recipes::Step MakeStep() const`, which turns the filter's settings into a
 /// pipeline, or throws `detail::Inexpressible` to have ITK's own code run. It is compiled only for
-/// image types that the engine takes. Regions, memory, progress and errors are dealt with here.
+/// image types that the engine takes. Regions, memory, progress, errors and fusion are dealt with
+/// here.
 template <class Derived, class ItkFilter>
-class EngineFilter : public ItkFilter {
+class EngineFilter : public ItkFilter, public detail::Producer {
  public:
   using Self = Derived;
   using Superclass = ItkFilter;
@@ -54,12 +59,37 @@ class EngineFilter : public ItkFilter {
     if (!why_itk.empty()) ItkFilter::GenerateInputRequestedRegion();
   }
 
+  void UpdateOutputData(itk::DataObject* output) override {
+    if (this->m_Updating) return;
+    try {
+      offer_ = OfferToProducer();
+      UpdateFusedOrAlone(output);
+    } catch (...) {
+      // ITK resets only the filter that threw and those before it. The rest would ignore updates.
+      this->ResetPipeline();
+      offer_.reset();
+      received_.reset();
+      throw;
+    }
+  }
+
  protected:
   void GenerateData() override {
+    if (const auto offer = std::exchange(offer_, nullptr)) received_ = std::move(offer->work);
     const Execution last = std::exchange(execution_, {});
     const std::string why_itk = TryEngine([](auto& self) { self.RunEngine(); });
     if (!why_itk.empty()) RunItk(why_itk);
     detail::show_new_warnings(*this, execution_, last);
+  }
+
+  void ReleaseInputs() override {
+    const std::optional<detail::Work> done = std::exchange(received_, std::nullopt);
+    if (execution_.handed_over) return;
+    ItkFilter::ReleaseInputs();
+    if (!done) return;
+    for (const auto& input : done->held_inputs) {
+      if (input->ShouldIReleaseData()) input->ReleaseData();
+    }
   }
 
   void PrintSelf(std::ostream& stream, itk::Indent indent) const override {
@@ -102,36 +132,124 @@ class EngineFilter : public ItkFilter {
                                  detail::box_of(this->GetInput()->GetLargestPossibleRegion()));
   }
 
+  /// The inputs beside the image, such as a kernel. One may be the image itself.
+  std::vector<itk::DataObject*> SideInputs() {
+    std::vector<itk::DataObject*> inputs;
+    for (const std::string& name : this->GetInputNames()) {
+      itk::DataObject* input = itk::ProcessObject::GetInput(name);
+      if (input != nullptr && name != this->GetPrimaryInputName()) inputs.push_back(input);
+    }
+    return inputs;
+  }
+
   void RequestInputs() {
     auto* input = const_cast<InputImageType*>(this->GetInput());
     if (input == nullptr) return;
     input->SetRequestedRegion(detail::region_of<InputImageType::ImageDimension>(NeededInput()));
+    for (itk::DataObject* side : SideInputs()) side->SetRequestedRegionToLargestPossibleRegion();
+  }
 
-    // Other inputs, such as a kernel, are read whole. They come last: one may be the image itself.
-    for (const std::string& name : this->GetInputNames()) {
-      itk::DataObject* other = itk::ProcessObject::GetInput(name);
-      if (other != nullptr && name != this->GetPrimaryInputName()) {
-        other->SetRequestedRegionToLargestPossibleRegion();
-      }
+  RunOptions Options() {
+    return {GetDevice(), detail::thread_cap(*this), gpu_memory_, detail::progress_of(*this)};
+  }
+
+  /// What fusion asks of a producer and of a consumer alike. A subclass may read any pixels.
+  bool CanFuse(const Pipeline& pipeline) const {
+    return typeid(*this) == typeid(Derived) && !detail::is_watched(*this) &&
+           !detail::has_borrowed_buffer(*this->GetOutput()) && !detail::may_use_fft(pipeline);
+  }
+
+  /// Null unless the input comes from a filter of ours, and would be released after this one.
+  std::shared_ptr<detail::Offer> OfferToProducer() {
+    const InputImageType* input = this->GetInput();
+    if (input == nullptr || !input->ShouldIReleaseData()) return nullptr;
+    auto* producer = dynamic_cast<detail::Producer*>(input->GetSource().GetPointer());
+    if (producer == nullptr) return nullptr;
+
+    // These come before the offer, since they too may be made from the producer's output.
+    for (itk::DataObject* side : SideInputs()) {
+      side->PropagateRequestedRegion();
+      side->UpdateOutputData();
     }
+    std::shared_ptr<detail::Offer> offer;
+    TryEngine([&offer](auto& self) {
+      if (!self.CanFuse(self.derived().MakeStep().pipeline)) return;
+      offer = std::make_shared<detail::Offer>(detail::Offer{self.Options(), std::nullopt});
+    });
+    producer->ReceiveOffer(offer);
+    return offer;
+  }
+
+  /// A chain's slabs carry the halos of all its filters, so each filter may fit where it does not.
+  void UpdateFusedOrAlone(itk::DataObject* output) {
+    try {
+      ItkFilter::UpdateOutputData(output);
+    } catch (const itk::MemoryAllocationError&) {
+      if (!std::exchange(received_, std::nullopt)) throw;
+      this->GetPrimaryInput()->PropagateRequestedRegion();
+      ItkFilter::UpdateOutputData(output);
+    }
+  }
+
+  bool CanHandOver(const Pipeline& pipeline) const {
+    const OutputImageType& output = *this->GetOutput();
+    // The next filter's boundary rule applies at the faces of this one's output.
+    const bool same_faces =
+        output.GetLargestPossibleRegion() == this->GetInput()->GetLargestPossibleRegion();
+    const bool awaited =
+        this->HasObserver(itk::ProgressEvent()) || output.HasObserver(itk::ModifiedEvent());
+    return same_faces && !awaited && CanFuse(pipeline) &&
+           !detail::may_saturate(pipeline, voxel_type_of<typename InputImageType::PixelType>(),
+                                 voxel_type_of<typename OutputImageType::PixelType>());
+  }
+
+  /// The work that makes the output: whatever was handed over, and then `pipeline`.
+  detail::Work WorkEndingWith(const Pipeline& pipeline) const {
+    const InputImageType& image = *this->GetInput();
+    detail::Work work = received_.value_or(
+        detail::Work{detail::buffer_of(image), image.GetPixelContainer(), {}, {}});
+    const Box needed = input_region(work.pipeline, NeededInput(),
+                                    detail::box_of(image.GetLargestPossibleRegion()));
+    if (work.input.data == nullptr || !work.input.box.contains(needed)) {
+      throw InvalidArgument("the input image does not hold the pixels that the filter reads");
+    }
+    work.input = work.input.cropped(needed);
+    work.pipeline.insert(work.pipeline.end(), pipeline.begin(), pipeline.end());
+    return work;
   }
 
   void RunEngine() {
     recipes::Step step = derived().MakeStep();
-    const ConstView input = detail::buffer_of(*this->GetInput());
-    const Box needed = NeededInput();
-    if (input.data == nullptr || !input.box.contains(needed)) {
-      throw InvalidArgument("the input image does not hold the pixels that the filter reads");
+    detail::Work work = WorkEndingWith(step.pipeline);
+    const std::shared_ptr<detail::Offer> offer = StandingOffer();
+    if (offer && offer->suits(Options()) && CanHandOver(step.pipeline)) {
+      HandOver(std::move(work), *offer);
+      execution_ = {std::nullopt, {}, std::move(step.warnings), true};
+      return;
     }
-
-    OutputImageType& output = *this->GetOutput();
-    detail::allocate_requested_region(output);
-    const RunReport report =
-        run(step.pipeline, input.cropped(needed), detail::buffer_of(output),
-            {GetDevice(), detail::thread_cap(*this), gpu_memory_, detail::progress_of(*this)});
-
+    const RunReport report = FillOutput(work);
     for (const std::string& warning : detail::warnings_of(report)) step.warnings.push_back(warning);
     execution_ = {report, {}, std::move(step.warnings)};
+  }
+
+  void HandOver(detail::Work work, detail::Offer& offer) {
+    work.pipeline.emplace_back(Convert{voxel_type_of<typename OutputImageType::PixelType>()});
+    for (const auto& input : this->GetInputs()) {
+      if (input) work.held_inputs.push_back(input);
+    }
+    this->GetOutput()->ReleaseData();
+    offer.work = std::move(work);
+  }
+
+  RunReport FillOutput(const detail::Work& work) {
+    OutputImageType& output = *this->GetOutput();
+    try {
+      detail::allocate_requested_region(output);
+      return run(work.pipeline, work.input, detail::buffer_of(output), Options());
+    } catch (...) {
+      output.SetBufferedRegion({});  // Or ITK could take the half-made pixels for a result.
+      throw;
+    }
   }
 
   void RunItk(const std::string& why) {
@@ -147,6 +265,10 @@ class EngineFilter : public ItkFilter {
   std::optional<Device> device_;
   std::int64_t gpu_memory_ = 0;
   Execution execution_;
+
+  // Both last for one update.
+  std::shared_ptr<detail::Offer> offer_;
+  std::optional<detail::Work> received_;
 };
 
 }  // namespace volfilt

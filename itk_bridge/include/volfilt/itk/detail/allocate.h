@@ -48,6 +48,15 @@ class PooledContainer final : public itk::ImportImageContainer<itk::SizeValueTyp
   std::shared_ptr<void> block_;
 };
 
+/// Whether the image's pixels go where someone else chose: into their buffer, or through a graft.
+template <class Image>
+bool has_borrowed_buffer(const Image& image) {
+  const auto* container = image.GetPixelContainer();
+  using Pooled = PooledContainer<typename Image::PixelType>;
+  return container->GetReferenceCount() > 1 ||
+         (container->Capacity() > 0 && dynamic_cast<const Pooled*>(container) == nullptr);
+}
+
 /// Buffers the image's requested region. A buffer that is large enough stays, since it may be the
 /// caller's own, and so does a container that a graft shares with another image.
 template <class Image>
