@@ -22,6 +22,9 @@ void report(const Figures& figures, benchmark::State& state) {
     state.counters["itk_ms"] = *figures.itk * 1e3;
     state.counters["x_itk"] = *figures.itk / figures.time;
   }
+  if (figures.extra_host_bytes) {
+    state.counters["extra_host_mib"] = static_cast<double>(*figures.extra_host_bytes) / (1 << 20);
+  }
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct Figures {
   double copy = 0;        ///< Moving the volume, and no more.
   double arithmetic = 0;  ///< The filter's FMAs, and no more. The floor is the larger of the two.
   std::optional<double> itk = std::nullopt;
+  std::optional<std::int64_t> extra_host_bytes =
+      std::nullopt;  ///< At the peak, beyond the volumes.
 };
 
 /// Adds a case, which takes its own samples. If it throws, it fails and the others go on.
@@ -38,5 +40,11 @@ void add_device_cases(bool with_sweeps);
 
 /// `update/...`: from host to host through the ITK classes. Needs `kHasItk`.
 void add_update_cases(bool with_gpu);
+
+/// The option with which the program, given a device, only calls `print_first_calls`.
+inline constexpr const char* kFirstCallsOption = "--first-calls";
+
+/// Prints the times of this process's first two updates. Needs `kHasItk`.
+void print_first_calls(const std::string& device);
 
 }  // namespace volfilt::bench

@@ -142,6 +142,15 @@ double time_bus(std::int64_t bytes) {
   });
 }
 
+double time_bus_in_turn(std::int64_t bytes) {
+  const auto host = gpu::allocate_pinned(bytes);
+  const auto device = allocate_device(bytes);
+  return time_on_gpu([&](cudaStream_t stream) {
+    copy(device.get(), host.get(), bytes, stream);
+    copy(host.get(), device.get(), bytes, stream);
+  });
+}
+
 double fma_rate(VoxelType arithmetic) {
   if (arithmetic == VoxelType::Float64) {
     static const double rate = measure_fma_rate<double>();

@@ -22,6 +22,9 @@ double time_device_copy(void* to, const void* from, std::int64_t bytes);
 /// The time to upload and download `bytes` at once, from and to pinned memory.
 double time_bus(std::int64_t bytes);
 
+/// The same, with the download after the upload.
+double time_bus_in_turn(std::int64_t bytes);
+
 /// The GPU's fused multiply-adds a second, in float32 or float64.
 double fma_rate(VoxelType arithmetic);
 

@@ -4,7 +4,8 @@
 //     volfilt_benchmarks --benchmark_filter=sweep/dense
 //
 // `Time` is the median for one call. `x_floor` and `x_copy` are that time over the floor and over a
-// copy of the volume, and `x_itk` is ITK's time over ours.
+// copy of the volume, and `x_itk` is ITK's time over ours. `extra_host_mib` is the peak of host
+// memory above the input and the output.
 
 #include <benchmark/benchmark.h>
 
@@ -48,6 +49,12 @@ void add_cases() {
 }  // namespace volfilt::bench
 
 int main(int argc, char** argv) {
+  if constexpr (volfilt::bench::kHasItk) {
+    if (argc == 3 && std::string(argv[1]) == volfilt::bench::kFirstCallsOption) {
+      volfilt::bench::print_first_calls(argv[2]);
+      return 0;
+    }
+  }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   volfilt::bench::add_cases();

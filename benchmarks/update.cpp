@@ -10,12 +10,15 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <iostream>
 #include <map>
 #include <random>
+#include <sstream>
 #include <stdexcept>
 
 #include "cases.h"
 #include "gpu.h"
+#include "process.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
 #include "volfilt/itk/DiscreteGaussianImageFilter.h"
 #include "volfilt/memory.h"
@@ -23,7 +26,14 @@
 namespace volfilt::bench {
 namespace {
 
-using Image = itk::Image<float, 3>;
+using Floats = itk::Image<float, 3>;
+using Shorts = itk::Image<std::int16_t, 3>;
+
+constexpr Index3 kUsualSize{512, 512, 512};
+constexpr Index3 kHugeSize{1024, 1024, 1024};
+constexpr std::int64_t kUsualBytes = kUsualSize.product() * std::int64_t{sizeof(float)};
+constexpr std::int64_t kHugeBytes = kHugeSize.product() * std::int64_t{sizeof(float)};
+constexpr double kSigma = 2;
 
 constexpr int kSamples = 7;
 constexpr double kItkRepeatsBelow = 3;  // Seconds.
@@ -36,133 +46,209 @@ double time_of(Work work) {
 }
 
 template <class Sample>
-double median_after_warm_up(Sample sample) {
-  sample();
+double median_of(Sample sample) {
   std::vector<double> samples(kSamples);
   std::generate(samples.begin(), samples.end(), sample);
   return median(samples);
 }
 
-Image::Pointer new_image(Index3 size) {
+template <class Image>
+typename Image::Pointer new_image(Index3 size) {
   auto image = Image::New();
   image->SetRegions(detail::region_of<3>({{}, size}));
   image->Allocate();
   return image;
 }
 
-Image::Pointer noise_image(Index3 size) {
-  auto image = new_image(size);
-  float* voxels = image->GetBufferPointer();
+template <class Image>
+typename Image::Pointer noise_image(Index3 size) {
+  using Pixel = typename Image::PixelType;
+  auto image = new_image<Image>(size);
+  Pixel* voxels = image->GetBufferPointer();
   const std::int64_t slice = size.x * size.y;
   tbb::parallel_for(std::int64_t{0}, size.z, [&](std::int64_t z) {
     std::mt19937 random(z);
     std::uniform_real_distribution<float> value(0, 100);
-    std::generate_n(voxels + z * slice, slice, [&] { return value(random); });
+    std::generate_n(voxels + z * slice, slice, [&] { return static_cast<Pixel>(value(random)); });
   });
   return image;
 }
 
-/// The time to move the image: over the bus and back, or within the host on all threads.
-double time_copy(const Image& image, Device device) {
-  const ConstView from = detail::buffer_of(image);
+/// Whether a floor on the bus has its upload and download side by side.
+enum class Transfers { AtOnce, InTurn };
+
+/// The time to move a volume: over the bus and back, or within the host on all threads.
+double time_copy(const ConstView& from, Device device, Transfers transfers) {
   if constexpr (kHasCuda) {
-    if (device != Device::cpu()) return time_bus(from.bytes());
+    if (device != Device::cpu()) {
+      // The bus has one rate for all of these sizes, and pinning gigabytes takes seconds.
+      static const double at_once = time_bus(kUsualBytes);
+      static const double in_turn = time_bus_in_turn(kUsualBytes);
+      return (transfers == Transfers::AtOnce ? at_once : in_turn) *
+             static_cast<double>(from.bytes()) / kUsualBytes;
+    }
   }
   const auto memory = allocate_host(from.bytes());
   const View to = View::packed(memory.get(), from.type, from.box);
   const auto copy_slice = [&](std::int64_t z) {
     std::memcpy(to.address_of({0, 0, z}), from.address_of({0, 0, z}), to.bytes() / to.box.size.z);
   };
-  return median_after_warm_up([&] {
-    return time_of([&] { tbb::parallel_for(std::int64_t{0}, to.box.size.z, copy_slice); });
-  });
+  const auto copy = [&] { tbb::parallel_for(std::int64_t{0}, to.box.size.z, copy_slice); };
+  copy();
+  return median_of([&] { return time_of(copy); });
 }
 
-/// One `Update()` of our class and one of ITK's, with the same settings. Each returns its time.
-struct Filter {
-  std::string name;
-  std::function<double(const Image*, Device)> time_ours;
-  std::function<double(const Image*)> time_itk;
-};
-
-template <class Ours, class Configure>
-Filter make_filter(const std::string& name, Configure configure) {
-  const auto time_update = [configure](auto& filter, const Image* input) {
-    filter.SetInput(input);
-    configure(filter);
-    return time_of([&] { filter.Update(); });
-  };
-  const auto time_ours = [time_update](const Image* input, Device device) {
-    const auto filter = Ours::New();
-    filter->SetDevice(device);
-    const double time = time_update(*filter, input);
-    const Execution& ran = filter->GetExecution();
-    if (!ran.engine || ran.engine->device != device) {
-      throw std::runtime_error("asked for " + to_string(device) + ", but got " + to_string(ran));
-    }
-    return time;
-  };
-  const auto time_itk = [time_update](const Image* input) {
-    return time_update(*Ours::Superclass::New(), input);
-  };
-  return {name, time_ours, time_itk};
+template <class Filter>
+typename Filter::Pointer gaussian(const typename Filter::InputImageType* input) {
+  auto filter = Filter::New();
+  filter->SetInput(input);
+  filter->SetSigma(kSigma);
+  return filter;
 }
 
-Filter gaussian(int sigma) {
-  return make_filter<DiscreteGaussianImageFilter<Image>>(
-      "gaussian:" + std::to_string(sigma), [sigma](auto& filter) { filter.SetSigma(sigma); });
-}
-
-Filter dense(std::int64_t size) {
-  const Kernel kernel = random_kernel(size);
-  const auto image = new_image(kernel.size);
+template <class Filter>
+typename Filter::Pointer dense(const Floats* input) {
+  const Kernel kernel = random_kernel(7);
+  const auto image = new_image<Floats>(kernel.size);
   std::copy(kernel.weights.begin(), kernel.weights.end(), image->GetBufferPointer());
-  return make_filter<ConvolutionImageFilter<Image>>(
-      "dense:" + std::to_string(size), [image](auto& filter) { filter.SetKernelImage(image); });
+  auto filter = Filter::New();
+  filter->SetInput(input);
+  filter->SetKernelImage(image);
+  return filter;
 }
 
-struct Case {
-  Filter filter;
-  Index3 size;
-
-  std::string name() const { return filter.name + "/" + to_string(size) + "/float32"; }
-};
-
-/// Each is as large as ITK's own class can finish in a minute or so on a few cores.
-std::vector<Case> update_cases() {
-  return {
-      {gaussian(2), {512, 512, 512}},
-      {dense(7), {256, 256, 256}},
-  };
-}
-
-/// ITK is slow, so it gets the better of two runs at most, which then serves every device.
-double time_itk(const Case& what, const Image* input) {
-  static std::map<std::string, double> times;
-  double& time = times[what.name()];
-  if (time == 0) {
-    time = what.filter.time_itk(input);
-    if (time < kItkRepeatsBelow) time = std::min(time, what.filter.time_itk(input));
+/// The time of one `Update()` of a filter of ours.
+template <class Pointer>
+double time_update(const Pointer& filter, Device device) {
+  filter->SetDevice(device);
+  const double time = time_of([&] { filter->Update(); });
+  const Execution& ran = filter->GetExecution();
+  if (!ran.engine || ran.engine->device != device) {
+    throw std::runtime_error("asked for " + to_string(device) + ", but got " + to_string(ran));
   }
   return time;
 }
 
-Figures measure(const Case& what, Device device) {
-  const auto input = noise_image(what.size);
+template <class Image>
+double time_gaussian(const Image* input, Device device) {
+  return time_update(gaussian<DiscreteGaussianImageFilter<Image>>(input), device);
+}
+
+double time_capped_gaussian(const Floats* input, Device device) {
+  const auto filter = gaussian<DiscreteGaussianImageFilter<Floats>>(input);
+  filter->SetGpuMemory(detail::buffer_of(*input).bytes() / 4);
+  return time_update(filter, device);
+}
+
+double time_three_gaussians(const Floats* input, Device device) {
+  using Blur = DiscreteGaussianImageFilter<Floats>;
+  const auto first = gaussian<Blur>(input);
+  const auto second = gaussian<Blur>(first->GetOutput());
+  for (const auto& filter : {first, second}) {
+    filter->SetDevice(device);
+    filter->ReleaseDataFlagOn();
+  }
+  return time_update(gaussian<Blur>(second->GetOutput()), device);
+}
+
+double time_dense(const Floats* input, Device device) {
+  return time_update(dense<ConvolutionImageFilter<Floats>>(input), device);
+}
+
+template <class Image>
+struct Case {
+  std::string filter;
+  Index3 size;
+  double (*time_ours)(const Image*, Device);
+  std::function<itk::ProcessObject::Pointer(const Image*)> make_itks = nullptr;
+  Transfers floor = Transfers::AtOnce;
+
+  std::string name() const {
+    return filter + "/" + to_string(size) + "/" +
+           std::string(to_string(voxel_type_of<typename Image::PixelType>()));
+  }
+};
+
+/// ITK is slow, so it gets the better of two runs at most, which then serves every device.
+template <class Image>
+double time_itk(const Case<Image>& what, const Image* input) {
+  static std::map<std::string, double> times;
+  const auto sample = [&] {
+    const itk::ProcessObject::Pointer filter = what.make_itks(input);
+    return time_of([&] { filter->Update(); });
+  };
+  double& time = times[what.name()];
+  if (time == 0) {
+    time = sample();
+    if (time < kItkRepeatsBelow) time = std::min(time, sample());
+  }
+  return time;
+}
+
+template <class Image>
+Figures measure(const Case<Image>& what, Device device) {
+  const auto input = noise_image<Image>(what.size);
+  const ConstView volume = detail::buffer_of(*input);
+  const auto sample = [&] { return what.time_ours(input, device); };
   Figures figures{what.size.product()};
-  figures.time = median_after_warm_up([&] { return what.filter.time_ours(input, device); });
-  figures.copy = time_copy(*input, device);
-  figures.itk = time_itk(what, input);
+  figures.copy = time_copy(volume, device, what.floor);
+
+  // The warm-up starts from empty pools, so all that a call needs shows as growth.
+  release_memory();
+  figures.extra_host_bytes = peak_growth_during(sample) - volume.bytes();
+  figures.time = median_of(sample);
+  if (what.make_itks) figures.itk = time_itk(what, input.GetPointer());
+  return figures;
+}
+
+/// The plain Gaussian's first or second call in a process. One fresh process gives both.
+Figures measure_early_call(int call, Device device) {
+  static std::map<std::string, std::string> outputs;
+  std::string& output = outputs[to_string(device)];
+  if (output.empty()) {
+    output = output_of_fresh_process(kFirstCallsOption + (" " + to_string(device)));
+  }
+  Figures figures{kUsualSize.product()};
+  std::istringstream times(output);
+  for (int i = 0; i < call; ++i) times >> figures.time;
+  if (!times) throw std::runtime_error("a fresh process printed no time");
+  const auto input = noise_image<Floats>(kUsualSize);
+  figures.copy = time_copy(detail::buffer_of(*input), device, Transfers::AtOnce);
   return figures;
 }
 
 void add_family(const std::string& family, Device device) {
-  for (const Case& what : update_cases()) {
-    add_case(family + "/" + what.name(), [what, device] { return measure(what, device); });
+  const auto add = [&](const auto& what) {
+    add_case(family + what.name(), [what, device] { return measure(what, device); });
+  };
+
+  // ITK's own classes finish these two in a minute or so on a few cores.
+  const Case<Floats> plain{"gaussian:2", kUsualSize, time_gaussian<Floats>,
+                           gaussian<itk::DiscreteGaussianImageFilter<Floats>>};
+  add(plain);
+  add(Case<Floats>{
+      "dense:7", {256, 256, 256}, time_dense, dense<itk::ConvolutionImageFilter<Floats>>});
+
+  add(Case<Shorts>{"gaussian:2", kUsualSize, time_gaussian<Shorts>});
+  add(Case<Floats>{"chain:3", kUsualSize, time_three_gaussians, nullptr, Transfers::InTurn});
+  if (device != Device::cpu()) add(Case<Floats>{"capped", kUsualSize, time_capped_gaussian});
+  if (available_memory() > 4 * kHugeBytes) {
+    add(Case<Floats>{"gaussian:2", kHugeSize, time_gaussian<Floats>});
+  }
+  for (const int call : {1, 2}) {
+    add_case(family + "call:" + std::to_string(call) + "/" + plain.name(),
+             [call, device] { return measure_early_call(call, device); });
   }
 }
 
 }  // namespace
+
+void print_first_calls(const std::string& device) {
+  const auto input = noise_image<Floats>(kUsualSize);
+  for (int call = 0; call < 2; ++call) {
+    std::cout << time_gaussian<Floats>(input, parse_device(device)) << '\n';
+  }
+}
 
 void add_update_cases(bool with_gpu) {
   const int threads = tbb::this_task_arena::max_concurrency();
@@ -170,8 +256,8 @@ void add_update_cases(bool with_gpu) {
   benchmark::AddCustomContext("itk", std::string(itk::Version::GetITKVersion()) + ", " +
                                          std::to_string(threads) + " threads");
 
-  add_family("update/cpu", Device::cpu());
-  if (with_gpu) add_family("update/cuda", Device::cuda());
+  add_family("update/cpu/", Device::cpu());
+  if (with_gpu) add_family("update/cuda/", Device::cuda());
 }
 
 }  // namespace volfilt::bench
