@@ -12,6 +12,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/convert.cu
   kernels/convolve.cu
   kernels/fft.cu
+  kernels/map.cu
   kernels/recursive.cu
   kernels/separable.cu
   kernels/weights.cu

@@ -10,6 +10,18 @@ namespace {
 using detail::Primitive;
 using detail::Saturation;
 
+void require_reachable(const void* address, const char* name) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "inspect an address");
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    throw InvalidArgument(detail::text("the ", name, " is in host memory; use volfilt::run"));
+  }
+  if (attributes.type == cudaMemoryTypeDevice && attributes.device != current_device()) {
+    throw InvalidArgument(detail::text("the ", name, " is on cuda:", attributes.device,
+                                       ", but the current device is cuda:", current_device()));
+  }
+}
+
 /// Primitives on a queue, for either kind of executor.
 template <class Interface>
 class QueueExecutor : public Interface {
@@ -20,6 +32,16 @@ class QueueExecutor : public Interface {
 
   void filter(const Primitive& primitive, const ConstView& input, const View& output) final {
     std::visit([&](const auto& op) { gpu::filter(queue_, op, input, output); }, primitive);
+  }
+
+  void map(const detail::Formula& formula, const detail::Operands& operands,
+           const View& output) final {
+    gpu::map(queue_, formula, operands, output);
+  }
+
+  detail::ConstBuffer import(const ConstView& side) override {
+    require_reachable(side.data, "side volume");
+    return {nullptr, side};
   }
 
   void convert(const ConstView& input, const View& output, Saturation saturation) final {
@@ -82,6 +104,13 @@ class BusExecutor final : private Lease, public QueueExecutor<detail::RemoteExec
     return {address, [this, memory = std::move(memory)](void* /*address*/) { bus->settle(); }};
   }
 
+  detail::ConstBuffer import(const ConstView& side) override {
+    std::shared_ptr<void> memory = allocate(side.bytes());
+    const View copy = View::packed(memory.get(), side.type, side.box);
+    bus->upload_in_order(side, copy, copy_);
+    return {std::move(memory), copy};
+  }
+
   void upload(const ConstView& host, const View& remote) override {
     bus->upload(host, remote, copy_);
   }
@@ -100,18 +129,6 @@ class BusExecutor final : private Lease, public QueueExecutor<detail::RemoteExec
  private:
   HostCopy copy_;
 };
-
-void require_reachable(const void* address, const char* name) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, address), "inspect an address");
-  if (attributes.type == cudaMemoryTypeUnregistered) {
-    throw InvalidArgument(detail::text("the ", name, " is in host memory; use volfilt::run"));
-  }
-  if (attributes.type == cudaMemoryTypeDevice && attributes.device != current_device()) {
-    throw InvalidArgument(detail::text("the ", name, " is on cuda:", attributes.device,
-                                       ", but the current device is cuda:", current_device()));
-  }
-}
 
 }  // namespace
 

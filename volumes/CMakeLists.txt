@@ -1,4 +1,5 @@
 add_library(volfilt_volumes OBJECT
-  fft_blocks.cpp gaussian_taps.cpp names.cpp operations.cpp recipes.cpp recursion.cpp)
+  check_views.cpp fft_blocks.cpp gaussian_taps.cpp names.cpp operations.cpp recipes.cpp
+  recursion.cpp)
 target_include_directories(volfilt_volumes PUBLIC include detail)
 install(DIRECTORY include/ TYPE INCLUDE)

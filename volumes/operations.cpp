@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "volfilt/detail/check_views.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 
@@ -10,6 +11,7 @@ namespace volfilt {
 namespace {
 
 using detail::axis_name;
+using detail::check_view;
 using detail::text;
 
 /// As wide as the widest Gaussian taps.
@@ -96,6 +98,20 @@ Reach RecursiveGaussian::reach() const {
 
 std::string RecursiveGaussian::describe() const {
   return text("recursive Gaussian along ", axis_name(axis), ", sigma ", sigma, " voxels");
+}
+
+void MaskedBlur::validate() const {
+  blur.validate();
+  for (const Taps& taps : blur.taps) {
+    if (*std::min_element(taps.begin(), taps.end()) < 0 || taps[taps.size() / 2] == 0) {
+      throw InvalidArgument("a masked blur needs a positive centre tap, and no negative one");
+    }
+  }
+  if (mask) check_view(mask->view, "mask");
+}
+
+std::string MaskedBlur::describe() const {
+  return text(blur.describe(), mask ? ", in a mask" : "", ignore_nan ? ", ignoring NaN" : "");
 }
 
 std::string Convert::describe() const {

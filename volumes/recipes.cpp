@@ -73,6 +73,19 @@ double Length::in_voxels(double spacing) const {
 }
 
 Step Gaussian::make(const Spacing& spacing) const {
+  if (mask || ignore_nan) {
+    if (method == Method::Recursive) {
+      throw InvalidArgument(
+          "the recursive Gaussian has negative lobes, so it cannot leave out voxels; use the "
+          "discrete one");
+    }
+    Step step = Gaussian{sigma, method, boundary}.make(spacing);
+    const Separable blur =
+        step.pipeline.empty() ? Separable{} : std::get<Separable>(step.pipeline[0]);
+    step.pipeline = {MaskedBlur{blur, mask, ignore_nan}};
+    return step;
+  }
+
   const std::array<double, 3> width = sigma_in_voxels(sigma, spacing);
   if (method == Method::Recursive) return {recursive_passes(width, boundary), {}};
   if (method == Method::Itk) {

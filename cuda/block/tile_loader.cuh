@@ -70,7 +70,7 @@ class TileLoader<MappedSource<T>, Threads> {
     const auto column = static_cast<unsigned>(x - corner_.x);
     const auto row = static_cast<unsigned>(y - corner_.y);
     if (column < room_.x && row < room_.y) return tile_[row * room_.x + column];
-    return source_.data[x + y * source_.row_pitch + corner_.z * source_.slice_pitch];
+    return *source_.at(x, y, corner_.z);
   }
 
   const MappedSource<T>& source_;

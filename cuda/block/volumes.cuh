@@ -31,6 +31,10 @@ struct Source {
             input.slice_pitch, boundary};
   }
 
+  __device__ const T* at(int x, int y, int z) const {
+    return data + x + y * row_pitch + z * slice_pitch;
+  }
+
   // Where a coordinate reads from. Negative where it reads zero.
   __device__ int column(int x) const { return source_index(x, size.x, boundary); }
   __device__ int row(int y) const { return source_index(y, size.y, boundary); }

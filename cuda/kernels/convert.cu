@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kLanes* kRows)
   const int x = corner.x + static_cast<int>(threadIdx.x) % kLanes;
   const int y = corner.y + static_cast<int>(threadIdx.x) / kLanes;
   const int columns = y < target.size.y ? target.size.x - x : 0;
-  const From* from = source.data + x + y * source.row_pitch + corner.z * source.slice_pitch;
+  const From* from = source.at(x, y, corner.z);
   To* to = target.at(x, y, corner.z);
 
   // All loads come first, so that they are in flight together.

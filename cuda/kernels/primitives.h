@@ -1,8 +1,7 @@
 #pragma once
 
 #include "runtime/queue.h"
-#include "volfilt/operations.h"
-#include "volfilt/view.h"
+#include "volfilt/detail/executor.h"
 
 // The GPU's primitives, as `detail::Executor` describes them. No bit of a result depends on the
 // views' boxes or pitches, except by FFT.
@@ -19,6 +18,9 @@ std::int64_t scratch_bytes(const Limits& limits, const Convolve& op, const Const
                            const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
                            const ConstView& input, const View& output);
+
+void map(const Queue& queue, const detail::Formula& formula, const detail::Operands& operands,
+         const View& output);
 
 using VoxelCount = unsigned long long;  // The type of CUDA's 64-bit atomics.
 

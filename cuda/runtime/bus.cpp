@@ -53,20 +53,22 @@ View Bus::Stage::hold(VoxelType type, const Box& box) {
   return View::packed(memory.get(), type, box);
 }
 
-void Bus::upload(const ConstView& host, const View& device, const HostCopy& copy) {
-  if (is_directly_reachable(host)) {
-    transfer(host, device, uploads_);
-  } else {
-    for (const Box& piece : pieces_of(host)) {
-      Stage& stage = up_[staged_++ % kRingSize];
-      stage.transferred.wait();
-      const View staged = stage.hold(host.type, piece);
-      copy(host.cropped(piece), staged);
-      transfer(staged, device.cropped(piece), uploads_);
-      uploads_.record(stage.transferred);
-      advance_downloads(copy);
-    }
+void Bus::send(const ConstView& host, const View& device, const Stream& stream,
+               const HostCopy& copy) {
+  if (is_directly_reachable(host)) return transfer(host, device, stream);
+  for (const Box& piece : pieces_of(host)) {
+    Stage& stage = up_[staged_++ % kRingSize];
+    stage.transferred.wait();
+    const View staged = stage.hold(host.type, piece);
+    copy(host.cropped(piece), staged);
+    transfer(staged, device.cropped(piece), stream);
+    stream.record(stage.transferred);
+    advance_downloads(copy);
   }
+}
+
+void Bus::upload(const ConstView& host, const View& device, const HostCopy& copy) {
+  send(host, device, uploads_, copy);
   uploads_.record(uploaded_);
   compute_.follow(uploaded_);
 }

@@ -20,6 +20,12 @@ class Bus {
   const Stream& compute() const { return compute_; }
 
   void upload(const ConstView& host, const View& device, const HostCopy& copy);
+
+  /// An upload on the stream for kernels, into memory that was allocated there.
+  void upload_in_order(const ConstView& host, const View& device, const HostCopy& copy) {
+    send(host, device, compute_, copy);
+  }
+
   void download(const ConstView& device, const View& host, const HostCopy& copy);
 
   /// Returns once all but the latest `pending` downloads are in the caller's memory.
@@ -45,6 +51,8 @@ class Bus {
     bool direct = false;
     bool ends_download = false;
   };
+
+  void send(const ConstView& host, const View& device, const Stream& stream, const HostCopy& copy);
 
   /// Completes the pieces that have arrived, and starts as many as the ring has room for.
   void advance_downloads(const HostCopy& copy);

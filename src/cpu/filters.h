@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "volfilt/detail/executor.h"
 #include "volfilt/operations.h"
 #include "volfilt/view.h"
 
@@ -22,6 +23,9 @@ bool has_fft();
 
 /// The most voxels in one transform, unless the kernel needs more.
 inline constexpr std::int64_t kFftBlockVoxels = 1 << 22;
+
+/// The operands cover the output and share its type, a real one. The output may be one of them.
+void map(const detail::Formula& formula, const detail::Operands& operands, const View& output);
 
 /// Between any two types, or a copy if they are the same. Returns how many voxels saturated.
 std::int64_t convert(const ConstView& input, const View& output);

@@ -98,6 +98,11 @@ struct Choice {
                                                                                     : direct;
   }
 
+  Operation operator()(MaskedBlur op) const {
+    op.blur = std::get<Separable>((*this)(op.blur));
+    return op;
+  }
+
   template <class Op>
   Operation operator()(const Op& op) const {
     return op;

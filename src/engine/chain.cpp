@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/apply.h"
 #include "engine/memory_meter.h"
 
 namespace volfilt::engine {
@@ -18,21 +19,6 @@ VoxelType result_type(const Operation& operation, VoxelType input) {
 bool reaches_along_z(const Reach& reach) {
   return reach.halo.z > 0 || reach.whole[2];
 }
-
-/// Runs one operation as a back end's primitives.
-struct Apply {
-  Executor& executor;
-  ConstView input;
-  View output;
-  Saturation saturation;
-
-  void operator()(const Convert& /*op*/) const { executor.convert(input, output, saturation); }
-
-  template <class Op>
-  void operator()(const Op& primitive) const {
-    executor.filter(primitive, input, output);
-  }
-};
 
 }  // namespace
 
@@ -83,11 +69,11 @@ void Chain::evaluate(Executor& executor, const ConstView& input, const View& out
   for (std::size_t i = 0; i + 1 < operations_.size(); ++i) {
     const VoxelType type = result_type(operations_[i], source.type);
     detail::Buffer next = detail::allocate_volume(executor, type, boxes[i + 1]);
-    std::visit(Apply{executor, source, next.view, Saturation::Ignore}, operations_[i]);
+    apply(operations_[i], {executor, volume_, source, next.view, Saturation::Ignore});
     previous = std::move(next);
     source = previous.view;
   }
-  std::visit(Apply{executor, source, output, final_saturation_}, operations_.back());
+  apply(operations_.back(), {executor, volume_, source, output, final_saturation_});
 }
 
 std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) const {

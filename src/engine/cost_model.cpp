@@ -18,7 +18,7 @@ struct Rates {
   std::int64_t fft_block_voxels;
 };
 
-constexpr Rates kGpu{3.3e11, 2.2e13, 3.5e10, 2e-3, gpu::kFftBlockVoxels};
+constexpr Rates kGpu{3.3e11, 2.0e13, 3.2e10, 2e-3, gpu::kFftBlockVoxels};
 constexpr Rates kCore{1e9, 3.7e10, 9e7, 1e-3, cpu::kFftBlockVoxels};
 
 constexpr double kBusBytes = 8e10;  // Both ways together.
@@ -52,6 +52,7 @@ struct Estimate {
   double operator()(const RecursiveGaussian& /*op*/) const {
     return per_voxel(1.5, kRecursionFmas);
   }
+  double operator()(const MaskedBlur& op) const { return 2 * (*this)(op.blur) + per_voxel(6, 0); }
   double operator()(const Convert& /*op*/) const { return per_voxel(0.5, 0); }
 };
 

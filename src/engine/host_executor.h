@@ -18,6 +18,13 @@ class HostExecutor final : public detail::Executor {
     std::visit([&](const auto& op) { cpu::filter(op, input, output); }, primitive);
   }
 
+  void map(const detail::Formula& formula, const detail::Operands& operands,
+           const View& output) override {
+    cpu::map(formula, operands, output);
+  }
+
+  detail::ConstBuffer import(const ConstView& side) override { return {nullptr, side}; }
+
   void convert(const ConstView& input, const View& output, detail::Saturation saturation) override {
     const std::int64_t saturated = cpu::convert(input, output);
     if (saturation == detail::Saturation::Count) saturated_ += saturated;

@@ -24,6 +24,13 @@ class MemoryMeter final : public detail::Executor {
     peak_ = std::max(peak_, held_ + scratch_bytes(primitive, input, output));
   }
 
+  void map(const detail::Formula& /*formula*/, const detail::Operands& /*operands*/,
+           const View& /*output*/) override {}
+
+  detail::ConstBuffer import(const ConstView& side) override {
+    return {allocate(side.bytes()), side};
+  }
+
   void convert(const ConstView& /*input*/, const View& /*output*/,
                detail::Saturation /*saturation*/) override {}
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <new>
 
-#include "engine/check_views.h"
 #include "engine/device_choice.h"
 #include "engine/host_executor.h"
 #include "engine/host_pool.h"
 #include "engine/lower.h"
 #include "engine/slabs.h"
 #include "gpu/backend.h"
+#include "volfilt/detail/check_views.h"
 #include "volfilt/run_on_stream.h"
 
 namespace volfilt {
@@ -19,21 +19,34 @@ namespace {
 
 using engine::Chain;
 
-Workload workload_of(const ConstView& input, const View& output) {
-  return {input.box.size, input.type, output.type};
+void check_frames(const engine::Frames& frames) {
+  if (frames.empty()) throw InvalidArgument("the series has no frames");
+  const auto alike = [](const ConstView& a, const ConstView& b) {
+    return a.box == b.box && a.type == b.type;
+  };
+  for (const Frame& frame : frames) {
+    detail::check_views(frame.input, frame.output);
+    if (!alike(frame.input, frames[0].input) || !alike(frame.output, frames[0].output)) {
+      throw InvalidArgument("the frames of a series differ in their boxes or types");
+    }
+  }
 }
 
 /// A request whose views have been checked.
 struct Job {
   const Pipeline& pipeline;
-  ConstView input;
-  View output;
+  const engine::Frames& frames;
   const RunOptions& options;
+
+  Workload workload() const {
+    const auto& [input, output] = frames[0];
+    return {input.box.size, input.type, output.type, static_cast<std::int64_t>(frames.size())};
+  }
 
   /// Lowers the pipeline for `device`, and starts its report.
   Chain chain_for(Device device, RunReport& report) const {
-    Chain chain(engine::lower(pipeline, workload_of(input, output), device.kind), input.type,
-                input.box, detail::Saturation::Count);
+    Chain chain(engine::lower(pipeline, workload(), device.kind), frames[0].input.type,
+                frames[0].input.box, detail::Saturation::Count);
     report.device = device;
     for (const Operation& operation : chain.operations()) {
       report.operations.push_back(describe(operation));
@@ -45,7 +58,7 @@ struct Job {
 RunReport run_on_cpu(const Job& job) {
   RunReport report;
   engine::HostExecutor executor;
-  run_in_place(executor, job.chain_for(Device::cpu(), report), job.input, job.output,
+  run_in_place(executor, job.chain_for(Device::cpu(), report), job.frames,
                engine::Progress(job.options.progress), report);
   return report;
 }
@@ -54,19 +67,21 @@ RunReport run_on_gpu(const Job& job, int index) {
   RunReport report;
   const auto executor = gpu::open(index, cpu::convert);
   const Chain chain = job.chain_for(Device::cuda(index), report);
-  engine::HostPool::instance().pin_if_reused(job.input.data);
-  engine::HostPool::instance().pin_if_reused(job.output.data);
+  for (const Frame& frame : job.frames) {
+    engine::HostPool::instance().pin_if_reused(frame.input.data);
+    engine::HostPool::instance().pin_if_reused(frame.output.data);
+  }
 
   std::int64_t budget = executor->available_memory();
   if (job.options.gpu_memory > 0) budget = std::min(budget, job.options.gpu_memory);
-  run_across_bus(*executor, budget, chain, job.input, job.output,
-                 engine::Progress(job.options.progress), report);
+  run_across_bus(*executor, budget, chain, job.frames, engine::Progress(job.options.progress),
+                 report);
   return report;
 }
 
 RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
-  const double saving = engine::gpu_saving(job.pipeline, workload_of(job.input, job.output));
+  const double saving = engine::gpu_saving(job.pipeline, job.workload());
   if (const auto index = engine::choose_gpu(saving)) {
     try {
       return run_on_gpu(job, *index);
@@ -104,11 +119,16 @@ auto on_own_tasks(int threads, Work&& work) {
 
 RunReport run(const Pipeline& pipeline, const ConstView& input, const View& output,
               const RunOptions& options) {
+  return run_series(pipeline, {{input, output}}, options);
+}
+
+RunReport run_series(const Pipeline& pipeline, const std::vector<Frame>& frames,
+                     const RunOptions& options) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
-  engine::check_views(input, output);
+  check_frames(frames);
   try {
-    const Job job{pipeline, input, output, options};
+    const Job job{pipeline, frames, options};
     return on_own_tasks(options.threads, [&] { return run_job(job); });
   } catch (const std::bad_alloc&) {
     throw OutOfMemory("the host ran out of memory");
@@ -135,9 +155,10 @@ void warm_up(const Pipeline& pipeline, const Workload& workload,
 
 void run_on_stream(const Pipeline& pipeline, const ConstView& input, const View& output,
                    CUstream_st* stream) {
-  engine::check_views(input, output);
-  const Chain chain(engine::lower(pipeline, workload_of(input, output), Device::Kind::Cuda),
-                    input.type, input.box, detail::Saturation::Ignore);
+  detail::check_views(input, output);
+  const Chain chain(
+      engine::lower(pipeline, {input.box.size, input.type, output.type}, Device::Kind::Cuda),
+      input.type, input.box, detail::Saturation::Ignore);
   const auto executor = gpu::on_stream(stream, input.data, output.data);
   evaluate_in_place(*executor, chain, input, output);
 }

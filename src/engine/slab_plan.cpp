@@ -46,7 +46,7 @@ SlabPlan measured_plan(const Chain& chain, const detail::Executor& executor, con
   const Box largest = thickness == region.size.z ? region  //
                                                  : region.with_range(2, first, first + thickness);
   SlabPlan plan{region, thickness};
-  plan.slots = static_cast<int>(std::min<std::int64_t>(slots, plan.count()));
+  plan.slots = slots;
   plan.slot_input_bytes = slot_size(chain.window(largest), chain.input_type());
   plan.slot_output_bytes = slot_size(largest, chain.output_type());
   plan.working_bytes = chain.working_bytes(executor, largest);
@@ -74,13 +74,19 @@ SlabPlan plan_in_place(const Chain& chain, const detail::Executor& executor, con
 }
 
 SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,
-                         std::int64_t budget) {
-  if (!chain.can_be_cut_into_slabs()) {
-    return measured_plan(chain, executor, region, region.size.z, 1);
-  }
+                         std::int64_t frames, std::int64_t budget) {
   const std::int64_t thickest = thickness_for(kBusGrain, chain, region);
+  const std::int64_t thinnest = chain.can_be_cut_into_slabs() ? 1 : thickest;
+
+  // A small job needs no more slots than it has slabs.
+  const std::int64_t slabs = SlabPlan{region, thickest}.count() * frames;
+  if (slabs < kSlotsForFullOverlap) {
+    const SlabPlan plan = measured_plan(chain, executor, region, thickest, static_cast<int>(slabs));
+    if (plan.bytes() <= budget) return plan;
+  }
   for (int slots = kSlotsForFullOverlap;; slots /= 2) {
-    const SlabPlan plan = thickest_within(budget, chain, executor, region, 1, thickest, slots);
+    const SlabPlan plan =
+        thickest_within(budget, chain, executor, region, thinnest, thickest, slots);
     if (plan.bytes() <= budget || slots == 1) return plan;
   }
 }

@@ -20,8 +20,9 @@ struct SlabPlan {
 
   std::int64_t count() const { return (region.size.z + thickness - 1) / thickness; }
 
+  /// Past the last, it goes on with the next frame's first.
   Box slab(std::int64_t i) const {
-    const std::int64_t first = region.begin.z + i * thickness;
+    const std::int64_t first = region.begin.z + i % count() * thickness;
     return region.with_range(2, first, std::min(first + thickness, region.end().z));
   }
 
@@ -35,6 +36,6 @@ SlabPlan plan_in_place(const Chain& chain, const detail::Executor& executor, con
 /// Slabs that are thin enough for transfers to overlap. The plan needs more than `budget` bytes
 /// only if the smallest possible one does, and then it is that one.
 SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,
-                         std::int64_t budget);
+                         std::int64_t frames, std::int64_t budget);
 
 }  // namespace volfilt::engine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/gather.h"
 #include "engine/slab_plan.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
@@ -15,33 +16,26 @@ double fraction(std::int64_t done, std::int64_t total) {
   return static_cast<double>(done) / static_cast<double>(total);
 }
 
-/// Fills `window` from `volume` with `copy(from, to)`, wrapping round where it passes a face in z.
-template <class Copy>
-void gather(const ConstView& volume, const View& window, Copy&& copy) {
-  const std::int64_t depth = volume.box.size.z;
-  for (std::int64_t z = window.box.begin.z; z < window.box.end().z;) {
-    const std::int64_t slice = source_index(z - volume.box.begin.z, depth, Boundary::Wrap);
-    const std::int64_t count = std::min(window.box.end().z - z, depth - slice);
-    const Box to = window.box.with_range(2, z, z + count);
-    Box from = to;
-    from.begin.z = volume.box.begin.z + slice;
-    copy(volume.cropped(from).moved_to(to.begin), window.cropped(to));
-    z += count;
-  }
+Progress share_of(const Progress& progress, std::size_t frame, const Frames& frames) {
+  const auto count = static_cast<double>(frames.size());
+  return progress.part(static_cast<double>(frame) / count, static_cast<double>(frame + 1) / count);
 }
 
 /// Runs the two parts of a chain with `run_part`, through a volume on the host.
 template <class RunPart>
-void run_in_two_parts(const Chain& chain, const ConstView& input, const View& output,
-                      const Progress& progress, RunPart&& run_part) {
+void run_in_two_parts(const Chain& chain, const Frames& frames, const Progress& progress,
+                      RunPart&& run_part) {
   const auto [head, tail] = chain.split();
-  const Box between = input_region(tail.operations(), output.box, chain.volume());
+  const Box between = input_region(tail.operations(), frames[0].output.box, chain.volume());
   const std::shared_ptr<void> memory = allocate_host(between.voxels() * size_of(tail.input_type()));
   const View middle = View::packed(memory.get(), tail.input_type(), between);
   const double share = fraction(static_cast<std::int64_t>(head.operations().size()),
                                 static_cast<std::int64_t>(chain.operations().size()));
-  run_part(head, input, middle, progress.part(0, share));
-  run_part(tail.on(between), middle, output, progress.part(share, 1));
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const Progress frame = share_of(progress, i, frames);
+    run_part(head, Frames{{frames[i].input, middle}}, frame.part(0, share));
+    run_part(tail.on(between), Frames{{middle, frames[i].output}}, frame.part(share, 1));
+  }
 }
 
 /// The remote buffers that slabs take in turn.
@@ -72,19 +66,21 @@ class Slots {
 };
 
 void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const SlabPlan& plan,
-                  const ConstView& input, const View& output, const Progress& progress,
-                  RunReport& report) {
+                  const Frames& frames, const Progress& progress, RunReport& report) {
   const Slots slots(executor, chain, plan);
   const auto upload = [&](const ConstView& from, const View& to) {
     executor.upload(from, to);
     report.uploaded_bytes += from.bytes();
   };
 
+  const std::int64_t slabs = plan.count() * static_cast<std::int64_t>(frames.size());
   std::int64_t slices_in_place = 0;
-  for (std::int64_t i = 0; i < plan.count(); ++i) {
+  for (std::int64_t i = 0; i < slabs; ++i) {
+    const auto& [input, output] = frames[i / plan.count()];
+
     // The slot is free once the slab that last had it is back on the host.
     executor.await_downloads(plan.slots - 1);
-    progress.report(fraction(std::max<std::int64_t>(i + 1 - plan.slots, 0), plan.count()));
+    progress.report(fraction(std::max<std::int64_t>(i + 1 - plan.slots, 0), slabs));
 
     const View window = slots.input(i);
     const View result = slots.output(i);
@@ -94,11 +90,12 @@ void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const Sl
     chain.evaluate(executor, window, result);
 
     // The next slab gets the slices that it shares with this one without another upload.
-    if (plan.slots > 1 && i + 1 < plan.count()) {
+    slices_in_place = 0;
+    if (plan.slots > 1 && (i + 1) % plan.count() != 0) {
       const View next = slots.input(i + 1);
       const Box shared = next.box.clipped_to(window.box);
-      slices_in_place = shared.empty() || shared.begin != next.box.begin ? 0 : shared.size.z;
-      if (slices_in_place > 0) {
+      if (!shared.empty() && shared.begin == next.box.begin) {
+        slices_in_place = shared.size.z;
         executor.convert(window.cropped(shared), next.cropped(shared), Saturation::Ignore);
       }
     }
@@ -107,7 +104,7 @@ void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const Sl
     report.downloaded_bytes += result.bytes();
   }
   report.saturated_voxels += executor.finish();
-  report.slabs += plan.count();
+  report.slabs += slabs;
   progress.report(1);
 }
 
@@ -127,32 +124,34 @@ void evaluate_in_place(detail::Executor& executor, const Chain& chain, const Con
   chain.evaluate(executor, wrapped.view, slab);
 }
 
-void run_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
-                  const View& output, const Progress& progress, RunReport& report) {
+void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,
+                  const Progress& progress, RunReport& report) {
   if (chain.can_be_split()) {
-    run_in_two_parts(chain, input, output, progress,
+    run_in_two_parts(chain, frames, progress,
                      [&](const auto&... part) { run_in_place(executor, part..., report); });
     return;
   }
 
-  const SlabPlan plan = plan_in_place(chain, executor, output.box);
-  for (std::int64_t i = 0; i < plan.count(); ++i) {
-    progress.report(fraction(i, plan.count()));
+  const SlabPlan plan = plan_in_place(chain, executor, frames[0].output.box);
+  const std::int64_t slabs = plan.count() * static_cast<std::int64_t>(frames.size());
+  for (std::int64_t i = 0; i < slabs; ++i) {
+    progress.report(fraction(i, slabs));
+    const auto& [input, output] = frames[i / plan.count()];
     evaluate_in_place(executor, chain, input, output.cropped(plan.slab(i)));
   }
   report.saturated_voxels += executor.finish();
-  report.slabs += plan.count();
+  report.slabs += slabs;
   progress.report(1);
 }
 
 void run_across_bus(detail::RemoteExecutor& executor, std::int64_t budget, const Chain& chain,
-                    const ConstView& input, const View& output, const Progress& progress,
-                    RunReport& report) {
-  const SlabPlan plan = plan_across_bus(chain, executor, output.box, budget);
+                    const Frames& frames, const Progress& progress, RunReport& report) {
+  const SlabPlan plan = plan_across_bus(chain, executor, frames[0].output.box,
+                                        static_cast<std::int64_t>(frames.size()), budget);
   if (plan.bytes() <= budget) {
-    stream_slabs(executor, chain, plan, input, output, progress, report);
+    stream_slabs(executor, chain, plan, frames, progress, report);
   } else if (chain.can_be_split()) {
-    run_in_two_parts(chain, input, output, progress, [&](const auto&... part) {
+    run_in_two_parts(chain, frames, progress, [&](const auto&... part) {
       run_across_bus(executor, budget, part..., report);
     });
   } else {

@@ -4,22 +4,23 @@
 #include "engine/progress.h"
 #include "volfilt/run.h"
 
-// Runs a chain slab by slab. `input` is the chain's volume. What was done is added
+// Runs a chain slab by slab. Each input is the chain's volume. What was done is added
 // to `report`.
 namespace volfilt::engine {
+
+using Frames = std::vector<Frame>;
 
 /// Enqueues one slab, on an executor that reaches both views.
 void evaluate_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
                        const View& slab);
 
 /// For an executor that works in host memory.
-void run_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
-                  const View& output, const Progress& progress, RunReport& report);
+void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,
+                  const Progress& progress, RunReport& report);
 
 /// For an executor across a bus, of whose memory it takes at most `budget` bytes. Throws
 /// `OutOfMemory`, with the amount needed, if not even the thinnest slab fits.
 void run_across_bus(detail::RemoteExecutor& executor, std::int64_t budget, const Chain& chain,
-                    const ConstView& input, const View& output, const Progress& progress,
-                    RunReport& report);
+                    const Frames& frames, const Progress& progress, RunReport& report);
 
 }  // namespace volfilt::engine

@@ -105,6 +105,17 @@ TEST_P(Kernels, Fft) {
   expect_right_with_nan(random_volume<double>({203, 11, 5}));
 }
 
+TEST_P(Kernels, Map) {
+  const auto input = random_volume<float>({131, 9, 2});
+  const DeviceVolume first(input);
+  const DeviceVolume second(Volume<float>(input.box.grown({1, 1, 1}), 2));
+  const DeviceVolume to(Volume<float>(input.box));
+  gpu::map(queue(), detail::DivideByWeight{},
+           {first.view(), first.view(), first.view(), second.view()}, to.view());
+  EXPECT_TRUE(matches_reference({Separable{{Taps{0.5}, Taps{1}, Taps{1}}}}, input.view(),
+                                to.download().view()));
+}
+
 TEST_P(Kernels, Convert) {
   constexpr int kTypes = static_cast<int>(VoxelType::Float64) + 1;
   const Volume<std::uint8_t> values = random_volume<std::uint8_t>({259, 9, 2});

@@ -229,6 +229,51 @@ TEST_P(Filters, DoNotTruncateIntegersBetweenAxes) {
   EXPECT_THAT(filtered<std::int16_t>(gaussian(4, 4, 4), air).voxels, Each(-1000));
 }
 
+Pipeline masked_gaussian(double sigma, const std::optional<SideVolume>& mask, bool ignore_nan) {
+  const recipes::Length width = recipes::voxels(sigma);
+  recipes::Gaussian blur{{width, width, width}};
+  blur.mask = mask;
+  blur.ignore_nan = ignore_nan;
+  return blur.make({1, 1, 1}).pipeline;
+}
+
+TEST_P(Filters, MaskedBlurLetsNothingLeakIn) {
+  Volume<float> input(Index3{21, 21, 21});
+  Volume<std::uint8_t> ball(input.box);
+  for_each_position(input.box, [&](Index3 at) {
+    ball[at] = std::hypot(at.x - 10, at.y - 10, at.z - 10) < 6;
+    input[at] = ball[at] ? 100 : at.x == 0 ? NAN : 10000;
+  });
+  for (const double sigma : {0, 2, 30}) {
+    const auto result =
+        filtered<float>(masked_gaussian(sigma, SideVolume{ball.view()}, false), input);
+    for_each_position(input.box,
+                      [&](Index3 at) { ASSERT_NEAR(result[at], 100 * ball[at], 2e-4 * ball[at]); });
+  }
+}
+
+TEST_P(Filters, MaskedBlurCanTreatNanAsMissing) {
+  Volume<float> ones(Index3{9, 9, 9}, 1);
+  ones[{4, 4, 4}] = NAN;
+  EXPECT_TRUE(same_bits(filtered<float>(masked_gaussian(2, {}, true), ones), ones));
+
+  auto input = random_volume<double>({37, 9, 8});
+  auto mask = random_volume<float>(input.box.size, 2);
+  for (std::size_t i = 0; i < input.voxels.size(); ++i) {
+    if (i % 7 == 0) input.voxels[i] = NAN;
+    if (i % 5 < 2) mask.voxels[i] = i % 2 == 0 ? 0 : NAN;
+  }
+  expect_right(masked_gaussian(1.5, SideVolume{mask.view()}, true), input);
+  expect_right(masked_gaussian(0.2, SideVolume{mask.view()}, false), input);
+}
+
+TEST_P(Filters, MaskedBlurRefusesAMaskThatIsTooSmall) {
+  const Volume<float> input(Index3{9, 9, 9}, 1);
+  const Volume<std::uint8_t> mask(Index3{9, 9, 8}, 1);
+  EXPECT_THAT([&] { filtered<float>(masked_gaussian(1, SideVolume{mask.view()}, false), input); },
+              ::testing::ThrowsMessage<InvalidArgument>(::testing::HasSubstr("does not cover")));
+}
+
 VOLFILT_ON_EACH_DEVICE(Filters);
 
 }  // namespace

@@ -41,6 +41,16 @@ class SimulatedRemote final : public detail::RemoteExecutor {
   void filter(const detail::Primitive& op, const ConstView& input, const View& output) override {
     cpu_.filter(op, input, output);
   }
+  void map(const detail::Formula& formula, const detail::Operands& operands,
+           const View& output) override {
+    cpu_.map(formula, operands, output);
+  }
+  detail::ConstBuffer import(const ConstView& side) override {
+    const std::shared_ptr<void> memory = allocate(side.bytes());
+    const View copy = View::packed(memory.get(), side.type, side.box);
+    upload(side, copy);
+    return {memory, copy};
+  }
   void convert(const ConstView& input, const View& output, Saturation saturation) override {
     cpu_.convert(input, output, saturation);
   }
@@ -77,16 +87,21 @@ class Slabs : public OnEachDevice {
  protected:
   static RunReport run_capped(std::int64_t cap, const Pipeline& pipeline, const ConstView& input,
                               const View& output) {
-    RunOptions options;
-    options.gpu_memory = cap;
-    if (device() != Device::cpu()) return run_here(pipeline, input, output, options);
+    return run_capped(cap, pipeline, {{input, output}});
+  }
+
+  static RunReport run_capped(std::int64_t cap, const Pipeline& pipeline,
+                              const engine::Frames& frames) {
+    const RunOptions options{device(), 0, cap, {}};
+    if (device() != Device::cpu()) return run_series(pipeline, frames, options);
 
     SimulatedRemote remote;
     RunReport report;
-    const engine::Chain chain(
-        engine::lower(pipeline, {input.box.size, input.type, output.type}, Device::Kind::Cpu),
-        input.type, input.box, Saturation::Count);
-    run_across_bus(remote, cap, chain, input, output, engine::Progress(options.progress), report);
+    const ConstView& input = frames[0].input;
+    const Workload work{input.box.size, input.type, frames[0].output.type};
+    const engine::Chain chain(engine::lower(pipeline, work, Device::Kind::Cpu), input.type,
+                              input.box, Saturation::Count);
+    run_across_bus(remote, cap, chain, frames, engine::Progress(options.progress), report);
     EXPECT_LE(remote.peak_bytes(), cap);
     return report;
   }
@@ -130,6 +145,36 @@ TEST_P(Slabs, ChangeNoBitOfAChainThatMixesRules) {
 TEST_P(Slabs, ChangeNoBitOfAVolumeTwiceTheMemory) {
   expect_no_bit_changes({random_separable({9, 9, 9})}, random_volume<float>({256, 256, 256}),
                         {32 * kKiB * kKiB});
+}
+
+TEST_P(Slabs, ChangeNoBitOfAMaskedBlur) {
+  const auto input = random_volume<float>({33, 31, 151});
+  auto mask = random_volume<std::uint8_t>(input.box.size, 2);
+  for (std::uint8_t& voxel : mask.voxels) voxel %= 2;
+  for (const Boundary boundary : kBoundaries) {
+    const Taps taps = {1, 2, 3, 2, 1};
+    expect_no_bit_changes({MaskedBlur{{{taps, taps, taps}, boundary}, SideVolume{mask.view()}}},
+                          input, {200 * kKiB, 600 * kKiB});
+  }
+}
+
+TEST_P(Slabs, OfASeriesNeverMixItsFrames) {
+  for (const Pipeline& pipeline :
+       {Pipeline{random_separable({3, 3, 7})}, Pipeline{RecursiveGaussian{2, 2}},
+        Pipeline(2, random_separable({3, 3, 5}, Boundary::Wrap))}) {
+    for (const std::int64_t cap : {kUncapped, 120 * kKiB}) {
+      std::deque<Volume<float>> volumes;
+      engine::Frames frames;
+      for (int frame = 0; frame < 6; ++frame) {
+        const ConstView input =
+            volumes.emplace_back(random_volume<float>({16, 15, 40}, frame)).view();
+        frames.push_back({input, volumes.emplace_back(input.box).view()});
+      }
+      run_capped(cap, pipeline, frames);
+      for (const Frame& frame : frames)
+        EXPECT_TRUE(matches_reference(pipeline, frame.input, frame.output));
+    }
+  }
 }
 
 TEST_P(Slabs, CarryEachVoxelOfAChainOnceEachWayInItsStoredType) {

@@ -85,7 +85,7 @@ TEST_P(WideFilters, AreRightAtASigmaOf100) {
 
 TEST_P(WideFilters, RecursiveGaussianIsRightOnEachAxis) {
   for (int axis = 0; axis < 3; ++axis) {
-    for (const double sigma : {0.3, 2.0, 16.0, 64.0}) {
+    for (const double sigma : {0.3, 2.0, 16.0, 32.0, 100.0}) {
       for (const std::int64_t length : {1, 2, 31, 32, 33, 200}) {
         Index3 size{5, 3, 3};
         size[axis] = length;

@@ -78,6 +78,21 @@ Volume<double> filtered(const RecursiveGaussian& op, const Volume<double>& volum
   return filtered(line, volume);
 }
 
+Volume<double> filtered(const MaskedBlur& op, Volume<double> volume) {
+  const Volume<double> mask = op.mask ? as_float64(op.mask->view) : Volume<double>(volume.box, 1);
+  const auto is_inside = [&](Index3 at) { return std::abs(mask[at]) > 0; };
+  Volume<double> weights(volume.box, 1);
+  for_each_position(volume.box, [&](Index3 at) {
+    if (!is_inside(at) || (op.ignore_nan && std::isnan(volume[at]))) weights[at] = volume[at] = 0;
+  });
+  Volume<double> result = filtered(op.blur, volume);
+  const Volume<double> total = filtered(op.blur, weights);
+  for_each_position(volume.box, [&](Index3 at) {
+    result[at] = weights[at] > 0 ? result[at] / total[at] : is_inside(at) ? NAN : 0;
+  });
+  return result;
+}
+
 Volume<double> filtered(const Convert& op, Volume<double> volume) {
   visit_type(op.type, [&](auto zero) {
     using T = decltype(zero);
@@ -104,6 +119,9 @@ double gain(const Convolve& op) {
 }
 double gain(const RecursiveGaussian& op) {
   return magnitude(recursive_response(op.sigma));
+}
+double gain(const MaskedBlur& /*op*/) {
+  return 1;
 }
 double gain(const Convert& /*op*/) {
   return 1;
@@ -140,13 +158,7 @@ double tolerance(const Pipeline& pipeline, const ConstView& input, VoxelType out
   }
   const bool single =
       output == VoxelType::Float32 || arithmetic_type(input.type, output) == VoxelType::Float32;
-  // A recursion remembers about sigma samples, and with them their rounding.
-  double memory = 1;
-  for (const Operation& operation : pipeline) {
-    const auto* recursive = std::get_if<RecursiveGaussian>(&operation);
-    if (recursive != nullptr) memory = std::max(memory, recursive->sigma / 4);
-  }
-  return scale * memory * (single ? 2e-6 : 1e-12) + (is_integer(output) ? 0.5 : 0);
+  return scale * (single ? 2e-6 : 1e-12) + (is_integer(output) ? 0.5 : 0);
 }
 
 ::testing::AssertionResult is_near(const ConstView& actual, const ConstView& expected,

@@ -13,8 +13,7 @@ Volume<double> as_float64(const ConstView& view);
 Volume<double> reference(const Pipeline& pipeline, const ConstView& input);
 
 /// The documented bound on the error: 2e-6 in float32 arithmetic or 1e-12 in float64, times the
-/// largest finite input, times each kernel's summed magnitudes. A recursive Gaussian wider than
-/// 4 voxels multiplies it by sigma / 4. An integer output adds 0.5.
+/// largest finite input, times each kernel's summed magnitudes. An integer output adds 0.5.
 double tolerance(const Pipeline& pipeline, const ConstView& input, VoxelType output);
 
 /// Whether each voxel of `actual` is within `bound` of `expected`, and is NaN just where that is.

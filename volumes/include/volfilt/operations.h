@@ -2,13 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "volfilt/boundary.h"
 #include "volfilt/geometry.h"
-#include "volfilt/voxel_type.h"
+#include "volfilt/view.h"
 
 namespace volfilt {
 
@@ -73,6 +75,25 @@ struct RecursiveGaussian {
   std::string describe() const;
 };
 
+/// A second volume that an operation reads. It lies where the run's input does: in host memory for
+/// `run`, and on the device for `run_on_stream`.
+struct SideVolume {
+  ConstView view;
+  std::shared_ptr<const void> owner = {};  ///< Keeps the voxels alive, unless the caller does.
+};
+
+/// A blur that averages only the voxels that are present: normalised convolution. Outside the mask
+/// the result is 0, and a NaN that was ignored stays NaN.
+struct MaskedBlur {
+  Separable blur;                  ///< No tap is negative, and the centre one is positive.
+  std::optional<SideVolume> mask;  ///< In the input's coordinates. 0 and NaN are outside.
+  bool ignore_nan = false;
+
+  void validate() const;
+  Reach reach() const { return blur.reach(); }
+  std::string describe() const;
+};
+
 /// A change of voxel type. To an integer it rounds to nearest (ties to even) and saturates, and NaN
 /// becomes 0. A run ends with one to its output's type, so a pipeline needs it only in between.
 struct Convert {
@@ -83,7 +104,7 @@ struct Convert {
   std::string describe() const;
 };
 
-using Operation = std::variant<Separable, Convolve, RecursiveGaussian, Convert>;
+using Operation = std::variant<Separable, Convolve, RecursiveGaussian, MaskedBlur, Convert>;
 
 /// Operations that run one after the other. An empty pipeline copies.
 using Pipeline = std::vector<Operation>;

@@ -52,6 +52,8 @@ struct Gaussian {
   std::array<Length, 3> sigma;
   Method method = Method::Discrete;
   Boundary boundary = Boundary::Clamp;
+  std::optional<SideVolume> mask = {};  ///< With this or the next, it is a `MaskedBlur`.
+  bool ignore_nan = false;
 
   Step make(const Spacing& spacing) const;
 };

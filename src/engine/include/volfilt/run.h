@@ -44,6 +44,16 @@ struct RunReport {
 RunReport run(const Pipeline& pipeline, const ConstView& input, const View& output,
               const RunOptions& options = {});
 
+struct Frame {
+  ConstView input;
+  View output;
+};
+
+/// `run` on each of several volumes, which all have the boxes and types of the first. They follow
+/// each other through the GPU without a pause, and the report is for all of them.
+RunReport run_series(const Pipeline& pipeline, const std::vector<Frame>& frames,
+                     const RunOptions& options = {});
+
 /// Work that is about to be run: `volumes` volumes of one size.
 struct Workload {
   Index3 size;

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <variant>
+#include <vector>
 
+#include "volfilt/detail/formulas.h"
 #include "volfilt/operations.h"
 #include "volfilt/view.h"
 
@@ -13,6 +15,17 @@ namespace volfilt::detail {
 using Primitive = std::variant<Separable, Convolve, RecursiveGaussian>;
 
 enum class Saturation { Ignore, Count };
+
+using Operands = std::vector<ConstView>;
+
+/// A volume and the memory that holds it.
+template <class ViewType>
+struct BasicBuffer {
+  std::shared_ptr<void> memory;
+  ViewType view;
+};
+using Buffer = BasicBuffer<View>;
+using ConstBuffer = BasicBuffer<ConstView>;
 
 /// A back end, as the engine sees it: memory, and primitives that run in order on views of it.
 ///
@@ -26,6 +39,12 @@ class Executor {
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
 
   virtual void filter(const Primitive& primitive, const ConstView& input, const View& output) = 0;
+
+  /// The operands cover the output and share its type, a real one. The output may be one of them.
+  virtual void map(const Formula& formula, const Operands& operands, const View& output) = 0;
+
+  /// A part of a side volume, where primitives can read it.
+  virtual ConstBuffer import(const ConstView& side) = 0;
 
   /// Between any two types, or a copy if they are the same.
   virtual void convert(const ConstView& input, const View& output, Saturation saturation) = 0;
@@ -54,12 +73,6 @@ class RemoteExecutor : public Executor {
 
   /// Returns once all but the latest `pending` downloads have arrived.
   virtual void await_downloads(int pending) = 0;
-};
-
-/// A volume and the memory that holds it.
-struct Buffer {
-  std::shared_ptr<void> memory;
-  View view;
 };
 
 /// The layout of a volume between two primitives, with each row on a 16-byte boundary.

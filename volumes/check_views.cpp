@@ -1,4 +1,4 @@
-#include "engine/check_views.h"
+#include "volfilt/detail/check_views.h"
 
 #include <algorithm>
 #include <functional>
@@ -6,13 +6,17 @@
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 
-namespace volfilt::engine {
+namespace volfilt::detail {
 namespace {
-
-using detail::text;
 
 /// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
 constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
+
+bool starts_after(const ConstView& later, const ConstView& earlier) {
+  return std::greater<>()(later.data, earlier.address_of(earlier.box.end() - Index3{1, 1, 1}));
+}
+
+}  // namespace
 
 void check_view(const ConstView& view, const char* name) {
   const Index3 size = view.box.size;
@@ -33,12 +37,6 @@ void check_view(const ConstView& view, const char* name) {
   }
 }
 
-bool starts_after(const ConstView& later, const ConstView& earlier) {
-  return std::greater<>()(later.data, earlier.address_of(earlier.box.end() - Index3{1, 1, 1}));
-}
-
-}  // namespace
-
 void check_views(const ConstView& input, const ConstView& output) {
   check_view(input, "input");
   check_view(output, "output");
@@ -50,4 +48,4 @@ void check_views(const ConstView& input, const ConstView& output) {
   }
 }
 
-}  // namespace volfilt::engine
+}  // namespace volfilt::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "volfilt/view.h"
+
+namespace volfilt::detail {
+
+/// Throws `InvalidArgument`, calling the view `name`, unless a back end can address it.
+void check_view(const ConstView& view, const char* name);
+
+/// Throws `InvalidArgument` unless a run can make `output` from `input`.
+void check_views(const ConstView& input, const ConstView& output);
+
+}  // namespace volfilt::detail
