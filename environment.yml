@@ -16,6 +16,7 @@ dependencies:
   - isa-l
   - libhwy
   - libitk-devel=5.4
+  - libpng
   - ninja
   - patchelf
   - tbb-devel

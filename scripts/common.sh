@@ -11,7 +11,8 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 everything=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON -DVOLFILT_BENCHMARKS=ON)
 
 declare -A debian_packages=(
-  [program]="g++ cmake ninja-build libcli11-dev libfftw3-dev libhwy-dev libisal-dev libtbb-dev"
+  [program]="g++ cmake ninja-build libcli11-dev libfftw3-dev libhwy-dev libisal-dev libpng-dev
+    libtbb-dev"
   [tests]="libinsighttoolkit5-dev zlib1g-dev libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
   [archive]="patchelf xz-utils"

@@ -1,11 +1,16 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(PNG 1.6.29 REQUIRED)
+
+add_library(volfilt_preview STATIC canvas.cpp preview.cpp slices.cpp)
+target_link_libraries(volfilt_preview PUBLIC volfilt_io PRIVATE PNG::PNG)
+target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
   command_line.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
   steps/convolve.cpp steps/gaussian.cpp steps/separable.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(volfilt_cli PRIVATE volfilt_io CLI11::CLI11 TBB::tbb)
+target_link_libraries(volfilt_cli PRIVATE volfilt_io volfilt_preview CLI11::CLI11 TBB::tbb)
 # Only info.cpp loops over voxels. Optimising the rest would only lengthen the build.
 target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
 set_source_files_properties(info.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")

@@ -1,0 +1,143 @@
+#include "cli/preview.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <utility>
+
+#include "cli/canvas.h"
+#include "io/strings.h"
+#include "io/volume_file.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::cli {
+namespace {
+
+using Pictures = Preview::Pictures;
+
+constexpr int kGap = 6;
+constexpr int kLine = Canvas::kLetterHeight + 2 * kGap;  ///< A line of text, or a side's margin.
+constexpr int kLeastWidth = 52 * Canvas::kLetterWidth;   ///< For the longest caption.
+
+/// The values that are drawn from black to white.
+struct Window {
+  double low = 0;
+  double high = 0;
+
+  Canvas::Ink ink(double value) const {
+    if (!std::isfinite(value)) return Canvas::kMagenta;
+    const double share = high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5;
+    return static_cast<Canvas::Ink>(std::lround(std::clamp(share, 0.0, 1.0) * Canvas::kWhite));
+  }
+
+  /// Whether this also shows the values of `other` well.
+  bool suits(const Window& other) const {
+    const double span = high - low;
+    return other.low >= low - span / 10 && other.high <= high + span / 10 &&
+           other.high - other.low >= span / 2;
+  }
+};
+
+/// Leaves out half a percent at each end, so that a few bright voxels do not darken the rest.
+Window window_of(const Pictures& pictures) {
+  std::vector<double> values;
+  for (const std::vector<double>& picture : pictures) {
+    std::copy_if(picture.begin(), picture.end(), std::back_inserter(values),
+                 [](double value) { return std::isfinite(value); });
+  }
+  if (values.empty()) return {};
+  const auto ranked = [&](std::size_t rank) {
+    const auto place = values.begin() + static_cast<std::ptrdiff_t>(rank);
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  };
+  const std::size_t last = values.size() - 1;
+  const Window robust{ranked(last / 200), ranked(last - last / 200)};
+  return robust.low < robust.high ? robust : Window{ranked(0), ranked(last)};
+}
+
+int row_height(const std::vector<Slice>& slices) {
+  int tallest = 0;
+  for (const Slice& slice : slices) tallest = std::max(tallest, slice.down.pixels);
+  return kLine + std::max(tallest, kLine) + kGap;
+}
+
+void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slice>& slices,
+              const Pictures& pictures, const Window& window) {
+  const int middle = top + (kLine + row_height(slices) - kGap) / 2;
+  bool all_finite = true;
+  int left = kLine;
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    const auto& [across, down] = slices[i];
+    auto value = pictures.at(i).begin();
+    for (int y = 0; y < down.pixels; ++y) {
+      for (int x = 0; x < across.pixels; ++x, ++value) {
+        canvas.set(left + x, middle - down.pixels / 2 + y, window.ink(*value));
+        all_finite &= std::isfinite(*value);
+      }
+    }
+    const int mark_top = middle - Canvas::kLetterHeight / 2;
+    canvas.write(left - Canvas::kLetterWidth - 2, mark_top, across.start, Canvas::kAmber);
+    canvas.write(left + across.pixels + 4, mark_top, across.end, Canvas::kAmber);
+    left += across.pixels + 2 * kLine;
+  }
+
+  const std::string caption = detail::text(title, "  ", std::setprecision(4), window.low + 0,
+                                           " to ", window.high + 0, "  ");
+  canvas.write(kLine, top + kGap, caption, Canvas::kWhite);
+  if (!all_finite) {
+    canvas.write(kLine + static_cast<int>(caption.size()) * Canvas::kLetterWidth, top + kGap,
+                 "NaN or inf", Canvas::kMagenta);
+  }
+}
+
+io::OutputFile open_png(const std::string& path) {
+  if (!io::has_extension(path, ".png")) {
+    throw InvalidArgument("a preview's name ends in .png, and '" + path + "' does not");
+  }
+  try {
+    return io::OutputFile(path);
+  } catch (const Error& error) {
+    throw io::FileError(path, error.what());
+  }
+}
+
+}  // namespace
+
+Preview::Preview(std::string path, const io::VolumeInfo& info)
+    : path_(std::move(path)),
+      file_(open_png(path_)),
+      oriented_(info.oriented),
+      slices_(standard_slices(info)) {}
+
+Pictures Preview::sample(const ConstView& frame) const {
+  Pictures pictures;
+  for (const Slice& slice : slices_) pictures.push_back(slice.sample(frame));
+  return pictures;
+}
+
+void Preview::commit() {
+  int width = 0;
+  for (const Slice& slice : slices_) width += slice.across.pixels + 2 * kLine;
+  const int row = row_height(slices_);
+  Canvas canvas(std::max(width, kLeastWidth), 2 * row + (oriented_ ? 0 : kLine));
+
+  const Window before = window_of(before_);
+  const Window after = window_of(after_);
+  draw_row(canvas, 0, "before", slices_, before_, before);
+  draw_row(canvas, row, "after", slices_, after_, before.suits(after) ? before : after);
+  if (!oriented_) {
+    canvas.write(kLine, 2 * row + kGap, "No orientation stored. Left and right unknown.",
+                 Canvas::kAmber);
+  }
+
+  try {
+    const std::vector<std::uint8_t> png = canvas.to_png();
+    file_.write(png.data(), static_cast<std::int64_t>(png.size()));
+    io::OutputFile::commit({&file_});
+  } catch (const Error& error) {
+    throw io::FileError(path_, error.what());
+  }
+}
+
+}  // namespace volfilt::cli
