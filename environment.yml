@@ -20,3 +20,4 @@ dependencies:
   - ninja
   - patchelf
   - tbb-devel
+  - zlib

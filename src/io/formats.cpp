@@ -62,8 +62,9 @@ StoredVolume open_volume(const std::string& path) {
   return format_of(path, Use::Read).open(path);
 }
 
-std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info) {
-  return format_of(path, Use::Write).create(path, info);
+std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
+                                          std::optional<Compression> compression) {
+  return format_of(path, Use::Write).create(path, info, compression);
 }
 
 void check_output_name(const std::string& path) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "io/byte_source.h"
+#include "io/compression.h"
 #include "io/volume_info.h"
 
 // What a file format provides. To add one, write its functions and list them in formats.cpp. They
@@ -45,16 +47,19 @@ std::int64_t stored_bytes(const VolumeInfo& info);
 
 // These choose the format by the path's extension.
 StoredVolume open_volume(const std::string& path);
-std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info);
+std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
+                                          std::optional<Compression> compression);
 
 namespace nifti {
 StoredVolume open(const std::string& path);
-std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
+                                   std::optional<Compression> compression);
 }  // namespace nifti
 
 namespace meta {
 StoredVolume open(const std::string& path);
-std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
+                                   std::optional<Compression> compression);
 }  // namespace meta
 
 }  // namespace volfilt::io

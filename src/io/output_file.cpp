@@ -87,8 +87,18 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(const void* data, std::int64_t count) {
+  write_at(size_, data, count);
+  size_ += count;
+}
+
+void OutputFile::overwrite(std::int64_t position, std::string_view text) {
+  write_at(position, text.data(), static_cast<std::int64_t>(text.size()));
+}
+
+void OutputFile::write_at(std::int64_t position, const void* data, std::int64_t count) {
   for (std::int64_t done = 0; done < count;) {
-    const auto written = ::write(descriptor_, static_cast<const char*>(data) + done, count - done);
+    const auto written =
+        ::pwrite(descriptor_, static_cast<const char*>(data) + done, count - done, position + done);
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) fail_to_write();
     done += written;

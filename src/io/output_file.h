@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 
 namespace volfilt::io {
 
@@ -17,16 +18,23 @@ class OutputFile {
 
   void write(const void* data, std::int64_t count);
 
+  /// Replaces bytes that are already written.
+  void overwrite(std::int64_t position, std::string_view text);
+
+  std::int64_t size() const { return size_; }
+
   /// Gives the files their names, in order. None is renamed unless all are whole, and a signal
   /// does not come between them.
   static void commit(std::initializer_list<OutputFile*> files);
 
  private:
+  void write_at(std::int64_t position, const void* data, std::int64_t count);
   void close();
 
   std::string path_;
   std::string temporary_;  ///< Empty once committed.
   int descriptor_ = -1;
+  std::int64_t size_ = 0;
   bool replaces_ = false;
 };
 

@@ -76,28 +76,35 @@ void VolumeReader::scale_for(VoxelType result) {
 
 ConstView VolumeReader::read() {
   naming_file(path_, [&] {
-    if (frames_read_ == info().frames) throw Error("there are no more frames");
-    const std::int64_t count = info().size.product();
-    if (!frame_) frame_ = allocate_host(count * size_of(info().type));
-    if (stored_->scaling.applies()) {
-      visit_type(info().stored_type, [&](auto from) {
-        visit_real_type(info().type, [&](auto to) {
-          read_scaled<decltype(from)>(*stored_, static_cast<decltype(to)*>(frame_.get()), count);
-        });
-      });
-    } else {
-      read_stored(*stored_, static_cast<std::byte*>(frame_.get()), count);
-    }
-    if (++frames_read_ == info().frames) stored_->voxels->finish();
+    if (!frame_) frame_ = allocate_host(info().size.product() * size_of(info().type));
   });
+  read_into(frame_.get());
   return ConstView::packed(frame_.get(), info().type, {{}, info().size});
 }
 
-VolumeWriter::VolumeWriter(std::string path, VolumeInfo info)
+void VolumeReader::read_into(void* frame) {
+  naming_file(path_, [&] {
+    if (frames_read_ == info().frames) throw Error("there are no more frames");
+    const std::int64_t count = info().size.product();
+    if (stored_->scaling.applies()) {
+      visit_type(info().stored_type, [&](auto from) {
+        visit_real_type(info().type, [&](auto to) {
+          read_scaled<decltype(from)>(*stored_, static_cast<decltype(to)*>(frame), count);
+        });
+      });
+    } else {
+      read_stored(*stored_, static_cast<std::byte*>(frame), count);
+    }
+    if (++frames_read_ == info().frames) stored_->voxels->finish();
+  });
+}
+
+VolumeWriter::VolumeWriter(std::string path, VolumeInfo info,
+                           std::optional<Compression> compression)
     : path_(std::move(path)), info_(std::move(info)) {
   const int needed = info_.frames > 1 ? 4 : info_.size.z > 1 ? 3 : info_.size.y > 1 ? 2 : 1;
   info_.dimensions = std::max(info_.dimensions, needed);
-  naming_file(path_, [&] { sink_ = create_volume(path_, info_); });
+  naming_file(path_, [&] { sink_ = create_volume(path_, info_, compression); });
   for (std::string& warning : sink_->warnings) warning.insert(0, path_ + ": ");
 }
 

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "io/compression.h"
 #include "io/volume_info.h"
 #include "volfilt/error.h"
 #include "volfilt/view.h"
 
-/// Volume files of every format, read and written one frame at a time.
+/// Volume files of every format, read and written one frame at a time. Readers and writers of
+/// different files may work on different threads.
 ///
 ///     VolumeReader reader("bold.nii.gz");
 ///     VolumeWriter writer("bold.mha", reader.info());
@@ -42,6 +45,9 @@ class VolumeReader {
   /// The next frame, valid until the next call. Reading the last one verifies the file's checksum.
   ConstView read();
 
+  /// As `read`, but into the caller's memory, which holds a packed frame of `info().type`.
+  void read_into(void* frame);
+
  private:
   std::string path_;
   std::unique_ptr<StoredVolume> stored_;
@@ -52,8 +58,10 @@ class VolumeReader {
 /// Nothing appears at the path, and an earlier file there stays whole, until `commit`.
 class VolumeWriter {
  public:
-  /// The extension chooses the format. Fails at once if the path cannot be written.
-  VolumeWriter(std::string path, VolumeInfo info);
+  /// The extension chooses the format. Fails at once if the path cannot be written. Unless
+  /// `compression` says otherwise, .nii.gz is compressed at `Default` and MetaImage not at all. A
+  /// .nii never is.
+  VolumeWriter(std::string path, VolumeInfo info, std::optional<Compression> compression = {});
   ~VolumeWriter();
 
   /// What the format cannot say as the input did. One line each.

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <optional>
 
+#include "io/deflate_writer.h"
 #include "io/formats.h"
 #include "io/meta/header.h"
 #include "io/output_file.h"
@@ -30,7 +32,9 @@ std::size_t dimensions_for(const VolumeInfo& info) {
   return std::max(info.dimensions, in_plane ? 2 : 3);
 }
 
-std::string header_text(const VolumeInfo& info, const std::string& data_file) {
+/// Its length does not depend on `compressed_bytes`, so that it can be written again over itself.
+std::string header_text(const VolumeInfo& info, const std::string& data_file,
+                        std::optional<std::int64_t> compressed_bytes) {
   const std::size_t count = dimensions_for(info);
   const std::array<Vector3, 3> directions = info.affine.directions();
   std::vector<double> matrix;
@@ -45,7 +49,14 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file) {
   const double interval = info.frame_interval > 0 ? info.frame_interval : 1;
 
   std::string text = "ObjectType = Image\nNDims = " + std::to_string(count) + "\n";
-  text += "BinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n";
+  text += "BinaryData = True\nBinaryDataByteOrderMSB = False\n";
+  if (compressed_bytes) {
+    std::string digits = std::to_string(*compressed_bytes);
+    digits.resize(std::numeric_limits<std::int64_t>::digits10, ' ');
+    text += "CompressedData = True\nCompressedDataSize = " + digits + "\n";
+  } else {
+    text += "CompressedData = False\n";
+  }
   text += line("TransformMatrix", matrix, matrix.size());
   text += line<double>("Offset", {origin[0], origin[1], origin[2], info.first_frame_time}, count);
   text += line<double>("ElementSpacing", {spacing[0], spacing[1], spacing[2], interval}, count);
@@ -75,40 +86,57 @@ void check_spares_input(const std::string& path, const std::string& data_path,
 
 class Sink final : public VolumeSink {
  public:
-  Sink(const std::string& path, const VolumeInfo& info) : header_(path) {
+  Sink(const std::string& path, const VolumeInfo& info, Compression compression)
+      : info_(info), header_(path) {
+    const bool compressed = compression != Compression::None;
     if (!info.oriented) {
       warnings.emplace_back(
           "the input stores no orientation, so this gets MetaImage's default, LPS");
     }
-    std::string data_file = "LOCAL";
     if (has_extension(path, ".mhd")) {
-      const std::string data_path = path.substr(0, path.size() - 4) + ".raw";
+      const std::string data_path =
+          path.substr(0, path.size() - 4) + (compressed ? ".zraw" : ".raw");
       check_spares_input(path, data_path, info);
-      data_file = reference_to(data_path);
+      data_file_ = reference_to(data_path);
       data_.emplace(data_path);
     }
-    const std::string text = header_text(info, data_file);
+    const std::string text =
+        header_text(info, data_file_, compressed ? std::optional(0) : std::nullopt);
     header_.write(text.data(), static_cast<std::int64_t>(text.size()));
+    voxels_start_ = voxel_file().size();
+    if (compressed) deflater_.emplace(voxel_file(), DeflateWriter::Wrapper::Zlib, compression);
   }
 
   void write(const void* voxels, std::int64_t bytes) override {
-    (data_ ? *data_ : header_).write(voxels, bytes);
+    if (deflater_) return deflater_->write(voxels, bytes);
+    voxel_file().write(voxels, bytes);
   }
 
   void commit() override {
+    if (deflater_) {
+      deflater_->finish();
+      header_.overwrite(0, header_text(info_, data_file_, voxel_file().size() - voxels_start_));
+    }
     if (data_) return OutputFile::commit({&*data_, &header_});
     OutputFile::commit({&header_});
   }
 
  private:
+  OutputFile& voxel_file() { return data_ ? *data_ : header_; }
+
+  VolumeInfo info_;
+  std::string data_file_ = "LOCAL";
   OutputFile header_;
   std::optional<OutputFile> data_;
+  std::int64_t voxels_start_ = 0;
+  std::optional<DeflateWriter> deflater_;
 };
 
 }  // namespace
 
-std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info) {
-  return std::make_unique<Sink>(path, info);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
+                                   std::optional<Compression> compression) {
+  return std::make_unique<Sink>(path, info, compression.value_or(Compression::None));
 }
 
 }  // namespace volfilt::io::meta

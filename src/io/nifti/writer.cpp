@@ -2,8 +2,8 @@
 #include <limits>
 #include <optional>
 
+#include "io/deflate_writer.h"
 #include "io/formats.h"
-#include "io/gzip_writer.h"
 #include "io/nifti/geometry.h"
 #include "io/nifti/header.h"
 #include "io/output_file.h"
@@ -38,8 +38,12 @@ Header header_for(const VolumeInfo& info) {
 
 class Sink final : public VolumeSink {
  public:
-  Sink(const std::string& path, const VolumeInfo& info) : file_(path) {
-    if (has_extension(path, ".gz")) gzip_.emplace(file_);
+  Sink(const std::string& path, const VolumeInfo& info, std::optional<Compression> compression)
+      : file_(path) {
+    if (has_extension(path, ".gz")) {
+      gzip_.emplace(file_, DeflateWriter::Wrapper::Gzip,
+                    compression.value_or(Compression::Default));
+    }
     const std::string header = encode(header_for(info));
     write(header.data(), static_cast<std::int64_t>(header.size()));
   }
@@ -56,13 +60,14 @@ class Sink final : public VolumeSink {
 
  private:
   OutputFile file_;
-  std::optional<GzipWriter> gzip_;
+  std::optional<DeflateWriter> gzip_;
 };
 
 }  // namespace
 
-std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info) {
-  return std::make_unique<Sink>(path, info);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
+                                   std::optional<Compression> compression) {
+  return std::make_unique<Sink>(path, info, compression);
 }
 
 }  // namespace volfilt::io::nifti

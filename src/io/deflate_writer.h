@@ -4,16 +4,19 @@
 #include <memory>
 #include <vector>
 
+#include "io/compression.h"
 #include "io/output_file.h"
 
 namespace volfilt::io {
 
-/// Compresses on all cores into a single gzip member, which every reader opens. The bytes do not
-/// depend on the number of threads.
-class GzipWriter {
+/// Compresses on all cores into a single gzip member or zlib stream, which every reader opens. The
+/// bytes do not depend on the number of threads.
+class DeflateWriter {
  public:
-  explicit GzipWriter(OutputFile& file);
-  ~GzipWriter();
+  enum class Wrapper { Gzip, Zlib };
+
+  DeflateWriter(OutputFile& file, Wrapper wrapper, Compression compression);
+  ~DeflateWriter();
 
   void write(const void* data, std::int64_t count);
 
@@ -24,8 +27,10 @@ class GzipWriter {
   class Block;
 
   OutputFile& file_;
+  bool gzip_;
+  Compression compression_;
   std::vector<std::unique_ptr<Block>> blocks_;  ///< A ring, with a place for each block in flight.
-  std::uint32_t crc_ = 0;
+  std::uint32_t checksum_;
   std::uint32_t length_ = 0;  ///< Modulo 2^32, as gzip stores it.
 };
 
