@@ -1,18 +1,30 @@
 #include "cli/command_line.h"
 
+#include <filesystem>
 #include <utility>
 
+#include "cli/pattern.h"
 #include "cli/values.h"
 #include "io/strings.h"
 #include "io/volume_file.h"
+#include "volfilt/detail/parse_name.h"
 
 namespace volfilt::cli {
 namespace {
+
+constexpr std::array<std::string_view, 4> kCompressions = {"none", "fast", "default", "small"};
 
 Options global_options(FilterCommand& command) {
   const auto output = [&](const std::string& value) {
     io::check_output_name(value);
     command.output = value;
+  };
+  const auto preview = [&](const std::string& value) {
+    if (!io::has_extension(value, ".png")) throw InvalidArgument("the name must end in .png");
+    command.preview = value;
+  };
+  const auto compression = [&](const std::string& value) {
+    command.compression = detail::parse_name<io::Compression>(value, kCompressions, "compression");
   };
   const auto type = [&](const std::string& value) {
     command.keep_type = value == "input";
@@ -23,7 +35,10 @@ Options global_options(FilterCommand& command) {
     if (command.threads < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
   };
   return {
-      {"--output", "FILE", "The result: .nii, .nii.gz, .mha or .mhd", output, "-o"},
+      {"--output", "FILE",
+       "The result: .nii, .nii.gz, .mha or .mhd. {dir} and {name}\n"
+       "stand for each input's folder and name",
+       output, "-o"},
       {"--device", "DEVICE",
        "auto, cpu, cuda or cuda:N (default: $VOLFILT_DEVICE, or\n"
        "auto). cuda fails rather than fall back to the CPU",
@@ -32,11 +47,15 @@ Options global_options(FilterCommand& command) {
        "uint8, int16, float64 and so on, or input (default:\n"
        "float32, or float64 for float64 input)",
        type},
+      {"--compression", "LEVEL", "none, fast, default or small: trades time for size", compression},
+      {"--preview", "FILE", "A PNG of three slices, before and after", preview},
+      flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",
+           command.skip_existing),
       {"--threads", "N", "Use at most N CPU threads", threads},
       {"--gpu-memory", "SIZE", "Use at most this much GPU memory, such as 512M or 2G",
        [&](const std::string& value) { command.gpu_memory = parse_size(value); }},
       flag("--verbose", "Print the device, the kernels and the times", command.verbose),
-      flag("--quiet", "Print errors only", command.quiet),
+      flag("--quiet", "Print errors only, and no progress bar", command.quiet),
   };
 }
 
@@ -93,9 +112,23 @@ Arguments take_group(const Arguments& arguments, std::size_t& next, const Option
   }
   if (word.find_first_of("./") != std::string::npos) {
     throw InvalidArgument("unexpected '" + word +
-                          "'; give one input, before the steps, and the output with -o");
+                          "'; give the inputs before the steps, and the output with -o");
   }
   throw InvalidArgument("unknown step '" + word + "'; use " + step_names());
+}
+
+/// Tells a further input from a misspelt step or a stray value.
+bool is_path(const std::string& word) {
+  std::error_code unreadable;
+  return std::filesystem::is_directory(word, unreadable) ||
+         (word.find_first_of("./") != std::string::npos && !io::to_number<double>(word));
+}
+
+void check_pattern(const FilterCommand& command, const std::string& option,
+                   const std::string& pattern) {
+  if (pattern.empty() || has_placeholder(pattern) || !command.is_batch()) return;
+  throw InvalidArgument(std::to_string(command.inputs.size()) + " inputs need {dir} or {name} in " +
+                        option + ", so that each has its own file");
 }
 
 /// Parses the step whose name is `arguments[next]`. Global options among its own go to `leftovers`.
@@ -131,7 +164,7 @@ std::string step_help(const StepKind& kind) {
 std::string program_help() {
   std::string text =
       "Filter 3D medical volumes on the GPU or the CPU.\n\n"
-      "Usage: volfilt INPUT -o OUTPUT [OPTION...] STEP [STEP...]\n"
+      "Usage: volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]\n"
       "       volfilt info FILE     Describe a volume\n"
       "       volfilt devices       List the CPU and the GPUs\n"
       "       volfilt STEP --help   Show a step's options\n"
@@ -142,6 +175,7 @@ std::string program_help() {
   FilterCommand unused;
   return text + "\nOptions:\n" + help_rows(global_options(unused)) +
          examples({"t1.nii.gz -o smooth.nii.gz gaussian --fwhm 6",
+                   "sub-*/bold.nii.gz -o '{dir}/{name}_s6.nii.gz' gaussian --fwhm 6",
                    "ct.mha -o slope.mha gaussian --sigma 1.5 separable --x 0.5,0,-0.5",
                    "pet.nii -o out.nii --device cuda convolve --kernel psf.nii --normalize"});
 }
@@ -157,13 +191,16 @@ FilterCommand parse_filter_command(const Arguments& arguments) {
     command.steps.push_back(take_step(arguments, next, global, leftovers));
   }
   for (const std::string& word : parse_options(global, leftovers)) {
-    if (is_option(word) || !command.input.empty()) refuse(word, "volfilt");
-    command.input = word;
+    if (is_option(word) || (!command.inputs.empty() && !is_path(word))) refuse(word, "volfilt");
+    if (word.empty()) throw InvalidArgument("an input's name is empty");
+    command.inputs.push_back(word);
   }
 
-  if (command.input.empty()) throw InvalidArgument("no input file; see 'volfilt --help'");
+  if (command.inputs.empty()) throw InvalidArgument("no input file; see 'volfilt --help'");
   if (command.output.empty()) throw InvalidArgument("no output file; add -o FILE");
   if (command.steps.empty()) throw InvalidArgument("no step; add " + step_names());
+  check_pattern(command, "-o", command.output);
+  check_pattern(command, "--preview", command.preview);
   if (command.verbose && command.quiet)
     throw InvalidArgument("give --verbose or --quiet, not both");
   return command;

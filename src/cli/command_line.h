@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/step.h"
+#include "io/volume_file.h"
 #include "volfilt/device.h"
 
 namespace volfilt::cli {
@@ -15,10 +16,11 @@ struct NamedStep {
   std::unique_ptr<Step> step;
 };
 
-/// `volfilt INPUT -o OUTPUT [OPTION...] STEP [STEP...]`
+/// `volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]`
 struct FilterCommand {
-  std::string input;
-  std::string output;
+  std::vector<std::string> inputs;
+  std::string output;   ///< A pattern, as `expand_pattern` takes it.
+  std::string preview;  ///< Likewise, or empty.
   std::vector<NamedStep> steps;
 
   std::optional<Device> device;
@@ -26,8 +28,12 @@ struct FilterCommand {
   bool keep_type = false;
   int threads = 0;
   std::int64_t gpu_memory = 0;
+  io::Compression compression = io::Compression::Default;
+  bool skip_existing = false;
   bool verbose = false;
   bool quiet = false;
+
+  bool is_batch() const { return inputs.size() > 1; }
 };
 
 /// Throws `InvalidArgument` for wrong usage. It opens no file.

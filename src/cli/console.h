@@ -1,21 +1,24 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdio>
+#include <exception>
 #include <string>
 
+// All that goes to stderr comes through here, from any thread.
 namespace volfilt::cli {
 
 /// Prints one line on stderr, whatever control characters a file's name or header put in `text`.
-inline void print_message(std::string text) {
-  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
-  std::replace_if(text.begin(), text.end(), is_control, '?');
-  std::fprintf(stderr, "volfilt: %s\n", text.c_str());
-}
+void print_message(std::string text);
 
 inline void print_warning(const std::string& text) {
   print_message("warning: " + text);
 }
+
+/// What to tell the user of an exception.
+std::string cause_of(const std::exception& error);
+
+/// Shows a line on the terminal until the next status or message replaces it. Empty clears it.
+void show_status(const std::string& line);
 
 /// Prints a line of a two-column table on stdout.
 inline void print_row(const std::string& label, const std::string& text) {

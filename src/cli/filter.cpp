@@ -1,153 +1,186 @@
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
+#include <unistd.h>
 
-#include <chrono>
+#include <algorithm>
+#include <atomic>
 #include <future>
-#include <iomanip>
-#include <set>
 #include <utility>
 
 #include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/file_job.h"
 #include "io/output_file.h"
-#include "io/volume_file.h"
 #include "volfilt/detail/text.h"
-#include "volfilt/memory.h"
-#include "volfilt/run.h"
 
 namespace volfilt::cli {
 namespace {
 
 using detail::text;
 
-/// Says each thing once, however many frames give cause.
-class Log {
- public:
-  explicit Log(const FilterCommand& command) : verbose_(command.verbose), quiet_(command.quiet) {}
+/// One to filter, one to write, and two to read, as each is inflated by a single thread.
+constexpr std::size_t kMaxChunksUnderWay = 4;
 
-  void warn(const std::string& line) {
-    if (!quiet_ && said_.insert(line).second) print_warning(line);
-  }
-  void note(const std::string& line) {
-    if (verbose_ && said_.insert(line).second) print_message(line);
+/// Chunks overlap only while they fit in one part in this many of the machine's memory.
+constexpr std::int64_t kMemoryShare = 8;
+
+/// Moves the chunks of all the files through reading, filtering and writing, which overlap.
+class Conveyor {
+ public:
+  Conveyor(const FilterCommand& command, const std::vector<Paths>& files)
+      : command_(command),
+        files_(files),
+        options_{command.device ? *command.device : default_device(),
+                 command.threads,
+                 command.gpu_memory,
+                 {}},
+        bar_(files.size(), command.quiet) {}
+
+  /// Returns the inputs that failed, each of which has been reported.
+  std::vector<std::string> run(std::size_t threads) {
+    const auto source = [this](tbb::flow_control& flow) {
+      Item item = next_that_fits();
+      if (!item) flow.stop();
+      // The chunks of one file are read in turn, and whole files side by side.
+      if (item && !item->is_whole_file()) read(*item);
+      return item;
+    };
+    const auto read_whole = [](Item item) {
+      if (item->is_whole_file()) read(*item);
+      return item;
+    };
+    const auto compute = [this](Item item) {
+      if (item->gpu_start.valid()) item->gpu_start.wait();
+      if (!stopped_) item->job->filter(item->chunk, options_);
+      return item;
+    };
+    const auto sink = [this](const Item& item) {
+      if (!stopped_) write(*item);
+    };
+
+    using Mode = tbb::filter_mode;
+    const auto stages = tbb::make_filter<void, Item>(Mode::serial_in_order, source) &
+                        tbb::make_filter<Item, Item>(Mode::parallel, read_whole) &
+                        tbb::make_filter<Item, Item>(Mode::serial_in_order, compute) &
+                        tbb::make_filter<Item, void>(Mode::serial_in_order, sink);
+    // A chunk that does not fit ends the flow, and starts the next once the others have left.
+    do {
+      tbb::parallel_pipeline(std::min(threads, kMaxChunksUnderWay), stages);
+    } while (waiting_ && !stopped_);
+    if (stopped_) std::rethrow_exception(fatal_);
+    return failed_;
   }
 
  private:
-  bool verbose_;
-  bool quiet_;
-  std::set<std::string> said_;
-};
+  struct Parcel {
+    std::shared_ptr<FileJob> job;
+    Chunk chunk;
+    std::shared_future<void> gpu_start;
 
-class Stopwatch {
- public:
-  /// The milliseconds since the last lap.
-  double lap() {
-    const auto previous = std::exchange(start_, std::chrono::steady_clock::now());
-    return std::chrono::duration<double, std::milli>(start_ - previous).count();
+    bool is_whole_file() const { return chunk.first == 0 && chunk.is_last; }
+  };
+  using Item = std::shared_ptr<Parcel>;
+
+  Item next_that_fits() {
+    if (stopped_) return nullptr;
+    if (!waiting_) waiting_ = next();
+    if (!waiting_) return nullptr;
+    const std::int64_t held = bytes_under_way_;
+    if (held > 0 && held + waiting_->chunk.bytes > budget_) return nullptr;
+    bytes_under_way_ += waiting_->chunk.bytes;
+    return std::exchange(waiting_, nullptr);
   }
 
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
+  Item next() {
+    if (!open_) {
+      if (next_file_ == files_.size()) return nullptr;
+      open_ = std::make_shared<FileJob>(command_, files_[next_file_], bar_);
+      if (!gpu_start_.valid() && !open_->fault()) start_gpu(*open_, files_.size() - next_file_);
+      ++next_file_;
+    }
+    Item item = std::make_shared<Parcel>(Parcel{open_, open_->next_chunk(), gpu_start_});
+    if (item->chunk.is_last) open_.reset();
+    return item;
+  }
 
-Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input, Log& log) {
-  Pipeline pipeline;
-  int number = 0;
-  for (const auto& [name, step] : command.steps) {
-    recipes::Step made;
+  /// CUDA starts while the first chunks are read. The first file stands for all that are left.
+  void start_gpu(const FileJob& job, std::size_t files) {
+    Workload workload = job.workload();
+    workload.volumes *= static_cast<std::int64_t>(files);
+    gpu_start_ = std::async(std::launch::async, warm_up, job.pipeline(), workload, options_);
+  }
+
+  // Isolated, so that a thread which waits for a stage's own tasks does not start another stage.
+  static void read(Parcel& parcel) {
+    tbb::this_task_arena::isolate([&] { parcel.job->read(parcel.chunk); });
+  }
+
+  void write(Parcel& parcel) {
+    tbb::this_task_arena::isolate([&] { parcel.job->write(parcel.chunk); });
+    parcel.chunk.memory.reset();
+    bytes_under_way_ -= parcel.chunk.bytes;
+    if (parcel.chunk.is_last) report(*parcel.job);
+  }
+
+  void report(FileJob& job) {
     try {
-      made = step->make(input);
-    } catch (const InvalidArgument& error) {
-      throw InvalidArgument(text(name, ": ", error.what()));
+      if (job.fault()) std::rethrow_exception(job.fault());
+    } catch (const std::exception& error) {
+      // Every other file would meet a fault of the device too.
+      if (!command_.is_batch() || dynamic_cast<const DeviceError*>(&error) != nullptr) {
+        fatal_ = job.fault();
+        stopped_ = true;
+        return;
+      }
+      job.log().error(cause_of(error));
+      failed_.push_back(job.paths().input);
     }
-    ++number;
-    for (const std::string& warning : made.warnings) log.warn(text(name, ": ", warning));
-    for (const Operation& operation : made.pipeline) {
-      log.note(text("step ", number, ", ", name, ": ", describe(operation)));
-      pipeline.push_back(operation);
-    }
+    job.log().flush();
   }
-  return pipeline;
-}
 
-VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input) {
-  if (command.keep_type) return input.type;
-  const bool wide = input.stored_type == VoxelType::Float64;
-  return command.type.value_or(wide ? VoxelType::Float64 : VoxelType::Float32);
-}
+  const FilterCommand& command_;
+  const std::vector<Paths>& files_;
+  const RunOptions options_;
+  const std::int64_t budget_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / kMemoryShare;
+  ProgressBar bar_;
 
-std::shared_ptr<void> allocate_frame(const std::string& path, const io::VolumeInfo& info) {
-  try {
-    return allocate_host(info.size.product() * size_of(info.type));
-  } catch (const OutOfMemory& error) {
-    throw io::FileError(path, error.what());
-  }
+  std::size_t next_file_ = 0;
+  std::shared_ptr<FileJob> open_;  ///< The file that has chunks still to start.
+  Item waiting_;
+  std::shared_future<void> gpu_start_;
+  std::atomic<std::int64_t> bytes_under_way_ = 0;
+  std::vector<std::string> failed_;
+
+  // Thrown once the stages are empty: TBB would leak what is in them, temporary files included.
+  std::exception_ptr fatal_;
+  std::atomic<bool> stopped_ = false;
+};
+
+std::string summary(const Plan& plan, const std::vector<std::string>& failed) {
+  std::string line =
+      text(plan.files.size() - failed.size(), " of ", plan.files.size() + plan.skipped, " written");
+  if (plan.skipped > 0) line += text(", ", plan.skipped, " already there");
+  if (!failed.empty()) line += text(", ", failed.size(), " failed:");
+  for (const std::string& input : failed) line += " " + input;
+  return line;
 }
 
 }  // namespace
 
 void filter(const FilterCommand& command) {
   io::remove_temporary_files_on_signals();
-  const RunOptions options{
-      command.device ? *command.device : default_device(), command.threads, command.gpu_memory, {}};
-  // The engine caps its own threads, and this caps those that compress.
+  const Plan plan = make_plan(command);
+
   constexpr auto kThreads = tbb::global_control::max_allowed_parallelism;
-  const std::size_t cores = tbb::global_control::active_value(kThreads);
-  const tbb::global_control cap(
-      kThreads, command.threads > 0 ? std::min<std::size_t>(command.threads, cores) : cores);
+  std::size_t threads = tbb::global_control::active_value(kThreads);
+  if (command.threads > 0) threads = std::min<std::size_t>(command.threads, threads);
+  const tbb::global_control cap(kThreads, threads);
 
-  Log log(command);
-  Stopwatch watch;
-  io::VolumeReader reader(command.input);
-  for (const std::string& warning : reader.warnings()) log.warn(warning);
-  const Pipeline pipeline = make_pipeline(command, reader.info(), log);
-
-  io::VolumeInfo info = reader.info();
-  info.type = output_type(command, reader.info());
-  reader.scale_for(info.type);
-  if (info.holds_labels && !pipeline.empty()) {
-    log.warn(command.input + ": its values are labels, which filtering mixes");
-    info.holds_labels = false;
+  const std::vector<std::string> failed = Conveyor(command, plan.files).run(threads);
+  if (!failed.empty()) throw Error(summary(plan, failed));
+  if (!command.quiet && (command.is_batch() || plan.skipped > 0)) {
+    print_message(summary(plan, failed));
   }
-  io::VolumeWriter writer(command.output, info);
-  for (const std::string& warning : writer.warnings()) log.warn(warning);
-
-  // CUDA starts while the first frame is read.
-  const Workload workload{info.size, reader.info().type, info.type, info.frames};
-  const auto starting =
-      std::async(std::launch::async, [&] { warm_up(pipeline, workload, options); });
-
-  std::shared_ptr<void> memory;
-  std::int64_t saturated = 0;
-  double reading = 0;
-  double filtering = 0;
-  double writing = 0;
-  for (std::int64_t frame = 0; frame < info.frames; ++frame) {
-    const ConstView input = reader.read();
-    reading += watch.lap();
-
-    starting.wait();
-    if (!memory) memory = allocate_frame(command.output, info);
-    const View output = View::packed(memory.get(), info.type, input.box);
-    const RunReport report = run(pipeline, input, output, options);
-    if (!report.fallback.empty()) log.warn("using the CPU: " + report.fallback);
-    log.note("device: " + to_string(report.device));
-    for (const std::string& operation : report.operations) log.note("ran: " + operation);
-    saturated += report.saturated_voxels;
-    filtering += watch.lap();
-
-    writer.write(output);
-    writing += watch.lap();
-  }
-  writer.commit();
-  writing += watch.lap();
-
-  if (saturated > 0) {
-    log.warn(text(command.output, ": ", saturated, saturated == 1 ? " voxel" : " voxels",
-                  " did not fit ", to_string(info.type), " and saturated; --type ",
-                  is_integer(info.type) ? "float32" : "float64", " keeps every value"));
-  }
-  log.note(text(std::fixed, std::setprecision(1), "read ", reading, " ms, filter ", filtering,
-                " ms, write ", writing, " ms"));
 }
 
 }  // namespace volfilt::cli

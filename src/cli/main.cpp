@@ -1,5 +1,4 @@
 #include <cstdio>
-#include <new>
 
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -45,9 +44,7 @@ int main(int argc, char** argv) {
     return Done;
   } catch (const volfilt::InvalidArgument& error) {
     return fail(WrongUsage, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(Failed, "out of memory");
   } catch (const std::exception& error) {
-    return fail(Failed, error.what());
+    return fail(Failed, cause_of(error));
   }
 }

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "cli/log.h"
+#include "cli/plan.h"
+#include "cli/preview.h"
+#include "cli/progress_bar.h"
+#include "io/volume_file.h"
+#include "volfilt/run.h"
+
+namespace volfilt::cli {
+
+/// Consecutive frames of one file, which are read, filtered and written together.
+struct Chunk {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;  ///< Of `memory`, which `FileJob::read` allocates.
+  bool is_last = false;
+
+  std::shared_ptr<void> memory;
+  std::vector<Frame> frames;
+};
+
+/// The way of one input to its output.
+///
+/// Each stage takes the chunks in order, and different stages may run at once. None throws: the
+/// first fault is kept for `fault`, and the stages do nothing after it.
+class FileJob {
+ public:
+  /// Reads the header, makes the pipeline and creates the temporary files.
+  FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar);
+
+  /// After a fault, an empty last one.
+  Chunk next_chunk();
+
+  void read(Chunk& chunk);
+  void filter(const Chunk& chunk, RunOptions options);
+
+  /// The last chunk gives the output its name.
+  void write(const Chunk& chunk);
+
+  std::exception_ptr fault() const;
+  const Paths& paths() const { return paths_; }
+  const Pipeline& pipeline() const { return pipeline_; }
+  const Workload& workload() const { return workload_; }
+  Log& log() { return log_; }
+
+ private:
+  template <class Work>
+  void attempt(double& milliseconds, const Work& work);
+
+  void open(const FilterCommand& command);
+  void commit();
+  std::int64_t slot_bytes(VoxelType type) const;
+
+  /// Moves the bar by a stage's `share` of the chunk's part of this file.
+  void advance(const Chunk& chunk, double share);
+
+  Paths paths_;
+  Log log_;
+  ProgressBar& bar_;
+
+  std::optional<io::VolumeReader> reader_;
+  std::optional<io::VolumeWriter> writer_;
+  std::optional<Preview> preview_;
+  Pipeline pipeline_;
+  Workload workload_;
+
+  std::int64_t next_frame_ = 0;
+  bool seeks_nan_ = false;
+  std::int64_t saturated_ = 0;
+  struct {
+    double read = 0;
+    double filter = 0;
+    double write = 0;
+  } milliseconds_;
+
+  mutable std::mutex mutex_;  ///< For the members below, which every stage touches.
+  std::exception_ptr fault_;
+  double progress_ = 0;
+};
+
+}  // namespace volfilt::cli

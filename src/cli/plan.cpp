@@ -1,0 +1,110 @@
+#include "cli/plan.h"
+
+#include <filesystem>
+#include <map>
+
+#include "cli/pattern.h"
+#include "io/output_file.h"
+#include "io/strings.h"
+#include "io/volume_file.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::text;
+
+fs::file_status status_of(const std::string& path) {
+  std::error_code unreadable;  // Whoever opens the file reports that.
+  return fs::status(path, unreadable);
+}
+
+/// One spelling for all the ways to a file, which need not exist.
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? path : real.string();
+}
+
+std::vector<std::string> files_read(const Paths& paths) {
+  std::vector<std::string> files = {paths.input};
+  const bool stands_alone =
+      io::has_extension(paths.input, ".nii") || io::has_extension(paths.input, ".nii.gz");
+  if (stands_alone || fs::is_directory(status_of(paths.input))) return files;
+  try {
+    const io::VolumeReader reader(paths.input);
+    files.insert(files.end(), reader.info().files.begin(), reader.info().files.end());
+  } catch (const Error&) {
+    // It fails again in its turn, without stopping the others.
+  }
+  return files;
+}
+
+std::vector<std::string> files_written(const Paths& paths) {
+  std::vector<std::string> files = {paths.output};
+  if (io::has_extension(paths.output, ".mhd")) {
+    files.push_back(fs::path(paths.output).replace_extension(".raw"));
+  }
+  if (!paths.preview.empty()) files.push_back(paths.preview);
+  return files;
+}
+
+void check_clashes(const std::vector<Paths>& batch) {
+  std::map<std::string, const Paths*> writers;
+  for (const Paths& paths : batch) {
+    for (const std::string& file : files_written(paths)) {
+      const auto [first, is_new] = writers.emplace(real_path(file), &paths);
+      if (is_new) continue;
+      throw InvalidArgument(text(first->second->input, " and ", paths.input, " would both make ",
+                                 file, "; give each its own with {dir} and {name}"));
+    }
+  }
+  for (const Paths& paths : batch) {
+    for (const std::string& file : files_read(paths)) {
+      const auto writer = writers.find(real_path(file));
+      if (writer == writers.end() || writer->second == &paths) continue;
+      throw InvalidArgument(text("the output of ", writer->second->input, " would replace ", file,
+                                 ", which is also an input; leave that out, or change -o"));
+    }
+  }
+}
+
+void check_folders(const Paths& paths) {
+  // A missing input, whose {dir} may be missing too, fails alone.
+  if (!fs::exists(status_of(paths.input))) return;
+  for (const std::string& file : files_written(paths)) {
+    if (fs::is_directory(status_of(io::folder_of(file) + "."))) continue;
+    throw io::FileError(file, "its folder does not exist; create it first");
+  }
+}
+
+bool is_done(const Paths& paths) {
+  if (io::same_file(paths.input, paths.output)) {
+    throw InvalidArgument(paths.input +
+                          " is its own output, so --skip-existing cannot tell if it is done");
+  }
+  return fs::is_regular_file(status_of(paths.output));
+}
+
+}  // namespace
+
+Plan make_plan(const FilterCommand& command) {
+  std::vector<Paths> all;
+  all.reserve(command.inputs.size());
+  for (const std::string& input : command.inputs) {
+    all.push_back(
+        {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
+  }
+  if (command.is_batch()) check_clashes(all);
+
+  Plan plan;
+  for (const Paths& paths : all) {
+    check_folders(paths);
+    if (!command.skip_existing || !is_done(paths)) plan.files.push_back(paths);
+  }
+  plan.skipped = all.size() - plan.files.size();
+  return plan;
+}
+
+}  // namespace volfilt::cli

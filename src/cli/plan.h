@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.h"
+
+namespace volfilt::cli {
+
+/// One input, and the files that are made from it.
+struct Paths {
+  std::string input;
+  std::string output;
+  std::string preview;  ///< Empty for none.
+};
+
+struct Plan {
+  std::vector<Paths> files;  ///< In the order of the command line.
+  std::size_t skipped = 0;   ///< Inputs that `--skip-existing` leaves out.
+};
+
+/// Fills in the patterns. Throws, before any work, if a file would be written twice, would replace
+/// another input, or has no folder.
+Plan make_plan(const FilterCommand& command);
+
+}  // namespace volfilt::cli
