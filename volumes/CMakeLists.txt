@@ -1,5 +1,6 @@
 add_library(volfilt_volumes OBJECT
   check_views.cpp fft_blocks.cpp gaussian_taps.cpp names.cpp operations.cpp recipes.cpp
-  recursion.cpp)
+  recursion.cpp
+  resample_kernel.cpp)
 target_include_directories(volfilt_volumes PUBLIC include detail)
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -8,13 +8,13 @@ target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 add_executable(volfilt_cli
   console.cpp file_job.cpp nan_scan.cpp pattern.cpp plan.cpp progress_bar.cpp
   command_line.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
-  steps/convolve.cpp steps/gaussian.cpp steps/separable.cpp)
+  json.cpp side_files.cpp steps/convolve.cpp steps/gaussian.cpp steps/separable.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(volfilt_cli PRIVATE volfilt_io volfilt_preview CLI11::CLI11 TBB::tbb)
-# Only two files loop over voxels. Optimising the rest would only lengthen the build.
+# Only three files loop over voxels. Optimising the rest would only lengthen the build.
 target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
-set_source_files_properties(info.cpp nan_scan.cpp
+set_source_files_properties(info.cpp nan_scan.cpp side_files.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 install(TARGETS volfilt_cli)

@@ -165,7 +165,7 @@ std::string program_help() {
   std::string text =
       "Filter 3D medical volumes on the GPU or the CPU.\n\n"
       "Usage: volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]\n"
-      "       volfilt info FILE     Describe a volume\n"
+      "       volfilt info FILE     Describe a volume; --json is for scripts\n"
       "       volfilt devices       List the CPU and the GPUs\n"
       "       volfilt STEP --help   Show a step's options\n"
       "       volfilt --version\n\n"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "cli/command_line.h"
 
 namespace volfilt::cli {
@@ -9,7 +7,7 @@ namespace volfilt::cli {
 void filter(const FilterCommand& command);
 
 /// Prints a file's header and the range of its values. It reads every voxel, so damage shows.
-void print_info(const std::string& path);
+void print_info(const Arguments& arguments);
 
 void print_devices();
 

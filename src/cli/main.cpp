@@ -16,10 +16,7 @@ void dispatch(const Arguments& arguments) {
   } else if (first == "--version") {
     std::puts("volfilt " VOLFILT_VERSION);
   } else if (first == "info") {
-    if (arguments.size() != 2 || arguments[1][0] == '-') {
-      throw InvalidArgument("info takes one file and no options: volfilt info FILE");
-    }
-    print_info(arguments[1]);
+    print_info({arguments.begin() + 1, arguments.end()});
   } else if (first == "devices") {
     if (arguments.size() != 1) throw InvalidArgument("devices takes no arguments");
     print_devices();

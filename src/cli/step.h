@@ -21,6 +21,7 @@ class Step {
   /// Throws `InvalidArgument` if an option is missing or two conflict. No file is open yet.
   virtual void check() const = 0;
 
+  /// Called once for each input of a batch, so a step keeps its own files in a `ReadOnce`.
   virtual recipes::Step make(const io::VolumeInfo& input) const = 0;
 };
 

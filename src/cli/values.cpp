@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "io/strings.h"
-#include "io/volume_file.h"
-#include "volfilt/run.h"
+#include "volfilt/detail/text.h"
+#include "volfilt/error.h"
 
 namespace volfilt::cli {
 namespace {
@@ -70,18 +70,8 @@ std::int64_t parse_size(const std::string& value) {
   throw InvalidArgument("'" + value + "' is not a size with a unit, such as 512M or 2G");
 }
 
-Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings) {
-  io::VolumeReader reader(path);
-  if (reader.info().frames != 1) {
-    throw io::FileError(
-        path, "a kernel has one frame, and this file has " + std::to_string(reader.info().frames));
-  }
-  warnings.insert(warnings.end(), reader.warnings().begin(), reader.warnings().end());
-  reader.scale_for(VoxelType::Float64);
-  const ConstView stored = reader.read();
-  Kernel kernel{stored.box.size, std::vector<double>(stored.box.voxels())};
-  run({}, stored, view_of(kernel.weights.data(), kernel.size), {Device::cpu(), 1, 0, {}});
-  return kernel;
+std::string spacing_text(const Spacing& spacing) {
+  return detail::text(spacing[0], " x ", spacing[1], " x ", spacing[2], " mm");
 }
 
 Option boundary_option(Boundary& target) {

@@ -22,9 +22,8 @@ Lengths parse_lengths(const std::string& value, recipes::Length::Unit unit);
 /// Bytes, from a number and a binary unit: `512M`, `1.5GiB`.
 std::int64_t parse_size(const std::string& value);
 
-/// The weights in a volume file, in its own index order. Throws `io::FileError`, and adds the
-/// file's warnings to `warnings`.
-Kernel read_kernel(const std::string& path, std::vector<std::string>& warnings);
+/// Such as "1 x 1 x 2.5 mm".
+std::string spacing_text(const Spacing& spacing);
 
 Option boundary_option(Boundary& target);
 

@@ -1,7 +1,10 @@
+#include "cli/side_files.h"
 #include "cli/step.h"
 #include "cli/values.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/parse_name.h"
+#include "volfilt/detail/text.h"
+#include "volfilt/resample_kernel.h"
 
 namespace volfilt::cli {
 namespace {
@@ -13,7 +16,9 @@ class Convolution final : public Step {
   Options options() override {
     return {
         {"--kernel", "FILE", "A volume of weights, of any size, applied voxel for voxel",
-         [this](const std::string& value) { path_ = value; }},
+         [this](const std::string& value) { file_.path = value; }},
+        flag("--resample-kernel", "Resample the kernel to the image's spacing, keeping its sum",
+             resample_),
         flag("--normalize", "Divide the kernel by its sum", normalize_),
         {"--method", "NAME", "auto (default), direct or fft",
          [this](const std::string& value) {
@@ -24,23 +29,40 @@ class Convolution final : public Step {
   }
 
   void check() const override {
-    if (path_.empty()) throw InvalidArgument("give the weights with --kernel FILE");
+    if (file_.path.empty()) throw InvalidArgument("give the weights with --kernel FILE");
   }
 
-  recipes::Step make(const io::VolumeInfo& /*input*/) const override {
-    std::vector<std::string> warnings;
-    const recipes::Convolution recipe{read_kernel(path_, warnings), normalize_, boundary_, method_};
+  recipes::Step make(const io::VolumeInfo& input) const override {
+    const KernelFile& file = file_.get();
     try {
-      recipes::Step step = recipe.make();
-      step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
+      const auto [kernel, warnings] = kernel_for(file, input);
+      recipes::Step step = recipes::Convolution{kernel, normalize_, boundary_, method_}.make();
+      step.warnings.insert(step.warnings.end(), file.warnings.begin(), file.warnings.end());
+      for (const std::string& line : warnings) step.warnings.push_back(file_.path + ": " + line);
       return step;
     } catch (const InvalidArgument& error) {
-      throw io::FileError(path_, error.what());
+      throw io::FileError(file_.path, error.what());
     }
   }
 
  private:
-  std::string path_;
+  ResampledKernel kernel_for(const KernelFile& file, const io::VolumeInfo& input) const {
+    Spacing wanted = input.affine.spacing();
+    // The thickness of a single slice is often a default, and says nothing.
+    for (int axis = 0; axis < 3; ++axis) {
+      if (input.size[axis] == 1) wanted[axis] = file.spacing[axis];
+    }
+    if (!needs_resampling(file.kernel, file.spacing, wanted)) return {file.kernel, {}};
+    if (resample_) return resample_kernel(file.kernel, file.spacing, wanted);
+    return {
+        file.kernel,
+        {detail::text("its spacing is ", spacing_text(file.spacing), " and the image's is ",
+                      spacing_text(input.affine.spacing()),
+                      ". It is applied voxel for voxel; --resample-kernel keeps its size in mm")}};
+  }
+
+  ReadOnce<KernelFile> file_;
+  bool resample_ = false;
   bool normalize_ = false;
   Boundary boundary_ = Boundary::Clamp;
   Convolve::Method method_ = Convolve::Method::Auto;
@@ -51,7 +73,7 @@ class Convolution final : public Step {
 StepKind convolve_step() {
   return {"convolve",
           "Convolve with a 3D kernel from a file",
-          {"pet.nii -o blurred.nii convolve --kernel psf.nii --normalize",
+          {"pet.nii -o blurred.nii convolve --kernel psf.nii --resample-kernel --normalize",
            "ct.mha -o edges.mha convolve --kernel laplacian.mha --boundary mirror"},
           create_step<Convolution>};
 }

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "cli/side_files.h"
 #include "cli/step.h"
 #include "cli/values.h"
 #include "volfilt/detail/parse_name.h"
@@ -29,6 +30,10 @@ class Gaussian final : public Step {
            recipe_.method =
                detail::parse_name<recipes::Gaussian::Method>(value, kMethods, "method");
          }},
+        {"--mask", "FILE", "Blur only where this volume is not 0. The rest becomes 0",
+         [this](const std::string& value) { mask_.path = value; }},
+        flag("--ignore-nan", "Treat NaN as missing: it stays, and does not spread",
+             recipe_.ignore_nan),
         boundary_option(recipe_.boundary),
     };
   }
@@ -37,9 +42,12 @@ class Gaussian final : public Step {
     if (sigma_.has_value() == fwhm_.has_value()) {
       throw InvalidArgument("give either --sigma or --fwhm, such as --fwhm 6");
     }
-    if (recipe_.method == recipes::Gaussian::Method::Recursive &&
-        recipe_.boundary != Boundary::Clamp) {
+    if (recipe_.method != recipes::Gaussian::Method::Recursive) return;
+    if (recipe_.boundary != Boundary::Clamp) {
       throw InvalidArgument("--method recursive has only --boundary clamp");
+    }
+    if (!mask_.path.empty() || recipe_.ignore_nan) {
+      throw InvalidArgument("--method recursive takes neither --mask nor --ignore-nan");
     }
   }
 
@@ -51,13 +59,18 @@ class Gaussian final : public Step {
     for (int axis = 0; axis < 3; ++axis) {
       if (input.size[axis] == 1) recipe.sigma[axis].value = 0;
     }
-    return recipe.make(input.affine.spacing());
+    std::vector<std::string> warnings;
+    if (!mask_.path.empty()) recipe.mask = mask_.get().on_grid_of(input, warnings);
+    recipes::Step step = recipe.make(input.affine.spacing());
+    step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
+    return step;
   }
 
  private:
   recipes::Gaussian recipe_;
   std::optional<Lengths> sigma_;
   std::optional<Lengths> fwhm_;
+  ReadOnce<MaskFile> mask_;
 };
 
 }  // namespace
@@ -66,6 +79,7 @@ StepKind gaussian_step() {
   return {"gaussian",
           "Blur with a Gaussian",
           {"t1.nii.gz -o smooth.nii.gz gaussian --fwhm 6",
+           "bold.nii.gz -o smooth.nii.gz gaussian --fwhm 6 --mask brain.nii.gz",
            "ct.mha -o in_plane.mha gaussian --sigma 1.5,1.5,0",
            "ct.mha -o like_scipy.mha gaussian --sigma 2vox --method sampled --boundary reflect"},
           create_step<Gaussian>};
