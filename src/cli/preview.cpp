@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cli/canvas.h"
-#include "io/strings.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/text.h"
 
@@ -92,9 +91,6 @@ void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slic
 }
 
 io::OutputFile open_png(const std::string& path) {
-  if (!io::has_extension(path, ".png")) {
-    throw InvalidArgument("a preview's name ends in .png, and '" + path + "' does not");
-  }
   try {
     return io::OutputFile(path);
   } catch (const Error& error) {

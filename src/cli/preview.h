@@ -16,8 +16,7 @@ namespace volfilt::cli {
 ///     preview.commit();
 class Preview {
  public:
-  /// Throws `InvalidArgument` unless the name ends in `.png`, and `io::FileError` if the path
-  /// cannot be written. Nothing appears there until `commit`.
+  /// Throws `io::FileError` if the path cannot be written. Nothing appears there until `commit`.
   Preview(std::string path, const io::VolumeInfo& info);
 
   /// Each copies what it needs of the frame, which may be of any type.

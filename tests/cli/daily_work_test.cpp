@@ -5,8 +5,7 @@
 #include <numeric>
 
 #include "cli/fixtures.h"
-#include "cli/preview.h"
-#include "io/volume_file.h"
+#include "cli/slices.h"
 #include "volfilt/resample_kernel.h"
 
 namespace volfilt::test {
@@ -166,17 +165,16 @@ template <class Field>
 Volume<std::uint32_t> preview_of(Index3 size, const io::Affine& affine, Field at) {
   io::VolumeInfo info = grid(size);
   info.affine = affine;
-  Volume<float> image(size);
+  Volume<double> image(size);
   for_each_position(image.box, [&](Index3 index) {
     io::Vector3 place = affine.origin;
     for (int i = 0; i < 9; ++i) place[i % 3] += affine.axes[i / 3][i % 3] * double(index[i / 3]);
-    image[index] = static_cast<float>(at(place));
+    image[index] = at(place);
   });
   const TemporaryFolder folder;
-  cli::Preview preview(folder.path("p.png"), info);
-  preview.set_before(image.view());
-  preview.set_after(image.view());
-  preview.commit();
+  save(folder.path("in.nii"), info, image.voxels);
+  EXPECT_EQ(Program(folder, "in.nii -o out.nii --preview p.png gaussian --sigma 0").wait().status,
+            0);
 
   png_image png = {};
   png.version = PNG_IMAGE_VERSION;
@@ -219,12 +217,10 @@ TEST(Preview, KeepsProportionsAndShowsOneNanInALargeImage) {
   EXPECT_THAT(preview_of({1000, 30, 1}, {}, one_nan).voxels, ::testing::Contains(0xffff00ff));
 }
 
-TEST(Preview, FailsAtOnceAndLeavesNothing) {
-  const TemporaryFolder folder;
-  EXPECT_THROW(cli::Preview(folder.path("absent/p.png"), grid(kCube)), io::FileError);
-  EXPECT_THROW(cli::Preview(folder.path("scan.nii"), grid(kCube)), InvalidArgument);
-  { const cli::Preview abandoned(folder.path("p.png"), grid(kCube)); }
-  EXPECT_THAT(folder.names(), ElementsAre());
+TEST_F(CommandLine, AFailureLeavesNoPreview) {
+  const std::string blur = " gaussian --sigma 1";
+  expect_failure(1, "in.nii -o out.nii --preview absent/p.png" + blur, "absent/p.png: its folder");
+  expect_failure(1, "in.nii -o out.nii --preview p.png" + blur, "cannot be written", 400);
 }
 
 }  // namespace
