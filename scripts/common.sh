@@ -12,9 +12,8 @@ everything=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON -DVOLFILT_BENCH
 
 declare -A debian_packages=(
   [program]="g++ cmake ninja-build libcli11-dev libfftw3-dev libhwy-dev libisal-dev libpng-dev
-    libtbb-dev
-    zlib1g-dev"
-  [tests]="libinsighttoolkit5-dev libgmock-dev libgtest-dev mricron-data"
+    libinsighttoolkit5-dev libtbb-dev zlib1g-dev"
+  [tests]="libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
   [archive]="patchelf xz-utils"
   [lint]="clang-format clang-tidy git python3-venv shellcheck"

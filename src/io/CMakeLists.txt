@@ -6,6 +6,7 @@ find_package(ZLIB REQUIRED)
 add_library(volfilt_io STATIC
   affine.cpp byte_source.cpp data_files.cpp deflate_writer.cpp formats.cpp inflate.cpp
   output_file.cpp volume_file.cpp
+  import/client.cpp
   meta/data.cpp meta/header.cpp meta/reader.cpp meta/text_voxels.cpp meta/writer.cpp
   nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp)
 target_include_directories(volfilt_io SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
@@ -14,3 +15,7 @@ target_link_libraries(volfilt_io PUBLIC volfilt_internal
 # Most of this code runs once for each file, so -O3 would only lengthen the build.
 target_compile_options(volfilt_io PRIVATE "$<$<CONFIG:Release>:-O1>")
 set_source_files_properties(volume_file.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+
+if(VOLFILT_IMPORT)
+  add_subdirectory(import)
+endif()

@@ -1,5 +1,8 @@
 #include "io/formats.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -15,7 +18,7 @@ struct Format {
   decltype(&create_volume) create;  ///< Null for a format that is only read.
 };
 
-constexpr std::array<Format, 8> kFormats = {{
+constexpr std::array<Format, 11> kFormats = {{
     {".nii", nifti::open, nifti::create},
     {".nii.gz", nifti::open, nifti::create},
     {".hdr", nifti::open, nullptr},
@@ -24,6 +27,9 @@ constexpr std::array<Format, 8> kFormats = {{
     {".img.gz", nifti::open, nullptr},
     {".mha", meta::open, meta::create},
     {".mhd", meta::open, meta::create},
+    {".nrrd", import::open_nrrd, nullptr},
+    {".nhdr", import::open_nrrd, nullptr},
+    {".dcm", import::open_dicom, nullptr},
 }};
 
 enum class Use { Read, Write };
@@ -37,7 +43,7 @@ const Format& format_of(const std::string& path, Use use) {
   }
   throw InvalidArgument(std::string("not a format that volfilt ") +
                         (use == Use::Read ? "reads" : "writes") + "; the name must end in " +
-                        alternatives(known));
+                        alternatives(known) + (use == Use::Read ? ", or be a DICOM folder" : ""));
 }
 
 }  // namespace
@@ -58,7 +64,20 @@ std::int64_t stored_bytes(const VolumeInfo& info) {
   return bytes;
 }
 
+bool has_dicom_magic(const std::string& path) {
+  constexpr std::size_t kPreambleBytes = 128;
+  std::array<char, kPreambleBytes + 4> start{};
+  FileSource(path).read_up_to(start.data(), start.size());
+  return std::string_view(&start[kPreambleBytes], 4) == "DICM";
+}
+
 StoredVolume open_volume(const std::string& path) {
+  const auto names = [&](const Format& format) { return has_extension(path, format.extension); };
+  if (std::none_of(kFormats.begin(), kFormats.end(), names)) {
+    struct stat status {};
+    const bool folder = ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+    if (folder || has_dicom_magic(path)) return import::open_dicom(path);
+  }
   return format_of(path, Use::Read).open(path);
 }
 

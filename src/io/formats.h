@@ -45,7 +45,7 @@ class VolumeSink {
 /// The bytes in all stored frames. Throws if a dimension is below 1 or the product is absurd.
 std::int64_t stored_bytes(const VolumeInfo& info);
 
-// These choose the format by the path's extension.
+// These choose the format by the path's extension. A folder is DICOM.
 StoredVolume open_volume(const std::string& path);
 std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
                                           std::optional<Compression> compression);
@@ -61,5 +61,13 @@ StoredVolume open(const std::string& path);
 std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
                                    std::optional<Compression> compression);
 }  // namespace meta
+
+namespace import {
+StoredVolume open_nrrd(const std::string& path);
+StoredVolume open_dicom(const std::string& path);
+}  // namespace import
+
+/// Whether a file starts with DICOM's preamble. Its name need not show it.
+bool has_dicom_magic(const std::string& path);
 
 }  // namespace volfilt::io
