@@ -218,7 +218,7 @@ TEST_F(CommandLine, FailuresLeaveNothing) {
   expect_failure(1, "in.nii -o out.nii" + blur, "out.nii: cannot be written", 400);
   save(folder.path("k.nii"), grid({2, 1, 1}), {1, NAN});
   expect_failure(1, "in.nii -o out.nii convolve --kernel k.nii", "k.nii: the kernel holds NaN");
-  expect_failure(1, "in.nii -o out.nii convolve --kernel gaussian", "gaussian: not a format");
+  expect_failure(1, "in.nii -o out.nii convolve --kernel gaussian", "gaussian: cannot be opened");
 
   const Volume<double> noise = random_volume<double>({20, 20, 60});
   for (const std::string name : {"cut.nii.gz", "cut.mha"}) {
