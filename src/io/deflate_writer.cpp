@@ -33,7 +33,7 @@ class DeflateWriter::Block {
     return this;
   }
 
-  Block* deflate(Compression compression) {
+  Block* deflate(Compression compression, bool integers) {
     switch (compression) {
       case Compression::None:
         with_zlib(Z_NO_COMPRESSION);
@@ -42,7 +42,12 @@ class DeflateWriter::Block {
         with_isal(1);
         break;
       case Compression::Default:
+
         with_isal(2);
+        // Smooth integers abound in short repeats, which ISA-L misses at every level. That costs
+        // up to a fifth, but only where they compress well.
+        if (integers && output_bytes_ < count_ * 6 / 10) with_zlib(4);
+
         break;
       case Compression::Small:
         with_zlib(Z_DEFAULT_COMPRESSION);
@@ -93,10 +98,12 @@ class DeflateWriter::Block {
   std::array<std::uint8_t, kBlockBytes + 1024> output_;  // Noise grows by 5 bytes in 64 KiB.
 };
 
-DeflateWriter::DeflateWriter(OutputFile& file, Wrapper wrapper, Compression compression)
+DeflateWriter::DeflateWriter(OutputFile& file, Wrapper wrapper, Compression compression,
+                             VoxelType type)
     : file_(file),
       gzip_(wrapper == Wrapper::Gzip),
       compression_(compression),
+      integers_(is_integer(type)),
       blocks_(2 * tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)),
       checksum_(gzip_ ? 0 : 1) {
   if (gzip_) {
@@ -124,7 +131,7 @@ void DeflateWriter::write(const void* data, std::int64_t count) {
     done += part;
     return block->assign(input, part);
   };
-  const auto deflate = [&](Block* block) { return block->deflate(compression_); };
+  const auto deflate = [&](Block* block) { return block->deflate(compression_, integers_); };
   const auto store = [&](const Block* block) { block->write_to(file_); };
 
   using Mode = tbb::filter_mode;

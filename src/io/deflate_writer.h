@@ -6,6 +6,7 @@
 
 #include "io/compression.h"
 #include "io/output_file.h"
+#include "volfilt/voxel_type.h"
 
 namespace volfilt::io {
 
@@ -15,7 +16,7 @@ class DeflateWriter {
  public:
   enum class Wrapper { Gzip, Zlib };
 
-  DeflateWriter(OutputFile& file, Wrapper wrapper, Compression compression);
+  DeflateWriter(OutputFile& file, Wrapper wrapper, Compression compression, VoxelType type);
   ~DeflateWriter();
 
   void write(const void* data, std::int64_t count);
@@ -29,6 +30,7 @@ class DeflateWriter {
   OutputFile& file_;
   bool gzip_;
   Compression compression_;
+  bool integers_;
   std::vector<std::unique_ptr<Block>> blocks_;  ///< A ring, with a place for each block in flight.
   std::uint32_t checksum_;
   std::uint32_t length_ = 0;  ///< Modulo 2^32, as gzip stores it.

@@ -1,82 +1,18 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cmath>
+#include <future>
 #include <random>
 
-#include "io/samples.h"
-#include "io/volume_file.h"
-#include "support/program.h"
+#include "io/files.h"
 
 namespace volfilt::test {
 namespace {
 
-using namespace std::string_literals;
 using std::int16_t;
-using ::testing::DoubleNear;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::Pointwise;
-using Numbers = std::vector<double>;
-
-Numbers rows_of(const io::Affine& affine) {
-  Numbers rows;
-  for (int i = 0; i < 3; ++i) {
-    rows.insert(rows.end(),
-                {affine.axes[0][i], affine.axes[1][i], affine.axes[2][i], affine.origin[i]});
-  }
-  return rows;
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
-std::string flipped(std::string bytes, std::size_t from_end) {
-  bytes[bytes.size() - from_end] ^= 1;
-  return bytes;
-}
-
-const Numbers kUpright = {2, 0, 0, 0, 0, 3, 0, 0, 0, 0, 4, 0};
-const Numbers kTurned = {0, -3, 0, 10, 2, 0, 0, 20, 0, 0, -4, 30};
-const Numbers kSheared = {2, 0, 0, 10, 0, 3, 2.4, 20, 0, 0, 3.2, 30};
-
-class Files : public ::testing::Test {
- protected:
-  Loaded open(const std::string& name, const std::string& bytes) {
-    return load(folder.write(name, bytes));
-  }
-
-  static void expect_place(const Loaded& loaded, const Numbers& rows) {
-    EXPECT_THAT(rows_of(loaded.info.affine), Pointwise(DoubleNear(1e-5), rows));
-  }
-
-  void expect_sample(const std::string& name, const std::string& bytes, const Numbers& rows) {
-    SCOPED_TRACE(name + ": " + ::testing::PrintToString(bytes.substr(0, 400)));
-    const Loaded loaded = open(name, bytes);
-    EXPECT_EQ(to_string(loaded.info.size), "4x3x2");
-    EXPECT_EQ(loaded.values, sample_values());
-    EXPECT_THAT(loaded.warnings, IsEmpty());
-    expect_place(loaded, rows);
-  }
-
-  template <class Work>
-  static void expect_error(const Work& work, const std::string& name, const std::string& cause) {
-    EXPECT_THAT(work, ::testing::ThrowsMessage<io::FileError>(
-                          ::testing::AllOf(HasSubstr(name + ": "), HasSubstr(cause))));
-  }
-
-  void expect_refused(const std::string& name, const std::string& bytes, const std::string& cause) {
-    expect_error([&] { open(name, bytes); }, name, cause);
-  }
-
-  TemporaryFolder folder;
-};
 
 using Nifti = Files;
 
@@ -383,6 +319,67 @@ TEST_F(Output, ManyBlocksMakeOneGzipMember) {
   const std::string bytes = folder.read("a.nii.gz");
   EXPECT_LT(bytes.size(), values.size() / 3);
   EXPECT_EQ(bytes.substr(bytes.size() - 4), bytes_of<std::uint32_t>({352 + 2 * 3003000}));
+}
+
+TEST_F(Output, EachCompressionMakesAStreamThatZlibOpens) {
+  // A smooth ball of 16-bit values, on which ISA-L alone falls well behind zlib.
+  io::VolumeInfo info = grid({128, 128, 24});
+  info.type = VoxelType::Int16;
+  Numbers values;
+  for (int i = 0; i < info.size.product(); ++i) {
+    const double r = std::hypot(i % 128 - 60.3, i / 128 % 128 - 66.1, (i >> 14) - 9.7);
+    values.push_back(r < 50 ? std::round(100 + 20 * std::sin(r / 5)) : 0);
+  }
+  const std::string voxels = bytes_of<int16_t>(values);
+  const auto data = [](const std::string& s) { return reinterpret_cast<const Bytef*>(s.data()); };
+  std::vector<Bytef> buffer(voxels.size());
+  uLongf zlib_size = buffer.size();
+  ASSERT_EQ(compress(buffer.data(), &zlib_size, data(voxels), voxels.size()), Z_OK);
+
+  using Level = io::Compression;
+  for (const Level level : {Level::None, Level::Fast, Level::Default, Level::Small}) {
+    for (const char* name : {"a.nii.gz", "a.mha", "a.mhd"}) {
+      io::VolumeWriter writer(folder.path(name), info, level);
+      writer.write(ConstView::packed(voxels.data(), info.type, {{}, info.size}));
+      writer.commit();
+      EXPECT_TRUE(load(folder.path(name)).values == values) << name;
+    }
+    EXPECT_EQ(folder.read("a.nii.gz").size() > voxels.size(), level == Level::None);
+    if (level == Level::None) continue;
+    const std::string stream = folder.read("a.zraw");
+    for (const char* name : {"a.mha", "a.mhd"}) {
+      EXPECT_THAT(folder.read(name),
+                  HasSubstr("DataSize = " + std::to_string(stream.size()) + " "));
+    }
+    uLongf size = buffer.size();
+    EXPECT_EQ(uncompress(buffer.data(), &size, data(stream), stream.size()), Z_OK);
+    EXPECT_TRUE(level == Level::Fast || stream.size() * 100 <= zlib_size * 115);
+  }
+}
+
+TEST_F(Output, RandomVolumesSurviveOnThreadsOfTheirOwn) {
+  const auto round_trips = [&](int seed) {
+    std::mt19937 random(seed);
+    const auto below = [&](int count) { return static_cast<int>(random() % count); };
+    for (int round = 0; round < 40; ++round) {
+      io::VolumeInfo info =
+          grid({1 + below(9), 1 + below(9), 1 + below(9)}, {1, 1, 1}, 1 + below(3));
+      info.type = static_cast<VoxelType>(below(10));
+      for (int i = 0; i < 9; ++i)
+        info.affine.axes[i / 3][i % 3] = below(8) / 8.0 + (i % 4 == 0 ? 2 : 0);
+      for (double& coordinate : info.affine.origin) coordinate = below(200) - 100;
+      Numbers values(info.size.product() * info.frames);
+      for (double& value : values) value = below(128);
+      const std::string path = folder.path(
+          std::to_string(seed) + std::array{".nii", ".nii.gz", ".mha", ".mhd"}[round % 4]);
+      save(path, info, values);
+      const Loaded loaded = load(path);
+      EXPECT_EQ(loaded.values, values);
+      expect_place(loaded, rows_of(info.affine));
+    }
+  };
+  const auto other = std::async(std::launch::async, round_trips, 1);
+  round_trips(2);
 }
 
 TEST_F(Output, AnUnfinishedFileLeavesTheEarlierOne) {

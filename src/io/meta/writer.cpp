@@ -104,7 +104,8 @@ class Sink final : public VolumeSink {
         header_text(info, data_file_, compressed ? std::optional(0) : std::nullopt);
     header_.write(text.data(), static_cast<std::int64_t>(text.size()));
     voxels_start_ = voxel_file().size();
-    if (compressed) deflater_.emplace(voxel_file(), DeflateWriter::Wrapper::Zlib, compression);
+    if (compressed)
+      deflater_.emplace(voxel_file(), DeflateWriter::Wrapper::Zlib, compression, info.type);
   }
 
   void write(const void* voxels, std::int64_t bytes) override {

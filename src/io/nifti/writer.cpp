@@ -41,8 +41,8 @@ class Sink final : public VolumeSink {
   Sink(const std::string& path, const VolumeInfo& info, std::optional<Compression> compression)
       : file_(path) {
     if (has_extension(path, ".gz")) {
-      gzip_.emplace(file_, DeflateWriter::Wrapper::Gzip,
-                    compression.value_or(Compression::Default));
+      gzip_.emplace(file_, DeflateWriter::Wrapper::Gzip, compression.value_or(Compression::Default),
+                    info.type);
     }
     const std::string header = encode(header_for(info));
     write(header.data(), static_cast<std::int64_t>(header.size()));

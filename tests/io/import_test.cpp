@@ -1,0 +1,220 @@
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "io/files.h"
+
+namespace volfilt::test {
+namespace {
+
+class Nrrd : public Files {
+ protected:
+  const std::string kVoxels = bytes_of<std::int16_t>(sample_values());
+  const std::string kHeader =
+      "NRRD0004\ntype: short\ndimension: 3\nsizes: 4 3 2\nendian: little\nencoding: raw\n"
+      "space: RAS\nspace directions: (0,2,0) (-3,0,0) (0,0,-4)\nspace origin: (10,20,30)\n";
+
+  std::string with(const std::string& from, const std::string& to) const {
+    return replaced(kHeader, from, to) + "\n";
+  }
+};
+
+TEST_F(Nrrd, ReadsEachEncoding) {
+  std::string numbers;
+  for (const double value : sample_values()) numbers += std::to_string(value) + " ";
+  expect_sample("a.nrrd", kHeader + "\n" + kVoxels, kTurned);
+  expect_sample("a.NRRD", with("raw", "gzip") + gzip(kVoxels), kTurned);
+  expect_sample("a.nrrd", with("raw", "text") + numbers, kTurned);
+  expect_sample("a.nrrd", with("little", "big") + bytes_of<std::int16_t>(sample_values(), true),
+                kTurned);
+  expect_sample("a.nrrd", replaced(kHeader + "\n", "\n", "\r\n") + kVoxels, kTurned);
+}
+
+TEST_F(Nrrd, FindsItsDataFiles) {
+  folder.write("a.raw", "line\nxy" + kVoxels);
+  folder.write("s1.gz", gzip(kVoxels.substr(0, 24)));
+  folder.write("s2.gz", gzip(kVoxels.substr(24)));
+  expect_sample("a.nhdr", kHeader + "line skip: 1\nbyte skip: 2\ndata file: a.raw\n", kTurned);
+  expect_sample("a.nhdr", kHeader + "byte skip: -1\ndata file: a.raw\n", kTurned);
+  const std::string packed = replaced(kHeader, "raw", "gzip");
+  expect_sample("a.nhdr", packed + "data file: s%d.gz 1 2 1\n", kTurned);
+  expect_sample("a.nhdr", packed + "data file: LIST\ns1.gz\ns2.gz\n", kTurned);
+  expect_refused("a.nhdr", kHeader + "data file: gone.raw\n", "gone.raw");
+}
+
+TEST_F(Nrrd, ConvertsSpacesAndUnits) {
+  expect_sample("a.nrrd", with("RAS", "LAS") + kVoxels, {0, 3, 0, -10, 2, 0, 0, 20, 0, 0, -4, 30});
+  expect_sample("a.nrrd", with("RAS", "LPS") + kVoxels,
+                {0, 3, 0, -10, -2, 0, 0, -20, 0, 0, -4, 30});
+  expect_sample("a.nrrd", kHeader + "space units: \"cm\" \"m\" \"microns\"\n\n" + kVoxels,
+                {0, -30, 0, 100, 2000, 0, 0, 20000, 0, 0, -0.004, 0.03});
+  expect_refused("a.nrrd", kHeader + "space units: \"ell\" \"m\" \"m\"\n\n" + kVoxels, "'ell'");
+  const std::string bare = kHeader.substr(0, kHeader.find("space:"));
+  expect_sample("a.nrrd", bare + "spacings: 2 3 4\n\n" + kVoxels, kUpright);
+  EXPECT_THAT(open("a.nrrd", bare + "\n" + kVoxels).warnings, ElementsAre(HasSubstr("no spacing")));
+}
+
+TEST_F(Nrrd, TellsTimeFromComponents) {
+  const std::string start = "NRRD0004\ntype: short\nendian: little\nencoding: raw\n";
+  const std::string four = start + "dimension: 4\nsizes: 3 2 2 2\nspacings: 1 1 1 2.5\nkinds: ";
+  const Loaded series = open("a.nrrd", four + "space space space time\n\n" + kVoxels);
+  EXPECT_EQ(series.info.frames, 2);
+  EXPECT_EQ(series.info.frame_interval, 2.5);
+  EXPECT_EQ(series.values, sample_values());
+  expect_refused("a.nrrd", four + "RGB-color space space space\n\n" + kVoxels, "3 components");
+  expect_refused("a.nrrd", four + "space space space vector\n\n" + kVoxels, "2 components");
+  const Loaded slice = open(
+      "a.nrrd",
+      start + "dimension: 2\nsizes: 6 4\nspace dimension: 2\nspace directions: (2,0) (0,3)\n\n" +
+          kVoxels);
+  EXPECT_EQ(slice.info.dimensions, 2);
+  expect_place(slice, {-2, 0, 0, 0, 0, -3, 0, 0, 0, 0, 1, 0});
+}
+
+TEST_F(Nrrd, RefusesDamage) {
+  expect_refused("a.nrrd", kHeader + "\n" + kVoxels.substr(1), "truncated");
+  expect_refused("a.nrrd", kHeader.substr(0, 30), "truncated");
+  expect_refused("a.nrrd", with("4 3 2", "4000 3000 2000") + kVoxels, "truncated");
+  expect_refused("a.nrrd", with("raw", "gzip") + flipped(gzip(kVoxels), 6), "corrupt");
+  expect_refused("a.nrrd", with("(0,2,0)", "(0,0,0)") + kVoxels, "flat");
+}
+
+/// By tag. They are written in implicit little-endian form.
+using Attributes = std::map<std::uint32_t, std::string>;
+
+constexpr std::uint32_t kPosition = 0x0020'0032;
+constexpr std::uint32_t kPixels = 0x7fe0'0010;
+
+std::string word(double value) {
+  return bytes_of<std::uint16_t>({value});
+}
+
+std::string encoded(const Attributes& attributes) {
+  std::string bytes;
+  for (auto [tag, value] : attributes) {
+    value.resize(value.size() + value.size() % 2);
+    bytes += word(tag >> 16) + word(tag & 0xffff);
+    bytes += bytes_of<std::uint32_t>({static_cast<double>(value.size())}) + value;
+  }
+  return bytes;
+}
+
+std::string item(const Attributes& attributes) {
+  return encoded({{0xfffe'e000, encoded(attributes)}});
+}
+
+std::string dicom(const Attributes& attributes) {
+  const std::string syntax = word(2) + word(0x10) + "UI" + word(18) + "1.2.840.10008.1.2\0"s;
+  return std::string(128, '\0') + "DICM" + syntax + encoded(attributes);
+}
+
+class Dicom : public Files {
+ protected:
+  /// Slice `k` of the sample volume, placed as `kTurned` but upwards. Later ones repeat its values.
+  static Attributes slice(int k, Attributes changes = {}) {
+    changes.insert(
+        {{0x0008'0016, "1.2.840.10008.5.1.4.1.1.2"},
+         {0x0010'0010, "Secret^Name"},
+         {0x0020'000e, "1.2.3"},
+         {kPosition, R"(-10\-20\)" + std::to_string(30 + 4 * k)},
+         {0x0020'0037, R"(0\-1\0\1\0\0)"},
+         {0x0028'0002, word(1)},
+         {0x0028'0004, "MONOCHROME2 "},
+         {0x0028'0010, word(3)},
+         {0x0028'0011, word(4)},
+         {0x0028'0030, R"(3\2)"},
+         {0x0028'0100, word(16)},
+         {0x0028'0101, word(16)},
+         {0x0028'0102, word(15)},
+         {0x0028'0103, word(1)},
+         {kPixels, bytes_of<std::int16_t>(sample_values()).substr(k % 2 == 0 ? 0 : 24, 24)}});
+    return changes;
+  }
+
+  /// The names sort against the slices' order.
+  Loaded series(const std::string& second) {
+    folder.write("ct/b", dicom(slice(0)));
+    folder.write("ct/a", second);
+    return load(folder.path("ct"));
+  }
+
+  void expect_no_series(const std::string& second, const std::string& cause) {
+    expect_error([&] { series(second); }, "ct", cause);
+  }
+
+  const Numbers kPlace = {0, -3, 0, 10, 2, 0, 0, 20, 0, 0, 4, 30};
+};
+
+TEST_F(Dicom, SortsByPositionSkipsStraysAndNamesNoPatient) {
+  folder.write("ct/notes.txt", "notes");
+  folder.write("ct/report", dicom({{0x0008'0016, "1.2.840.10008.5.1.4.1.1.88.11"}}));
+  const Loaded loaded = series(dicom(slice(1)));
+  EXPECT_EQ(loaded.values, sample_values());
+  expect_place(loaded, kPlace);
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("notes.txt and 1 more")));
+  for (const char* name : {"out.nii", "out.mha"}) {
+    save(folder.path(name), loaded.info, loaded.values);
+    EXPECT_THAT(folder.read(name), ::testing::Not(HasSubstr("Secret")));
+  }
+}
+
+TEST_F(Dicom, KeepsTheShearOfATiltedGantry) {
+  const Loaded loaded = series(dicom(slice(1, {{kPosition, R"(-10\-24\34)"}})));
+  expect_place(loaded, {0, -3, 0, 10, 2, 0, 4, 20, 0, 0, 4, 30});
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("45 degrees")));
+}
+
+TEST_F(Dicom, ScalesEachSliceByItsOwnSlope) {
+  Numbers wanted = sample_values();
+  for (int i = 12; i < 24; ++i) wanted[i] = wanted[i] * 0.5 - 7;
+  EXPECT_EQ(series(dicom(slice(1, {{0x0028'1052, "-7"}, {0x0028'1053, "0.5"}}))).values, wanted);
+}
+
+TEST_F(Dicom, IgnoresBitsAboveThoseStored) {
+  const std::string pixels = bytes_of<std::uint16_t>(Numbers(12, 0x5fff));
+  EXPECT_EQ(
+      series(dicom(slice(1, {{0x0028'0101, word(12)}, {0x0028'0102, word(11)}, {kPixels, pixels}})))
+          .values.back(),
+      -1);
+}
+
+TEST_F(Dicom, ReadsAnEnhancedMultiFrameFile) {
+  Attributes file =
+      slice(0, {{0x0028'0008, "2 "}, {kPixels, slice(1)[kPixels] + slice(0)[kPixels]}});
+  expect_refused("a.dcm", dicom(file), "no position for each");
+  for (const int k : {1, 0}) {
+    file[0x5200'9230] += item({{0x0020'9113, item({{kPosition, slice(k)[kPosition]}})}});
+  }
+  expect_sample("IM1", dicom(file), kPlace);
+}
+
+TEST_F(Dicom, RefusesWhatIsNotOneVolume) {
+  expect_no_series(dicom(slice(0)), "same position");
+  expect_no_series(dicom(slice(1, {{0x0020'000e, "1.2.4"}})), "2 series");
+  expect_no_series(dicom(slice(1, {{0x0028'0010, word(2)}})), "differ in size");
+  expect_no_series(dicom(slice(1, {{0x0020'0037, R"(1\0\0\0\1\0)"}})), "orientation");
+  expect_no_series(dicom(slice(1, {{kPosition, ""}})), "no position");
+  expect_no_series(dicom(slice(1, {{0x0028'0002, word(3)}})), "colour");
+  expect_no_series(dicom(slice(1, {{0x0008'0008, R"(ORIGINAL\MOSAIC)"}})), "mosaic");
+  folder.write("ct/c", dicom(slice(3)));
+  expect_no_series(dicom(slice(1)), "uneven, from 4 to 8 mm");
+  expect_refused("IM1", dicom(slice(0)), "name its folder");
+  folder.write("other/notes.txt", "notes");
+  expect_error([&] { load(folder.path("other")); }, "other", "no DICOM images");
+}
+
+TEST_F(Dicom, ACutOffSliceIsRefusedInSilence) {
+  const std::string whole = dicom(slice(1));
+  ::testing::internal::CaptureStderr();
+  for (std::size_t size = 132; size < whole.size(); size += 7) {
+    SCOPED_TRACE(size);
+    expect_no_series(whole.substr(0, size), "truncated");
+  }
+  expect_no_series(whole.substr(0, whole.size() - 32), "truncated");
+  expect_no_series(flipped(whole, 25), "truncated");
+  expect_no_series(dicom(slice(1, {{0x0028'0010, word(60000)}})), "truncated");
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+}
+
+}  // namespace
+}  // namespace volfilt::test
