@@ -13,12 +13,11 @@ bool spreads_nan(const Pipeline& pipeline) {
 bool holds_nan(const ConstView& frame) {
   if (is_integer(frame.type)) return false;
   return visit_real_type(frame.type, [&](auto zero) {
-    using Real = decltype(zero);
-    const auto* voxels = static_cast<const Real*>(frame.data);
+    const auto* voxels = static_cast<const decltype(zero)*>(frame.data);
     const std::int64_t count = frame.box.voxels();
-    // With no early exit, and a flag as wide as a voxel, this vectorises.
-    Real found = 0;
-    for (std::int64_t i = 0; i < count; ++i) found = std::isnan(voxels[i]) ? 1 : found;
+    // With no early exit, and an int for a flag, this vectorises.
+    int found = 0;
+    for (std::int64_t i = 0; i < count; ++i) found |= std::isnan(voxels[i]);
     return found != 0;
   });
 }
