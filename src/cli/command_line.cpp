@@ -47,7 +47,10 @@ Options global_options(FilterCommand& command) {
        "uint8, int16, float64 and so on, or input (default:\n"
        "float32, or float64 for float64 input)",
        type},
-      {"--compression", "LEVEL", "none, fast, default or small: trades time for size", compression},
+      {"--compression", "LEVEL",
+       "none, fast, default or small: trades time for size.\n"
+       "MetaImage is compressed only if this is given",
+       compression},
       {"--preview", "FILE", "A PNG of three slices, before and after", preview},
       flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",
            command.skip_existing),
@@ -169,7 +172,8 @@ std::string program_help() {
       "       volfilt devices       List the CPU and the GPUs\n"
       "       volfilt STEP --help   Show a step's options\n"
       "       volfilt --version\n\n"
-      "INPUT is NIfTI, Analyze or MetaImage. A 4D series is filtered frame by frame.\n\n"
+      "INPUT is NIfTI, Analyze, MetaImage, NRRD or a DICOM folder.\n"
+      "A 4D series is filtered frame by frame.\n\n"
       "Steps, which run from left to right:\n";
   for (const StepKind& kind : step_kinds()) text += help_row(kind.name, kind.summary);
   FilterCommand unused;

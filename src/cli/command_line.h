@@ -28,7 +28,7 @@ struct FilterCommand {
   bool keep_type = false;
   int threads = 0;
   std::int64_t gpu_memory = 0;
-  io::Compression compression = io::Compression::Default;
+  std::optional<io::Compression> compression;
   bool skip_existing = false;
   bool verbose = false;
   bool quiet = false;

@@ -1,5 +1,7 @@
 #include "cli/plan.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 
@@ -15,6 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 using detail::text;
 
+/// Headers that may name any file as their data.
+constexpr std::array<const char*, 3> kDetachedFormats = {".mha", ".mhd", ".nhdr"};
+
 fs::file_status status_of(const std::string& path) {
   std::error_code unreadable;  // Whoever opens the file reports that.
   return fs::status(path, unreadable);
@@ -29,9 +34,8 @@ std::string real_path(const std::string& path) {
 
 std::vector<std::string> files_read(const Paths& paths) {
   std::vector<std::string> files = {paths.input};
-  const bool stands_alone =
-      io::has_extension(paths.input, ".nii") || io::has_extension(paths.input, ".nii.gz");
-  if (stands_alone || fs::is_directory(status_of(paths.input))) return files;
+  const auto is_input = [&](const char* format) { return io::has_extension(paths.input, format); };
+  if (std::none_of(kDetachedFormats.begin(), kDetachedFormats.end(), is_input)) return files;
   try {
     const io::VolumeReader reader(paths.input);
     files.insert(files.end(), reader.info().files.begin(), reader.info().files.end());
@@ -44,7 +48,9 @@ std::vector<std::string> files_read(const Paths& paths) {
 std::vector<std::string> files_written(const Paths& paths) {
   std::vector<std::string> files = {paths.output};
   if (io::has_extension(paths.output, ".mhd")) {
-    files.push_back(fs::path(paths.output).replace_extension(".raw"));
+    for (const char* data : {".raw", ".zraw"}) {
+      files.push_back(fs::path(paths.output).replace_extension(data));
+    }
   }
   if (!paths.preview.empty()) files.push_back(paths.preview);
   return files;

@@ -205,6 +205,9 @@ TEST_F(CommandLine, CompressionChangesOnlyTheSize) {
   EXPECT_GT(size_with("none"), 4 * values.size());
   EXPECT_LT(size_with("fast"), values.size());
   EXPECT_LE(size_with("small"), size_with("default"));
+
+  EXPECT_EQ(call("in.nii -o out.mha gaussian --sigma 0").status, 0);
+  EXPECT_GT(folder.read("out.mha").size(), 4 * values.size());
 }
 
 }  // namespace
