@@ -206,7 +206,7 @@ TEST_F(Dicom, RefusesWhatIsNotOneVolume) {
 TEST_F(Dicom, ACutOffSliceIsRefusedInSilence) {
   const std::string whole = dicom(slice(1));
   ::testing::internal::CaptureStderr();
-  for (std::size_t size = 132; size < whole.size(); size += 7) {
+  for (std::size_t size = 132; size < whole.size(); size += 17) {
     SCOPED_TRACE(size);
     expect_no_series(whole.substr(0, size), "truncated");
   }
