@@ -12,8 +12,14 @@ namespace {
 /// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
 constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
 
-bool starts_after(const ConstView& later, const ConstView& earlier) {
-  return std::greater<>()(later.data, earlier.address_of(earlier.box.end() - Index3{1, 1, 1}));
+struct Span {
+  const void* first;
+  const void* last;
+  bool written;
+};
+
+Span span_of(const ConstView& view, bool written) {
+  return {view.data, view.address_of(view.box.end() - Index3{1, 1, 1}), written};
 }
 
 }  // namespace
@@ -43,8 +49,26 @@ void check_views(const ConstView& input, const ConstView& output) {
   if (!input.box.contains(output.box)) {
     throw InvalidArgument("the output region does not lie inside the input");
   }
-  if (!starts_after(input, output) && !starts_after(output, input)) {
-    throw InvalidArgument("the input and the output overlap in memory; filter into another buffer");
+}
+
+void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written) {
+  std::vector<Span> spans;
+  spans.reserve(read.size() + written.size());
+  for (const ConstView& view : read) spans.push_back(span_of(view, false));
+  for (const ConstView& view : written) spans.push_back(span_of(view, true));
+  const std::less<> before;
+  std::sort(spans.begin(), spans.end(),
+            [&](const Span& a, const Span& b) { return before(a.first, b.first); });
+
+  const void* any_end = nullptr;
+  const void* written_end = nullptr;
+  for (const Span& span : spans) {
+    if (!before(span.written ? any_end : written_end, span.first)) {
+      throw InvalidArgument(
+          "an output overlaps another volume in memory; filter into a buffer of its own");
+    }
+    any_end = std::max(any_end, span.last, before);
+    if (span.written) written_end = span.last;
   }
 }
 

@@ -126,6 +126,11 @@ Reach reach_of(const Operation& operation) {
   return std::visit([](const auto& op) { return op.reach(); }, operation);
 }
 
+const SideVolume* side_volume_of(const Operation& operation) {
+  const auto* blur = std::get_if<MaskedBlur>(&operation);
+  return blur != nullptr && blur->mask ? &*blur->mask : nullptr;
+}
+
 std::string describe(const Operation& operation) {
   return std::visit([](const auto& op) { return op.describe(); }, operation);
 }

@@ -16,7 +16,7 @@ constexpr int kRows = 8;
 constexpr int kThreads = kLanes * kRows;
 constexpr int kBatch = 6;
 
-/// One transform's memory, and a mark for each of its voxels that is not finite.
+/// One transform's memory, and a mark for each of its voxels that could not be transformed.
 template <class T>
 struct Block {
   T* values;
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads)
     for (int i = 0; i < kBatch; ++i) {
       const int x = first + i * kLanes;
       if (x >= block.row_pitch()) break;
-      const bool marked = !isfinite(values[i]);
+      const bool marked = !detail::can_be_transformed(values[i]);
       block.values[to + x] = marked ? 0 : values[i];
       block.marks[to + x] = marked;
       if (marked) *block.any_marks = 1;
@@ -206,7 +206,8 @@ std::int64_t fft_scratch_bytes(const Convolve& op, const View& output) {
   const Index3 size =
       detail::plan_fft_blocks(output.box.size, op.kernel.size, kFftBlockVoxels).transform;
   // The block, the kernel's spectrum, cuFFT's work area, and the marks.
-  return (size.x + 2) * size.y * size.z * (3 * size_of(output.type) + 1);
+  return (size.x + 2) * size.y * size.z * (3 * size_of(output.type) + 1) +
+         op.kernel.size.product() * size_of(output.type);
 }
 
 }  // namespace volfilt::gpu

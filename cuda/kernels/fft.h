@@ -6,8 +6,8 @@
 
 namespace volfilt::gpu {
 
-/// Convolution by overlap and save. A NaN or an infinity would spoil its whole block, so it is
-/// transformed as zero, and the outputs that the kernel spreads it to are made NaN afterwards.
+/// Convolution by overlap and save. A value that cannot be transformed, such as NaN, goes in
+/// as zero, and the outputs that the kernel spreads it to are made NaN afterwards.
 void convolve_by_fft(const Queue& queue, const Convolve& op, const ConstView& input,
                      const View& output);
 

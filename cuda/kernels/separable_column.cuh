@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
 #include "kernels/launch.cuh"
@@ -79,21 +77,13 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
   }
 }
 
-template <class Void>
-BasicView<Void> with_y_and_z_exchanged(BasicView<Void> view) {
-  std::swap(view.box.begin.y, view.box.begin.z);
-  std::swap(view.box.size.y, view.box.size.z);
-  std::swap(view.row_pitch, view.slice_pitch);
-  return view;
-}
-
 /// Filters along `axis`, which is y or z, and leaves the others alone.
 template <class Shape>
 void launch(const Queue& queue, const Separable& op, int axis, ConstView input, View output) {
   using T = typename Shape::Value;
   if (axis == 2) {
-    input = with_y_and_z_exchanged(input);
-    output = with_y_and_z_exchanged(output);
+    input = input.turned();
+    output = output.turned();
   }
   const std::vector<T> weights = detail::correlation_weights<T>(op.taps[axis]);
   const int taps = static_cast<int>(weights.size());

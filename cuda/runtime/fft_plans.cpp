@@ -49,6 +49,8 @@ class Plan {
   ~Plan() {
     try {
       const DeviceScope scope(device_);
+      const RelaxedCapture relaxed;
+      last_use_.wait();
       VOLFILT_CUFFT(cufftDestroy, handle_);
     } catch (const Error&) {
       // A fault that lasts is reported by the next checked call.
@@ -62,7 +64,10 @@ class Plan {
     return kind == kind_ && size == size_ && current_device() == device_;
   }
 
-  void enqueue(const Queue& queue, void* data) const {
+  /// A graph may be replayed at any time, so a plan that one has captured is kept for good.
+  bool is_captured() const { return captured_; }
+
+  void enqueue(const Queue& queue, void* data) {
     const auto work =
         queue.allocate(static_cast<std::int64_t>(std::max<std::size_t>(work_bytes_, 1)));
     VOLFILT_CUFFT(cufftSetStream, handle_, queue.stream);
@@ -75,6 +80,14 @@ class Plan {
     if (kind_ == CUFFT_C2R) VOLFILT_CUFFT(cufftExecC2R, handle_, pairs, reals);
     if (kind_ == CUFFT_D2Z) VOLFILT_CUFFT(cufftExecD2Z, handle_, doubles, double_pairs);
     if (kind_ == CUFFT_Z2D) VOLFILT_CUFFT(cufftExecZ2D, handle_, double_pairs, doubles);
+
+    cudaStreamCaptureStatus capture{};
+    check(cudaStreamIsCapturing(queue.stream, &capture), "inspect a stream");
+    if (capture == cudaStreamCaptureStatusNone) {
+      check(cudaEventRecord(last_use_.get(), queue.stream), "record an event");
+    } else {
+      captured_ = true;
+    }
   }
 
  private:
@@ -94,6 +107,8 @@ class Plan {
   Index3 size_;
   cufftHandle handle_;
   std::size_t work_bytes_ = 0;
+  Event last_use_;
+  bool captured_ = false;
 };
 
 /// The latest to be used is first. A plan holds its stream, so the lock covers each use too.
@@ -126,7 +141,8 @@ void transform(const Queue& queue, FftDirection direction, VoxelType type, Index
   if (found != list.end()) {
     list.splice(list.begin(), list, found);
   } else {
-    if (list.size() == kMostPlans) list.pop_back();
+    std::size_t kept = 0;
+    list.remove_if([&](const Plan& plan) { return !plan.is_captured() && ++kept >= kMostPlans; });
     list.emplace_front(kind, size);
   }
   list.front().enqueue(queue, data);
@@ -134,7 +150,7 @@ void transform(const Queue& queue, FftDirection direction, VoxelType type, Index
 
 void release_fft_plans() {
   const std::lock_guard lock(plans().mutex);
-  plans().list.clear();
+  plans().list.remove_if([](const Plan& plan) { return !plan.is_captured(); });
 }
 
 }  // namespace volfilt::gpu

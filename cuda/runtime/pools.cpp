@@ -66,12 +66,15 @@ std::int64_t Pools::available_memory() const {
 }
 
 std::shared_ptr<Bus> Pools::lease_bus() {
+  // A run that starts in another's progress callback must not wait for that one's bus.
+  thread_local int held = 0;
   std::unique_lock lock(mutex_);
-  bus_returned_.wait(lock, [this] { return leased_buses_ < kMaxBuses; });
+  bus_returned_.wait(lock, [this] { return leased_buses_ < kMaxBuses || held > 0; });
   if (idle_buses_.empty()) idle_buses_.push_back(std::make_unique<Bus>());
   Bus* bus = idle_buses_.back().release();
   idle_buses_.pop_back();
   ++leased_buses_;
+  ++held;
   lock.unlock();
 
   return {bus, [this](Bus* used) {
@@ -79,6 +82,7 @@ std::shared_ptr<Bus> Pools::lease_bus() {
             const std::lock_guard returning(mutex_);
             idle_buses_.emplace_back(used);
             --leased_buses_;
+            --held;
             bus_returned_.notify_one();
           }};
 }
@@ -107,7 +111,14 @@ std::shared_ptr<void> pin(void* memory, std::int64_t bytes) {
   const cudaError_t status = cudaHostRegister(memory, bytes, cudaHostRegisterPortable);
   discard(status);
   if (status != cudaSuccess) return nullptr;
-  return {memory, Release<cudaHostUnregister>()};
+  return {memory, [index = current_device()](void* pinned) {
+            try {
+              const DeviceScope scope(index);
+              discard(cudaHostUnregister(pinned));
+            } catch (const Error&) {
+              // A fault that lasts is reported by the next checked call.
+            }
+          }};
 }
 
 }  // namespace volfilt::gpu

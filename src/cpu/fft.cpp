@@ -82,11 +82,11 @@ class Window {
 
 /// Returns whether there were any.
 template <class T>
-bool zero_non_finite(T* values, std::int64_t count) {
-  const auto non_finite = [](T value) { return !std::isfinite(value); };
+bool zero_unfit(T* values, std::int64_t count) {
+  const auto unfit = [](T value) { return !detail::can_be_transformed(value); };
   int found = 0;  // With an int and no early exit, the search is vectorised.
-  for (std::int64_t x = 0; x < count; ++x) found = non_finite(values[x]) ? 1 : found;
-  if (found != 0) std::replace_if(values, values + count, non_finite, T{0});
+  for (std::int64_t x = 0; x < count; ++x) found = unfit(values[x]) ? 1 : found;
+  if (found != 0) std::replace_if(values, values + count, unfit, T{0});
   return found != 0;
 }
 
@@ -153,7 +153,7 @@ class BlockConvolver {
         if (padding) return;
         input.read_row(y, z, values);
         std::fill(values + filled.x, values + size_.x, T{0});
-        if (zero_non_finite(values, filled.x)) zeroed.store(true, std::memory_order_relaxed);
+        if (zero_unfit(values, filled.x)) zeroed.store(true, std::memory_order_relaxed);
         along_x_.forward(values, row(y, z));
       });
       if (z >= filled.z) return;
@@ -214,7 +214,7 @@ void restore_nans(const Window<T>& input, Index3 kernel, const View& output) {
     for (std::int64_t y = 0; y < size.y; ++y) {
       input.read_row(y, z, values.data());
       std::transform(values.begin(), values.end(), &marks[z * slice + y * size.x],
-                     [](T value) { return !std::isfinite(value); });
+                     [](T value) { return !detail::can_be_transformed(value); });
     }
     // A mark that crosses into the row before lands in its halo, which is not read.
     spread_marks(&marks[z * slice], slice, 1, kernel.x);

@@ -83,9 +83,10 @@ std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) c
   return meter.peak();
 }
 
-std::size_t Chain::leader() const {
+std::size_t Chain::leader(std::size_t from) const {
   const auto reaches = [](const Operation& op) { return reaches_along_z(reach_of(op)); };
-  return std::find_if(operations_.begin(), operations_.end(), reaches) - operations_.begin();
+  while (from < operations_.size() && !reaches(operations_[from])) ++from;
+  return std::min(from, operations_.size());
 }
 
 std::size_t Chain::first_obstacle() const {
@@ -97,9 +98,37 @@ std::size_t Chain::first_obstacle() const {
   return operations_.size();
 }
 
+std::size_t Chain::turnable_prefix() const {
+  const auto turns = [](const Operation& operation) {
+    const auto* recursive = std::get_if<RecursiveGaussian>(&operation);
+    return recursive != nullptr ? recursive->axis == 2 : std::holds_alternative<Convert>(operation);
+  };
+  return std::find_if_not(operations_.begin(), operations_.end(), turns) - operations_.begin();
+}
+
+Chain Chain::turned() const {
+  Chain chain = on(volume_.turned());
+  for (Operation& operation : chain.operations_) {
+    if (auto* recursive = std::get_if<RecursiveGaussian>(&operation)) recursive->axis = 1;
+  }
+  return chain;
+}
+
+Chain Chain::after_a_copy() const {
+  Chain chain = *this;
+  chain.operations_.insert(chain.operations_.begin(), Convert{input_type_});
+  return chain;
+}
+
+std::size_t Chain::split_position() const {
+  const std::size_t obstacle = first_obstacle();
+  if (obstacle == operations_.size()) return leader(leader() + 1);
+  if (turnable_prefix() > obstacle) return turnable_prefix();
+  return std::max<std::size_t>(obstacle, 1);
+}
+
 std::pair<Chain, Chain> Chain::split() const {
-  const auto cut = operations_.begin() +
-                   std::max<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(first_obstacle()), 1);
+  const auto cut = operations_.begin() + static_cast<std::ptrdiff_t>(split_position());
   Chain head({operations_.begin(), cut}, input_type_, volume_, Saturation::Ignore);
   Chain tail({cut, operations_.end()}, head.output_type(), volume_, final_saturation_);
   return {std::move(head), std::move(tail)};

@@ -37,11 +37,18 @@ class Chain {
   /// False if an operation needs all of z, or a far part of what the ones before it make.
   bool can_be_cut_into_slabs() const { return first_obstacle() == operations_.size(); }
 
-  /// Whether it cannot be cut into slabs as it is, and has more than one operation.
-  bool can_be_split() const { return !can_be_cut_into_slabs() && operations_.size() > 1; }
+  /// Whether it is a recursion along z and conversions. With y and z exchanged, that can be cut.
+  bool can_be_turned() const {
+    return !can_be_cut_into_slabs() && turnable_prefix() == operations_.size();
+  }
+  Chain turned() const;
 
-  /// The chain in two parts. The first can be cut into slabs, or is one operation that cannot.
+  /// Whether `split` gives parts that each need less of the volume at once.
+  bool can_be_split() const { return split_position() < operations_.size(); }
   std::pair<Chain, Chain> split() const;
+
+  /// The same, after a copy of its input.
+  Chain after_a_copy() const;
 
   /// The same operations on another volume.
   Chain on(const Box& volume) const {
@@ -52,9 +59,11 @@ class Chain {
   /// What each operation reads, and then `region` itself.
   std::vector<Box> regions(const Box& region) const;
 
-  /// The position of the first operation that reaches along z, or the end.
-  std::size_t leader() const;
+  /// The position of the first operation that reaches along z from `from` on, or the end.
+  std::size_t leader(std::size_t from = 0) const;
   std::size_t first_obstacle() const;
+  std::size_t turnable_prefix() const;
+  std::size_t split_position() const;
 
   Pipeline operations_;
   VoxelType input_type_;

@@ -19,17 +19,26 @@ namespace {
 
 using engine::Chain;
 
-void check_frames(const engine::Frames& frames) {
+void check_request(const Pipeline& pipeline, const engine::Frames& frames) {
   if (frames.empty()) throw InvalidArgument("the series has no frames");
   const auto alike = [](const ConstView& a, const ConstView& b) {
     return a.box == b.box && a.type == b.type;
   };
+  std::vector<ConstView> read;
+  std::vector<ConstView> written;
+  for (const Operation& operation : pipeline) {
+    validate(operation);
+    if (const SideVolume* side = side_volume_of(operation)) read.push_back(side->view);
+  }
   for (const Frame& frame : frames) {
     detail::check_views(frame.input, frame.output);
+    read.push_back(frame.input);
+    written.push_back(frame.output);
     if (!alike(frame.input, frames[0].input) || !alike(frame.output, frames[0].output)) {
       throw InvalidArgument("the frames of a series differ in their boxes or types");
     }
   }
+  detail::check_apart(read, written);
 }
 
 /// A request whose views have been checked.
@@ -81,8 +90,9 @@ RunReport run_on_gpu(const Job& job, int index) {
 
 RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
-  const double saving = engine::gpu_saving(job.pipeline, job.workload());
-  if (const auto index = engine::choose_gpu(saving)) {
+  Workload work = job.workload();
+  work.size = input_region(job.pipeline, job.frames[0].output.box, job.frames[0].input.box).size;
+  if (const auto index = engine::choose_gpu(engine::gpu_saving(job.pipeline, work))) {
     try {
       return run_on_gpu(job, *index);
     } catch (const OutOfMemory& error) {
@@ -126,7 +136,7 @@ RunReport run_series(const Pipeline& pipeline, const std::vector<Frame>& frames,
                      const RunOptions& options) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
-  check_frames(frames);
+  check_request(pipeline, frames);
   try {
     const Job job{pipeline, frames, options};
     return on_own_tasks(options.threads, [&] { return run_job(job); });
@@ -155,7 +165,7 @@ void warm_up(const Pipeline& pipeline, const Workload& workload,
 
 void run_on_stream(const Pipeline& pipeline, const ConstView& input, const View& output,
                    CUstream_st* stream) {
-  detail::check_views(input, output);
+  check_request(pipeline, {{input, output}});
   const Chain chain(
       engine::lower(pipeline, {input.box.size, input.type, output.type}, Device::Kind::Cuda),
       input.type, input.box, detail::Saturation::Ignore);

@@ -77,6 +77,8 @@ SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, c
                          std::int64_t frames, std::int64_t budget) {
   const std::int64_t thickest = thickness_for(kBusGrain, chain, region);
   const std::int64_t thinnest = chain.can_be_cut_into_slabs() ? 1 : thickest;
+  // Below this, work on halos costs more than overlap gains.
+  const std::int64_t thin = std::clamp(chain.z_halo() / 2, thinnest, thickest);
 
   // A small job needs no more slots than it has slabs.
   const std::int64_t slabs = SlabPlan{region, thickest}.count() * frames;
@@ -85,8 +87,8 @@ SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, c
     if (plan.bytes() <= budget) return plan;
   }
   for (int slots = kSlotsForFullOverlap;; slots /= 2) {
-    const SlabPlan plan =
-        thickest_within(budget, chain, executor, region, thinnest, thickest, slots);
+    const SlabPlan plan = thickest_within(budget, chain, executor, region,
+                                          slots == 1 ? thinnest : thin, thickest, slots);
     if (plan.bytes() <= budget || slots == 1) return plan;
   }
 }

@@ -27,15 +27,28 @@ void run_in_two_parts(const Chain& chain, const Frames& frames, const Progress& 
                       RunPart&& run_part) {
   const auto [head, tail] = chain.split();
   const Box between = input_region(tail.operations(), frames[0].output.box, chain.volume());
-  const std::shared_ptr<void> memory = allocate_host(between.voxels() * size_of(tail.input_type()));
-  const View middle = View::packed(memory.get(), tail.input_type(), between);
   const double share = fraction(static_cast<std::int64_t>(head.operations().size()),
                                 static_cast<std::int64_t>(chain.operations().size()));
+
+  // A turned slab reads only the voxels that it writes, so the output can be the volume between.
+  const bool in_output = tail.can_be_turned() && tail.input_type() == chain.output_type() &&
+                         between == frames[0].output.box;
+  const Chain second = in_output ? tail.on(between).after_a_copy() : tail.on(between);
+  const auto memory =
+      in_output ? nullptr : allocate_host(between.voxels() * size_of(tail.input_type()));
+
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const Progress frame = share_of(progress, i, frames);
+    const View middle =
+        in_output ? frames[i].output : View::packed(memory.get(), tail.input_type(), between);
     run_part(head, Frames{{frames[i].input, middle}}, frame.part(0, share));
-    run_part(tail.on(between), Frames{{middle, frames[i].output}}, frame.part(share, 1));
+    run_part(second, Frames{{middle, frames[i].output}}, frame.part(share, 1));
   }
+}
+
+Frames turned(Frames frames) {
+  for (Frame& frame : frames) frame = {frame.input.turned(), frame.output.turned()};
+  return frames;
 }
 
 /// The remote buffers that slabs take in turn.
@@ -126,7 +139,11 @@ void evaluate_in_place(detail::Executor& executor, const Chain& chain, const Con
 
 void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,
                   const Progress& progress, RunReport& report) {
-  if (chain.can_be_split()) {
+  if (chain.can_be_turned()) {
+    run_in_place(executor, chain.turned(), turned(frames), progress, report);
+    return;
+  }
+  if (!chain.can_be_cut_into_slabs() && chain.can_be_split()) {
     run_in_two_parts(chain, frames, progress,
                      [&](const auto&... part) { run_in_place(executor, part..., report); });
     return;
@@ -150,6 +167,8 @@ void run_across_bus(detail::RemoteExecutor& executor, std::int64_t budget, const
                                         static_cast<std::int64_t>(frames.size()), budget);
   if (plan.bytes() <= budget) {
     stream_slabs(executor, chain, plan, frames, progress, report);
+  } else if (chain.can_be_turned()) {
+    run_across_bus(executor, budget, chain.turned(), turned(frames), progress, report);
   } else if (chain.can_be_split()) {
     run_in_two_parts(chain, frames, progress, [&](const auto&... part) {
       run_across_bus(executor, budget, part..., report);

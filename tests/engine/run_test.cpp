@@ -36,6 +36,45 @@ TEST_P(Runs, RefuseViewsThatMakeNoSense) {
                  "pitches");
 }
 
+TEST_P(Runs, RefuseAnOutputOnTopOfAMaskOrOfAnotherFrame) {
+  Volume<float> a(Index3{4, 4, 4}, 1);
+  Volume<float> b = a;
+  Volume<float> c = a;
+  const RunOptions options{device(), 0, 0, {}};
+  const auto overlaps = ThrowsMessage<InvalidArgument>(HasSubstr("overlaps"));
+  EXPECT_THAT(
+      [&] {
+        run({MaskedBlur{{}, SideVolume{b.view()}}}, a.view(), b.view(), options);
+      },
+      overlaps);
+  EXPECT_THAT(
+      [&] {
+        run_series({}, {{a.view(), b.view()}, {b.view(), c.view()}}, options);
+      },
+      overlaps);
+  EXPECT_THAT(
+      [&] {
+        run_series({}, {{a.view(), c.view()}, {b.view(), c.view()}}, options);
+      },
+      overlaps);
+  EXPECT_EQ(run_series({}, {{a.view(), b.view()}, {a.view(), c.view()}}, options).slabs, 2);
+}
+
+TEST_P(Runs, CanStartInsideEachOthersProgressCallbacks) {
+  const Volume<float> input(Index3{4, 4, 4}, 1);
+  const std::function<void(int)> nest = [&](int depth) {
+    Volume<float> output(input.box);
+    RunOptions options;
+    options.progress = [&](double done) {
+      if (done == 1 && depth < 5) nest(depth + 1);
+      return true;
+    };
+    run_here({}, input.view(), output.view(), options);
+    EXPECT_TRUE(same_bits(output, input));
+  };
+  nest(0);
+}
+
 TEST_P(Runs, ReportProgressFromZeroToOneAndCanBeCancelled) {
   const Volume<float> input(Index3{256, 256, 300}, 1);
   Volume<float> output(input.box);

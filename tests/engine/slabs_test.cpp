@@ -158,6 +158,20 @@ TEST_P(Slabs, ChangeNoBitOfAMaskedBlur) {
   }
 }
 
+TEST_P(Slabs, ChangeNoBitOfARecursiveGaussian) {
+  const Pipeline pipeline = {RecursiveGaussian{0, 2}, RecursiveGaussian{1, 2},
+                             RecursiveGaussian{2, 3}};
+  expect_no_bit_changes(pipeline, random_volume<float>({33, 61, 51}), {120 * kKiB});
+  expect_no_bit_changes(pipeline, random_volume<std::int16_t>({33, 61, 51}), {120 * kKiB});
+  expect_no_bit_changes({pipeline[2], random_convolve({3, 3, 3})},
+                        random_volume<std::int16_t>({33, 61, 51}), {120 * kKiB});
+}
+
+TEST_P(Slabs, SplitAChainWhoseHalosDoNotFitTogether) {
+  expect_no_bit_changes(Pipeline(4, random_separable({3, 3, 11})),
+                        random_volume<float>({32, 32, 90}), {60 * kKiB});
+}
+
 TEST_P(Slabs, OfASeriesNeverMixItsFrames) {
   for (const Pipeline& pipeline :
        {Pipeline{random_separable({3, 3, 7})}, Pipeline{RecursiveGaussian{2, 2}},

@@ -128,6 +128,15 @@ TEST_P(Ffts, SpreadNanNoFurtherThanTheKernel) {
   }
 }
 
+TEST_P(Ffts, TreatAFillValueAsNan) {
+  auto input = random_volume<float>({33, 21, 19});
+  const Pipeline pipeline = {random_convolve({6, 3, 4}, Boundary::Clamp, Method::Fft)};
+  input[{0, 0, 0}] = NAN;
+  const Volume<float> expected = filtered<float>(pipeline, input);
+  input[{0, 0, 0}] = std::numeric_limits<float>::lowest();
+  EXPECT_TRUE(is_near(filtered<float>(pipeline, input).view(), expected.view(), 0));
+}
+
 TEST_P(Ffts, AgreeWithDirectSumsInRegionsSlabsAndSeveralBlocks) {
   const auto input = random_volume<float>({200, 190, 180});
   const Pipeline direct = {random_convolve({5, 4, 7}, Boundary::Wrap)};

@@ -239,13 +239,8 @@ TEST_P(AgreesWithItk, RecursiveGaussianAtAnyWidthAlsoInPlace) {
     ours->Update();
     EXPECT_TRUE(ran_on(ours->GetExecution(), device()));
 
-    double widening = 1;
-    for (int axis = 0; axis < 3; ++axis) {
-      widening = std::max(widening, sigma[axis] / ours->GetInput()->GetSpacing()[axis] / 4);
-    }
-    EXPECT_TRUE(
-        is_near(pixels(ours->GetOutput()), pixels(itks->GetOutput()),
-                widening * tolerance(Pipeline{}, pixels(ours->GetInput()), VoxelType::Float32)));
+    EXPECT_TRUE(is_near(pixels(ours->GetOutput()), pixels(itks->GetOutput()),
+                        tolerance(Pipeline{}, pixels(ours->GetInput()), VoxelType::Float32)));
   }
 }
 

@@ -50,6 +50,9 @@ struct Box {
     return result;
   }
 
+  /// With y and z exchanged.
+  constexpr Box turned() const { return {{begin.x, begin.z, begin.y}, {size.x, size.z, size.y}}; }
+
   constexpr Box clipped_to(const Box& limit) const {
     Box result = *this;
     for (int axis = 0; axis < 3; ++axis) {

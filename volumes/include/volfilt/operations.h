@@ -114,6 +114,9 @@ void validate(const Operation& operation);
 
 Reach reach_of(const Operation& operation);
 
+/// The second volume that it reads, or null.
+const SideVolume* side_volume_of(const Operation& operation);
+
 /// One line for a log, such as "separable, radius 5,5,2, clamp".
 std::string describe(const Operation& operation);
 

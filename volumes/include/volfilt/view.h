@@ -61,6 +61,9 @@ struct BasicView {
     return {data, type, {begin, box.size}, row_pitch, slice_pitch};
   }
 
+  /// The same memory, with y and z exchanged.
+  constexpr BasicView turned() const { return {data, type, box.turned(), slice_pitch, row_pitch}; }
+
   constexpr bool is_packed() const {
     return (box.size.y == 1 || row_pitch == box.size.x) &&
            (box.size.z == 1 || slice_pitch == box.size.x * box.size.y);

@@ -28,7 +28,7 @@ struct RunReport {
   std::string fallback;  ///< If `auto` wanted a GPU that could not take the work, why. One line.
   std::vector<std::string> operations;  ///< What it ran, with each algorithm that was chosen.
   std::int64_t slabs = 0;
-  std::int64_t uploaded_bytes = 0;
+  std::int64_t uploaded_bytes = 0;  ///< Side volumes aside.
   std::int64_t downloaded_bytes = 0;
   std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
 };

@@ -13,9 +13,9 @@ namespace volfilt {
 ///
 ///     run_on_stream({blur}, view_of(device_input, size), view_of(device_output, size), stream);
 ///
-/// It enqueues the work on `stream` and returns: it never waits for the GPU, and can be captured
-/// in a graph. Volumes between operations come from a stream-ordered pool. Rows that start on
-/// 16-byte boundaries are the fastest.
+/// It enqueues the work on `stream` and returns, and can be captured in a graph. It waits for the
+/// GPU only to load a kernel or plan an FFT for the first time. Volumes between operations come
+/// from a stream-ordered pool. Rows that start on 16-byte boundaries are the fastest.
 void run_on_stream(const Pipeline& pipeline, const ConstView& input, const View& output,
                    CUstream_st* stream);
 

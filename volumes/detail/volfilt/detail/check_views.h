@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "volfilt/view.h"
 
 namespace volfilt::detail {
@@ -9,5 +11,8 @@ void check_view(const ConstView& view, const char* name);
 
 /// Throws `InvalidArgument` unless a run can make `output` from `input`.
 void check_views(const ConstView& input, const ConstView& output);
+
+/// Throws `InvalidArgument` if a view that is written overlaps any other in memory.
+void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written);
 
 }  // namespace volfilt::detail

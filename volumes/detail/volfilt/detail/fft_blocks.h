@@ -1,10 +1,19 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "volfilt/geometry.h"
 
 namespace volfilt::detail {
+
+/// Whether a value can go through a transform. A NaN or an infinity would spoil its whole block,
+/// and so would a fill value such as -FLT_MAX, whose sums overflow.
+template <class T>
+constexpr bool can_be_transformed(T value) {
+  constexpr T kLargest = std::numeric_limits<T>::max() / T(1e10);
+  return (value <= kLargest) & (value >= -kLargest);
+}
 
 /// Convolution by overlap and save. The output is cut into blocks, and each is transformed with its
 /// halo, padded to a size that transforms quickly.
