@@ -49,6 +49,8 @@ class QueueExecutor : public Interface {
     gpu::convert(queue_, input, output, counts ? saturation_counter() : nullptr);
   }
 
+  std::int64_t saturating_voxels() const final { return 1 << 26; }
+
   std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,
                              const View& output) const final {
     return std::visit(

@@ -1,5 +1,16 @@
 add_library(volfilt_volumes OBJECT
-  check_views.cpp fft_blocks.cpp gaussian_taps.cpp names.cpp operations.cpp recipes.cpp
+  check_views.cpp
+  fft_blocks.cpp
+  gaussian_taps.cpp
+  names.cpp
+  neighbourhood_recipes.cpp
+  operations.cpp
+  operations/differential.cpp
+  operations/linear.cpp
+  operations/restoring.cpp
+  operations/selecting.cpp
+  operations/warp.cpp
+  recipes.cpp
   recursion.cpp
   resample_kernel.cpp)
 target_include_directories(volfilt_volumes PUBLIC include detail)

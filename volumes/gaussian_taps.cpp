@@ -5,22 +5,16 @@
 #include <iterator>
 #include <numeric>
 
-#include "volfilt/detail/text.h"
-#include "volfilt/error.h"
+#include "volfilt/detail/checks.h"
 
 namespace volfilt {
 namespace {
 
+using detail::check_not_negative;
 using detail::text;
 
 constexpr double kDiscreteTailMass = 1e-4;
 constexpr double kSampledSigmas = 4;
-
-void check_not_negative(double value, const char* name) {
-  if (!(value >= 0) || std::isinf(value)) {
-    throw InvalidArgument(text(name, " must be a finite number of 0 or more, not ", value));
-  }
-}
 
 void check_radius(double sigma) {
   if (kSampledSigmas * sigma > static_cast<double>(kMaxRadius)) {

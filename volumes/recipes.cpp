@@ -4,8 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "volfilt/detail/text.h"
-#include "volfilt/error.h"
+#include "volfilt/detail/checks.h"
 #include "volfilt/gaussian_taps.h"
 
 namespace volfilt::recipes {
@@ -15,19 +14,14 @@ using detail::axis_name;
 using detail::text;
 
 double checked_spacing(double spacing) {
-  if (!(spacing > 0) || std::isinf(spacing)) {
-    throw InvalidArgument(text("the voxel spacing must be above 0, not ", spacing));
-  }
+  detail::check_positive(spacing, "the voxel spacing");
   return spacing;
 }
 
 std::array<double, 3> sigma_in_voxels(const std::array<Length, 3>& sigma, const Spacing& spacing) {
   std::array<double, 3> result{};
   for (int axis = 0; axis < 3; ++axis) {
-    if (!(sigma[axis].value >= 0) || std::isinf(sigma[axis].value)) {
-      throw InvalidArgument(
-          text("sigma must be a finite number of 0 or more, not ", sigma[axis].value));
-    }
+    detail::check_not_negative(sigma[axis].value, "sigma");
     result[axis] = sigma[axis].in_voxels(spacing[axis]);
   }
   return result;

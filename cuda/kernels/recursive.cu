@@ -164,12 +164,12 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int i = kChunk - 1; i >= 0; --i) {
       recursion.take(backward, values[i]);
-      sums[i] = recursion.output(backward, -recursion.centre * values[i]);
+      sums[i] = recursion.output(recursion.backward_gain, backward, -recursion.centre * values[i]);
     }
 #pragma unroll
     for (int i = 0; i < kChunk; ++i) {
       recursion.take(forward, values[i]);
-      sums[i] = recursion.output(forward, sums[i]);
+      sums[i] = recursion.output(recursion.gain, forward, sums[i]);
     }
     access.store(chunk * kChunk, sums);
   }
@@ -202,7 +202,7 @@ void launch(const Queue& queue, const RecursiveGaussian& op, const ConstView& in
                             ? Launcher(queue, recursive_gaussian<T, TransposedAccess<T>>, kThreads,
                                        TransposedAccess<T>::kSharedBytes)
                             : Launcher(queue, recursive_gaussian<T, DirectAccess<T>>, kThreads);
-  launcher(blocks_for(axis, output.box), sweep, detail::gaussian_recursion<T>(op.sigma),
+  launcher(blocks_for(axis, output.box), sweep, detail::gaussian_recursion<T>(op),
            static_cast<Checkpoint<T>*>(checkpoints.get()));
 }
 

@@ -16,6 +16,15 @@ namespace volfilt::cpu {
 void filter(const Separable& operation, const ConstView& input, const View& output);
 void filter(const Convolve& operation, const ConstView& input, const View& output);
 void filter(const RecursiveGaussian& operation, const ConstView& input, const View& output);
+void filter(const GradientMagnitude& operation, const ConstView& input, const View& output);
+void filter(const Bilateral& operation, const ConstView& input, const View& output);
+void filter(const detail::DiffusionStep& operation, const ConstView& input, const View& output);
+void filter(const Warp& operation, const ConstView& input, const View& output);
+void filter(const detail::Pad& operation, const ConstView& input, const View& output);
+
+/// Both views have the same `selection_type`.
+void filter(const Median& operation, const ConstView& input, const View& output);
+void filter(const Morphology& operation, const ConstView& input, const View& output);
 
 /// Whether this build has FFTW. `Convolve::Method::Fft` needs it. The bits of that method do depend
 /// on the boxes.

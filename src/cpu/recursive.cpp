@@ -16,7 +16,7 @@ constexpr std::int64_t kRowsAhead = 8;
 template <class T>
 struct Plan {
   Plan(const RecursiveGaussian& gaussian, const ConstView& from, const View& to)
-      : recursion(detail::gaussian_recursion<T>(gaussian.sigma)),
+      : recursion(detail::gaussian_recursion<T>(gaussian)),
         input(from),
         output(to),
         axis(gaussian.axis) {}

@@ -1,5 +1,6 @@
 add_library(volfilt_core SHARED
   algorithm_choice.cpp apply.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp
+  compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
   host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
 add_library(volfilt::core ALIAS volfilt_core)
 set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfilt

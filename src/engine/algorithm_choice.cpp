@@ -103,6 +103,22 @@ struct Choice {
     return op;
   }
 
+  Operation operator()(Deconvolve op) const {
+    const Choice padded{volume + op.pad_before + op.pad_after, type, kind};
+    if (const auto* dense = std::get_if<Convolve>(&op.blur)) {
+      // Chosen under the wrap that the iteration uses, while the operation keeps its rule for
+      // padding.
+      const Boundary boundary = dense->boundary;
+      const Operation chosen = padded(Convolve{dense->kernel, Boundary::Wrap, dense->method});
+      if (const auto* separable = std::get_if<Separable>(&chosen)) {
+        op.blur = Separable{separable->taps, boundary};
+      } else {
+        op.blur = Convolve{dense->kernel, boundary, std::get<Convolve>(chosen).method};
+      }
+    }
+    return op;
+  }
+
   template <class Op>
   Operation operator()(const Op& op) const {
     return op;

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <functional>
+
 #include "volfilt/detail/executor.h"
 
 namespace volfilt::engine {
+
+/// Told the fraction of some work that has been enqueued. It may wait for that, and may throw.
+using Checkpoint = std::function<void(double)>;
 
 /// One operation's share of a slab.
 struct Task {
@@ -11,9 +16,32 @@ struct Task {
   ConstView input;
   View output;
   detail::Saturation saturation;
+  Checkpoint checkpoint;
+
+  detail::Buffer temporary(const Box& box) const {
+    return allocate_volume(executor, input.type, box);
+  }
+
+  void copy(const ConstView& from, const View& to) const {
+    executor.convert(from, to, detail::Saturation::Ignore);
+  }
+
+  /// For work of many rounds, so that it can be followed and cancelled.
+  void pass(std::int64_t round, std::int64_t rounds) const {
+    checkpoint(static_cast<double>(round) / static_cast<double>(rounds));
+  }
 };
 
-/// Enqueues a lowered operation, as one of the executor's primitives or as several.
+/// Enqueues a lowered operation.
 void apply(const Operation& operation, const Task& task);
+
+// The operations that are more than one primitive, each written once for every back end.
+void enqueue(const MaskedBlur& op, const Task& task);
+void enqueue(const GaussianDerivative& op, const Task& task);
+void enqueue(const Vesselness& op, const Task& task);
+void enqueue(const Unsharp& op, const Task& task);
+void enqueue(const Diffusion& op, const Task& task);
+void enqueue(const Deconvolve& op, const Task& task);
+void enqueue(const Warp& op, const Task& task);
 
 }  // namespace volfilt::engine

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/apply.h"
 #include "engine/memory_meter.h"
 
 namespace volfilt::engine {
@@ -62,18 +61,26 @@ std::vector<Box> Chain::regions(const Box& region) const {
   return boxes;
 }
 
-void Chain::evaluate(Executor& executor, const ConstView& input, const View& output) const {
+void Chain::evaluate(Executor& executor, const ConstView& input, const View& output,
+                     const Checkpoint& checkpoint) const {
+  const auto share_of = [&](std::size_t i) -> Checkpoint {
+    return [&, i](double fraction) {
+      if (checkpoint)
+        checkpoint((static_cast<double>(i) + fraction) / static_cast<double>(operations_.size()));
+    };
+  };
   const std::vector<Box> boxes = regions(output.box);
   detail::Buffer previous;
   ConstView source = input.cropped(boxes.front());
   for (std::size_t i = 0; i + 1 < operations_.size(); ++i) {
     const VoxelType type = result_type(operations_[i], source.type);
     detail::Buffer next = detail::allocate_volume(executor, type, boxes[i + 1]);
-    apply(operations_[i], {executor, volume_, source, next.view, Saturation::Ignore});
+    apply(operations_[i], {executor, volume_, source, next.view, Saturation::Ignore, share_of(i)});
     previous = std::move(next);
     source = previous.view;
   }
-  apply(operations_.back(), {executor, volume_, source, output, final_saturation_});
+  apply(operations_.back(),
+        {executor, volume_, source, output, final_saturation_, share_of(operations_.size() - 1)});
 }
 
 std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) const {

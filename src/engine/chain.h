@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/apply.h"
 #include "volfilt/detail/executor.h"
 
 namespace volfilt::engine {
@@ -29,7 +30,8 @@ class Chain {
   Box window(const Box& region) const { return regions(region).front(); }
 
   /// Enqueues the work that makes `output`. `input` covers `window(output.box)`.
-  void evaluate(detail::Executor& executor, const ConstView& input, const View& output) const;
+  void evaluate(detail::Executor& executor, const ConstView& input, const View& output,
+                const Checkpoint& checkpoint = {}) const;
 
   /// The most memory that `evaluate` holds at once to make `region`.
   std::int64_t working_bytes(const detail::Executor& executor, const Box& region) const;

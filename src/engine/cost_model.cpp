@@ -25,6 +25,10 @@ constexpr double kBusBytes = 8e10;  // Both ways together.
 constexpr double kCoreStagingBytes = 6e9;
 constexpr double kRecursionFmas = 48;
 
+double window_voxels(Index3 radius) {
+  return static_cast<double>((radius + radius + Index3{1, 1, 1}).product());
+}
+
 struct Estimate {
   Rates rates;
   Index3 size;
@@ -32,6 +36,8 @@ struct Estimate {
   double per_voxel(double passes, double fmas) const {
     return static_cast<double>(size.product()) * (passes / rates.passed_voxels + fmas / rates.fmas);
   }
+
+  double recursions(double count) const { return count * per_voxel(1.5, kRecursionFmas); }
 
   double operator()(const Separable& op) const {
     return per_voxel(
@@ -49,10 +55,35 @@ struct Estimate {
     return rates.fft_setup_seconds + voxels / rates.transformed_voxels;
   }
 
-  double operator()(const RecursiveGaussian& /*op*/) const {
-    return per_voxel(1.5, kRecursionFmas);
-  }
+  double operator()(const RecursiveGaussian& /*op*/) const { return recursions(1); }
   double operator()(const MaskedBlur& op) const { return 2 * (*this)(op.blur) + per_voxel(6, 0); }
+
+  // The work of the filters below is counted in multiply-adds of the same time.
+  double operator()(const Median& op) const { return per_voxel(1, 25 * window_voxels(op.radius)); }
+  double operator()(const Morphology& op) const {
+    const Index3 radius = op.radius;
+    const bool box = op.shape == Morphology::Shape::Box;
+    return per_voxel(
+        1, box ? 6 * static_cast<double>(radius.x + radius.y + radius.z) : window_voxels(radius));
+  }
+  double operator()(const GradientMagnitude& /*op*/) const { return per_voxel(1, 20); }
+  double operator()(const GaussianDerivative& /*op*/) const {
+    return recursions(8) + per_voxel(2, 0);
+  }
+  double operator()(const Vesselness& op) const {
+    return static_cast<double>(op.sigmas.size()) * (recursions(15) + per_voxel(4, 400));
+  }
+  double operator()(const Unsharp& /*op*/) const { return recursions(3) + per_voxel(1.5, 0); }
+  double operator()(const Bilateral& op) const {
+    return per_voxel(1, 30 * window_voxels(op.radius));
+  }
+  double operator()(const Diffusion& op) const {
+    return static_cast<double>(op.iterations) * per_voxel(2, 200);
+  }
+  double operator()(const Deconvolve& op) const {
+    return static_cast<double>(op.iterations) * (2 * std::visit(*this, op.blur) + per_voxel(3, 0));
+  }
+  double operator()(const Warp& /*op*/) const { return per_voxel(2.5, 300); }
   double operator()(const Convert& /*op*/) const { return per_voxel(0.5, 0); }
 };
 

@@ -30,6 +30,8 @@ class HostExecutor final : public detail::Executor {
     if (saturation == detail::Saturation::Count) saturated_ += saturated;
   }
 
+  std::int64_t saturating_voxels() const override { return 1 << 21; }
+
   std::int64_t scratch_bytes(const detail::Primitive& /*primitive*/, const ConstView& /*input*/,
                              const View& /*output*/) const override {
     return 0;

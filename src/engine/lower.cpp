@@ -52,7 +52,7 @@ Pipeline lower(const Pipeline& pipeline, const Workload& work, Device::Kind kind
     if (std::holds_alternative<Convert>(pipeline[i])) {
       convert_to(target);
     } else {
-      convert_to(arithmetic_type(type, target));
+      convert_to(selects(pipeline[i]) ? selection_type(type) : arithmetic_type(type, target));
       if (type == VoxelType::Float32) check_fits_float32(pipeline[i]);
       lowered.push_back(choose_algorithm(pipeline[i], work.size, type, kind));
     }

@@ -34,6 +34,8 @@ class MemoryMeter final : public detail::Executor {
   void convert(const ConstView& /*input*/, const View& /*output*/,
                detail::Saturation /*saturation*/) override {}
 
+  std::int64_t saturating_voxels() const override { return real_.saturating_voxels(); }
+
   std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
                              const View& output) const override {
     return real_.scratch_bytes(primitive, input, output);

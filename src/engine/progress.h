@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <memory>
 
 #include "volfilt/error.h"
 
@@ -19,15 +21,19 @@ class Progress {
     return result;
   }
 
-  /// Throws `Cancelled` if the caller asks to stop.
+  bool is_followed() const { return static_cast<bool>(*callback_); }
+
+  /// Throws `Cancelled` if the caller asks to stop. What it is told never goes back.
   void report(double fraction) const {
-    if (*callback_ && !(*callback_)(overall(fraction))) throw Cancelled();
+    *furthest_ = std::max(*furthest_, overall(fraction));
+    if (is_followed() && !(*callback_)(*furthest_)) throw Cancelled();
   }
 
  private:
   double overall(double fraction) const { return first_ * (1 - fraction) + last_ * fraction; }
 
   const std::function<bool(double)>* callback_;
+  std::shared_ptr<double> furthest_ = std::make_shared<double>(0);
   double first_ = 0;
   double last_ = 1;
 };

@@ -21,6 +21,16 @@ Progress share_of(const Progress& progress, std::size_t frame, const Frames& fra
   return progress.part(static_cast<double>(frame) / count, static_cast<double>(frame + 1) / count);
 }
 
+/// Reports progress within a slab, once the work up to there is done.
+Checkpoint waiting_checkpoint(detail::Executor& executor, const Progress& progress,
+                              std::int64_t slab, std::int64_t slabs, RunReport& report) {
+  if (!progress.is_followed()) return {};
+  return [&, share = progress.part(fraction(slab, slabs), fraction(slab + 1, slabs))](double done) {
+    report.saturated_voxels += executor.finish();
+    share.report(done);
+  };
+}
+
 /// Runs the two parts of a chain with `run_part`, through a volume on the host.
 template <class RunPart>
 void run_in_two_parts(const Chain& chain, const Frames& frames, const Progress& progress,
@@ -100,7 +110,8 @@ void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const Sl
     const Box missing =
         window.box.with_range(2, window.box.begin.z + slices_in_place, window.box.end().z);
     gather(input, window.cropped(missing), upload);
-    chain.evaluate(executor, window, result);
+    chain.evaluate(executor, window, result,
+                   waiting_checkpoint(executor, progress, i, slabs, report));
 
     // The next slab gets the slices that it shares with this one without another upload.
     slices_in_place = 0;
@@ -124,17 +135,17 @@ void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const Sl
 }  // namespace
 
 void evaluate_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
-                       const View& slab) {
+                       const View& slab, const Checkpoint& checkpoint) {
   const Box window = chain.window(slab.box);
   if (input.box.contains(window)) {
-    chain.evaluate(executor, input, slab);
+    chain.evaluate(executor, input, slab, checkpoint);
     return;
   }
   const detail::Buffer wrapped = detail::allocate_volume(executor, input.type, window);
   gather(input, wrapped.view, [&](const ConstView& from, const View& to) {
     executor.convert(from, to, Saturation::Ignore);
   });
-  chain.evaluate(executor, wrapped.view, slab);
+  chain.evaluate(executor, wrapped.view, slab, checkpoint);
 }
 
 void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,
@@ -154,7 +165,8 @@ void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& 
   for (std::int64_t i = 0; i < slabs; ++i) {
     progress.report(fraction(i, slabs));
     const auto& [input, output] = frames[i / plan.count()];
-    evaluate_in_place(executor, chain, input, output.cropped(plan.slab(i)));
+    evaluate_in_place(executor, chain, input, output.cropped(plan.slab(i)),
+                      waiting_checkpoint(executor, progress, i, slabs, report));
   }
   report.saturated_voxels += executor.finish();
   report.slabs += slabs;

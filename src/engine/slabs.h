@@ -12,7 +12,7 @@ using Frames = std::vector<Frame>;
 
 /// Enqueues one slab, on an executor that reaches both views.
 void evaluate_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
-                       const View& slab);
+                       const View& slab, const Checkpoint& checkpoint = {});
 
 /// For an executor that works in host memory.
 void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,

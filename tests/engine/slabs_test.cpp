@@ -33,6 +33,7 @@ class SimulatedRemote final : public detail::RemoteExecutor {
     return allocate(bytes);
   }
   std::int64_t available_memory() const override { return std::int64_t{1} << 40; }
+  std::int64_t saturating_voxels() const override { return 1 << 12; }
   std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
                              const View& output) const override {
     return cpu_.scratch_bytes(primitive, input, output);

@@ -87,4 +87,105 @@ struct Convolution {
   Step make() const;
 };
 
+// The steps below leave out an axis of one voxel, so they need the volume's size.
+
+struct Grid {
+  Index3 size;
+  Spacing spacing = {1, 1, 1};
+};
+
+/// Along x, y and z. In mm it is rounded to the nearest voxel.
+using Radius = std::array<Length, 3>;
+inline constexpr Radius kOneVoxel = {voxels(1), voxels(1), voxels(1)};
+
+struct Mean {
+  Radius radius = kOneVoxel;
+  Boundary boundary = Boundary::Clamp;
+
+  Step make(const Grid& grid) const;
+};
+
+struct Median {
+  Radius radius = kOneVoxel;
+
+  Step make(const Grid& grid) const;
+};
+
+struct Morphology {
+  enum class Kind { Dilate, Erode, Open, Close };
+
+  Kind kind = Kind::Dilate;
+  Radius radius = kOneVoxel;
+  volfilt::Morphology::Shape shape = volfilt::Morphology::Shape::Box;
+
+  Step make(const Grid& grid) const;
+};
+
+/// Central differences per mm, after a discrete Gaussian if there is a sigma.
+struct Derivative {
+  using Measure = GaussianDerivative::Measure;
+
+  Measure measure = Measure::GradientMagnitude;
+  std::array<Length, 3> sigma = {};
+  Boundary boundary = Boundary::Clamp;
+
+  Step make(const Grid& grid) const;
+};
+
+struct Unsharp {
+  std::array<Length, 3> sigma = {mm(1), mm(1), mm(1)};
+  double amount = 0.5;
+  double threshold = 0;
+
+  Step make(const Grid& grid) const;
+};
+
+/// In a single slice the object's dimension counts within the slice, as for ITK's 2D images.
+struct Vesselness {
+  std::vector<double> sigmas = {1};  ///< In mm.
+  Objectness objectness = {};
+
+  Step make(const Grid& grid) const;
+};
+
+struct Bilateral {
+  std::array<Length, 3> sigma = {mm(4), mm(4), mm(4)};
+  double range_sigma = 50;
+  double radius_in_sigmas = 2.5;
+
+  Step make(const Grid& grid) const;
+};
+
+struct Diffusion {
+  std::int64_t iterations = 5;
+  double conductance = 1;
+  std::optional<double> time_step = {};  ///< Unset, it is the smallest spacing over 16.
+
+  Step make(const Grid& grid) const;
+};
+
+/// It pads as ITK 5.4 does: by half the kernel on each side, and then to a size that has no prime
+/// factor above `greatest_prime_factor`.
+struct Deconvolution {
+  Kernel kernel;
+  std::int64_t iterations = 10;
+  bool normalize = false;
+  Boundary boundary = Boundary::Clamp;
+  int greatest_prime_factor = 13;
+
+  Step make(const Grid& grid) const;
+};
+
+/// Each map takes a voxel's index to its place in space. The field's vectors are in that space too.
+struct Warp {
+  VectorField field;
+  AffineMap field_to_space;
+  AffineMap input_to_space;
+  AffineMap output_to_space;
+  volfilt::Warp::Interpolation interpolation = volfilt::Warp::Interpolation::Linear;
+  double outside = 0;
+
+  Step make() const;
+};
+
 }  // namespace volfilt::recipes

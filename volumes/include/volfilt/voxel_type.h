@@ -66,6 +66,19 @@ constexpr VoxelType arithmetic_type(VoxelType input, VoxelType output) {
   return fits(input) && fits(output) ? VoxelType::Float32 : VoxelType::Float64;
 }
 
+/// The type in which a filter selects values of `type`: a real one, if that holds them all.
+constexpr VoxelType selection_type(VoxelType type) {
+  return is_integer(type) && size_of(type) == 8 ? type : arithmetic_type(type, type);
+}
+
+/// `visit_type` for a type that `selection_type` gives.
+template <class Visitor>
+constexpr decltype(auto) visit_selection_type(VoxelType type, Visitor&& visitor) {
+  if (type == VoxelType::Int64) return visitor(std::int64_t{});
+  if (type == VoxelType::UInt64) return visitor(std::uint64_t{});
+  return visit_real_type(type, visitor);
+}
+
 /// "uint8", "int16", "float32" and so on.
 std::string_view to_string(VoxelType type);
 

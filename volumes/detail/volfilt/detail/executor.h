@@ -11,8 +11,20 @@
 
 namespace volfilt::detail {
 
-/// The filters that each back end implements.
-using Primitive = std::variant<Separable, Convolve, RecursiveGaussian>;
+/// Copies its input into an output that may be larger, by a boundary rule.
+struct Pad {
+  Boundary boundary = Boundary::Clamp;
+};
+
+/// One iteration of a diffusion, from a whole volume to a whole volume.
+struct DiffusionStep {
+  Diffusion settings;
+};
+
+/// The filters that each back end implements. The views of one that selects have a
+/// `selection_type`, and those of any other a real type.
+using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
+                               GradientMagnitude, Bilateral, DiffusionStep, Warp, Pad>;
 
 enum class Saturation { Ignore, Count };
 
@@ -48,6 +60,10 @@ class Executor {
 
   /// Between any two types, or a copy if they are the same.
   virtual void convert(const ConstView& input, const View& output, Saturation saturation) = 0;
+
+  /// How many voxels it takes to keep the back end busy. Work that needs many temporary volumes
+  /// goes in pieces of about this size.
+  virtual std::int64_t saturating_voxels() const = 0;
 
   /// How much `filter` allocates for itself on views of these shapes.
   virtual std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <variant>
+
+#include "volfilt/detail/objectness.h"
 
 // Per-voxel formulas, for host and device. Each makes one value from the same voxel of `kOperands`
 // volumes. They select rather than branch, so that compilers vectorise them.
@@ -50,6 +53,61 @@ struct DivideByWeight {
   }
 };
 
-using Formula = std::variant<KeepPresent, DivideByWeight>;
+/// Of the three parts of a vector: its length.
+struct Length {
+  static constexpr int kOperands = 3;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    return std::sqrt(in[0] * in[0] + in[1] * in[1] + in[2] * in[2]);
+  }
+};
+
+struct Sum {
+  static constexpr int kOperands = 3;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    return in[0] + in[1] + in[2];
+  }
+};
+
+/// Of a value and its blur.
+struct Sharpen {
+  static constexpr int kOperands = 2;
+  double amount = 0;
+  double threshold = 0;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    const T detail = in[0] - in[1];
+    const auto limit = static_cast<T>(threshold);
+    const T ignored = detail > limit ? limit : detail < -limit ? -limit : detail;
+    return in[0] + static_cast<T>(amount) * (detail - ignored);
+  }
+};
+
+/// Of a value and the blur of its estimate: their ratio, or 0 where ITK takes the blur for 0.
+struct RatioToBlur {
+  static constexpr int kOperands = 2;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    const T ratio = in[0] / in[1];
+    return in[1] < T(1e-5) ? 0 : ratio;
+  }
+};
+
+struct Product {
+  static constexpr int kOperands = 2;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    return in[0] * in[1];
+  }
+};
+
+using Formula = std::variant<KeepPresent, DivideByWeight, Length, Sum, Sharpen, RatioToBlur,
+                             Product, BestObjectness>;
 
 }  // namespace volfilt::detail

@@ -2,13 +2,15 @@
 
 #include <array>
 
+#include "volfilt/operations/linear.h"
+
 // Deriche's Gaussian as two complex one-pole recurrences, for host and device. ITK's fourth-order
 // form of the same filter is unusable in float32 above a sigma of about 16.
 //
 // Its response is h(n) = Re sum of gain * pole^|n|. With `forward` the state that has taken in
 // samples up to n, and `backward` the one that has taken in those from the far end down to n:
 //
-//     out[n] = output(forward) + output(backward) - centre * in[n]
+//     out[n] = output(gain, forward) + output(backward_gain, backward) - centre * in[n]
 namespace volfilt::detail {
 
 template <class T>
@@ -24,8 +26,9 @@ struct Recursion {
 
   State pole;
   State gain;
-  State steady;  ///< The state after endless samples of 1.
-  T centre;      ///< h(0), which both directions count.
+  State backward_gain;  ///< `gain`, or its negative for a first derivative, which is odd.
+  State steady;         ///< The state after endless samples of 1.
+  T centre;             ///< h(0), which both directions count.
 
   /// The state after endless samples of `value`, which is what a clamped face gives.
   constexpr State start(T value) const {
@@ -43,15 +46,15 @@ struct Recursion {
   }
 
   /// `sum` plus the state's share of the output.
-  constexpr T output(const State& state, T sum) const {
+  static constexpr T output(const State& gain, const State& state, T sum) {
     for (int i = 0; i < kPoles; ++i)
       sum = gain[i].re * state[i].re + (sum - gain[i].im * state[i].im);
     return sum;
   }
 };
 
-/// For float and double. Sigma is in voxels. The response sums to 1 with the poles as rounded.
+/// For float and double. The response is scaled with the poles as rounded.
 template <class T>
-Recursion<T> gaussian_recursion(double sigma);
+Recursion<T> gaussian_recursion(const RecursiveGaussian& op);
 
 }  // namespace volfilt::detail

@@ -1,0 +1,177 @@
+// The recipes that work on a grid: all but the blurs and convolutions.
+
+#include <algorithm>
+#include <cmath>
+
+#include "volfilt/detail/checks.h"
+#include "volfilt/recipes.h"
+
+namespace volfilt::recipes {
+namespace {
+
+Step checked(Pipeline pipeline) {
+  for (const Operation& operation : pipeline) validate(operation);
+  return {std::move(pipeline), {}};
+}
+
+/// 0 along an axis of one voxel.
+PerAxis in_voxels(const std::array<Length, 3>& lengths, const Grid& grid, const char* name) {
+  PerAxis result{};
+  for (int axis = 0; axis < 3; ++axis) {
+    detail::check_not_negative(lengths[axis].value, name);
+    if (grid.size[axis] > 1) result[axis] = lengths[axis].in_voxels(grid.spacing[axis]);
+  }
+  return result;
+}
+
+/// A length too large for an integer becomes one that every operation refuses.
+std::int64_t whole(double length) {
+  return std::llround(std::min(length, 1e15));
+}
+
+Index3 whole_voxels(const Radius& radius, const Grid& grid) {
+  const PerAxis lengths = in_voxels(radius, grid, "the radius");
+  Index3 result;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (radius[axis].unit == Length::Unit::Voxels && lengths[axis] != std::floor(lengths[axis])) {
+      throw InvalidArgument(
+          detail::text("a radius in voxels is a whole number, not ", lengths[axis]));
+    }
+    result[axis] = whole(lengths[axis]);
+  }
+  return result;
+}
+
+PerAxis voxels_per_mm(const Grid& grid) {
+  return in_voxels({mm(1), mm(1), mm(1)}, grid, "a length");
+}
+
+Convolve laplacian(const PerAxis& scale, Boundary boundary) {
+  const Index3 radius{scale[0] != 0, scale[1] != 0, scale[2] != 0};
+  const Index3 size = radius + radius + Index3{1, 1, 1};
+  Convolve op{{size, std::vector<double>(size.product())}, boundary, Convolve::Method::Direct};
+  const View weights = view_of(op.kernel.weights.data(), size);
+  for (int axis = 0; axis < 3; ++axis) {
+    Index3 step;
+    step[axis] = radius[axis];
+    const double weight = scale[axis] * scale[axis];
+    *weights.at<double>(radius - step) += weight;
+    *weights.at<double>(radius + step) += weight;
+    *weights.at<double>(radius) -= 2 * weight;
+  }
+  return op;
+}
+
+std::int64_t greatest_prime_factor_of(std::int64_t number) {
+  for (std::int64_t factor = 2; factor * factor <= number; ++factor) {
+    while (number % factor == 0 && number > factor) number /= factor;
+  }
+  return number;
+}
+
+/// Two grids that differ by the rounding of a header, well below a voxel anywhere, are one grid.
+AffineMap identity_if_near(const AffineMap& map, Index3 size) {
+  constexpr double kVoxels = 1e-6;
+  const AffineMap identity;
+  for (int i = 0; i < 3; ++i) {
+    double drift = std::abs(map.shift[i]);
+    for (int j = 0; j < 3; ++j) {
+      drift += std::abs(map.rows[i][j] - identity.rows[i][j]) * static_cast<double>(size[j]);
+    }
+    if (drift > kVoxels) return map;
+  }
+  return identity;
+}
+
+}  // namespace
+
+Step Mean::make(const Grid& grid) const {
+  const Index3 reach = whole_voxels(radius, grid);
+  detail::check_window(reach);
+  SeparableConvolution box{{}, true, boundary};
+  for (int axis = 0; axis < 3; ++axis) box.taps[axis].assign(2 * reach[axis] + 1, 1.0);
+  return box.make();
+}
+
+Step Median::make(const Grid& grid) const {
+  return checked({volfilt::Median{whole_voxels(radius, grid)}});
+}
+
+Step Morphology::make(const Grid& grid) const {
+  using Op = volfilt::Morphology;
+  const Op dilate{Op::Kind::Dilate, whole_voxels(radius, grid), shape};
+  const Op erode{Op::Kind::Erode, dilate.radius, shape};
+  if (kind == Kind::Open) return checked({erode, dilate});
+  if (kind == Kind::Close) return checked({dilate, erode});
+  return checked({kind == Kind::Dilate ? dilate : erode});
+}
+
+Step Derivative::make(const Grid& grid) const {
+  const PerAxis width = in_voxels(sigma, grid, "sigma");
+  const Gaussian blur{
+      {voxels(width[0]), voxels(width[1]), voxels(width[2])}, Gaussian::Method::Discrete, boundary};
+  Pipeline pipeline = blur.make(grid.spacing).pipeline;
+  if (measure == Measure::Laplacian) {
+    pipeline.emplace_back(laplacian(voxels_per_mm(grid), boundary));
+  } else {
+    pipeline.emplace_back(GradientMagnitude{voxels_per_mm(grid), boundary});
+  }
+  return checked(std::move(pipeline));
+}
+
+Step Unsharp::make(const Grid& grid) const {
+  return checked({volfilt::Unsharp{in_voxels(sigma, grid, "sigma"), amount, threshold}});
+}
+
+Step Vesselness::make(const Grid& grid) const {
+  volfilt::Vesselness op{sigmas, grid.spacing, objectness};
+  op.validate();
+  // Nothing changes across a single slice, so there a line is scored as the edge of a plate.
+  if (std::min({grid.size.x, grid.size.y, grid.size.z}) == 1) ++op.objectness.dimension;
+  return checked({op});
+}
+
+Step Bilateral::make(const Grid& grid) const {
+  detail::check_not_negative(radius_in_sigmas, "the radius in sigmas");
+  volfilt::Bilateral op{in_voxels(sigma, grid, "sigma"), {}, range_sigma};
+  for (int axis = 0; axis < 3; ++axis) {
+    // In ITK's order of operations, because a product that is just over a whole number rounds up.
+    const Length reach{radius_in_sigmas * sigma[axis].value, sigma[axis].unit};
+    if (op.sigma[axis] > 0) op.radius[axis] = whole(std::ceil(reach.in_voxels(grid.spacing[axis])));
+  }
+  return checked({op});
+}
+
+Step Diffusion::make(const Grid& grid) const {
+  const PerAxis scale = voxels_per_mm(grid);
+  const double finest = *std::max_element(scale.begin(), scale.end());
+  const double stable = 1 / (16 * (finest > 0 ? finest : 1));
+  return checked({volfilt::Diffusion{iterations, time_step.value_or(stable), conductance, scale}});
+}
+
+Step Deconvolution::make(const Grid& grid) const {
+  detail::check_count(greatest_prime_factor, 2, "the greatest prime factor");
+  Deconvolve op{std::get<Convolve>(Convolution{kernel, normalize, boundary}.make().pipeline[0]),
+                iterations};
+  for (int axis = 0; axis < 3; ++axis) {
+    std::int64_t padded = grid.size[axis] + kernel.size[axis] / 2 * 2;
+    while (greatest_prime_factor_of(padded) > greatest_prime_factor) ++padded;
+    op.pad_before[axis] = (padded - grid.size[axis]) / 2;
+    op.pad_after[axis] = padded - grid.size[axis] - op.pad_before[axis];
+  }
+  return checked({op});
+}
+
+Step Warp::make() const {
+  volfilt::Warp op{field};
+  op.validate();
+  const AffineMap from_space = input_to_space.inverse();
+  op.to_input = identity_if_near(from_space.after(output_to_space), field.size());
+  op.to_field = identity_if_near(field_to_space.inverse().after(output_to_space), field.size());
+  op.to_offset.rows = from_space.rows;
+  op.interpolation = interpolation;
+  op.outside = outside;
+  return checked({op});
+}
+
+}  // namespace volfilt::recipes

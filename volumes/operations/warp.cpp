@@ -1,0 +1,70 @@
+#include "volfilt/operations/warp.h"
+
+#include <cmath>
+
+#include "volfilt/detail/check_views.h"
+#include "volfilt/detail/checks.h"
+
+namespace volfilt {
+
+using namespace detail;
+
+AffineMap AffineMap::inverse() const {
+  AffineMap result;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      const PerAxis& a = rows[(j + 1) % 3];
+      const PerAxis& b = rows[(j + 2) % 3];
+      result.rows[i][j] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+    }
+  }
+  const double determinant = result.after({rows, {}}).rows[0][0];
+  if (!std::isnormal(determinant)) throw InvalidArgument("a grid's axes do not span space");
+  for (PerAxis& row : result.rows) {
+    for (double& entry : row) entry /= determinant;
+  }
+  result.shift = result({-shift[0], -shift[1], -shift[2]});
+  return result;
+}
+
+AffineMap AffineMap::after(const AffineMap& first) const {
+  AffineMap result{{}, (*this)(first.shift)};
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      for (int k = 0; k < 3; ++k) result.rows[i][j] += rows[i][k] * first.rows[k][j];
+    }
+  }
+  return result;
+}
+
+Index3 VectorField::size() const {
+  Index3 result = samples.view.box.size;
+  result[layout == Layout::Planar ? 2 : 0] /= components;
+  return result;
+}
+
+bool Warp::is_on_field_grid() const {
+  return to_field.rows == AffineMap{}.rows && to_field.shift == PerAxis{};
+}
+
+void Warp::validate() const {
+  check_view(field.samples.view, "field");
+  if (field.components != 2 && field.components != 3) {
+    throw InvalidArgument(text("a displacement has 2 or 3 components, not ", field.components));
+  }
+  if (field.size().product() * field.components != field.samples.view.box.voxels()) {
+    throw InvalidArgument(text("the field does not divide into ", field.components, " components"));
+  }
+  if (is_integer(field.samples.view.type))
+    throw InvalidArgument("the field must be float32 or float64");
+  for (const AffineMap* map : {&to_input, &to_field, &to_offset}) {
+    for (const double value : (*map)({1, 1, 1})) check_finite(value, "each entry of a warp's maps");
+  }
+}
+
+std::string Warp::describe() const {
+  return text("warp by a field of ", to_string(field.size()),
+              interpolation == Interpolation::Linear ? ", linear" : ", nearest");
+}
+
+}  // namespace volfilt
