@@ -9,11 +9,16 @@ endif()
 
 target_sources(volfilt_gpu PRIVATE
   executors.cpp
+  kernels/bilateral.cu
   kernels/convert.cu
   kernels/convolve.cu
   kernels/fft.cu
+  kernels/gradient.cu
   kernels/map.cu
+  kernels/median.cu
+  kernels/morphology.cu
   kernels/recursive.cu
+  kernels/resample.cu
   kernels/separable.cu
   kernels/weights.cu
   runtime/bus.cpp

@@ -49,6 +49,9 @@ struct Target {
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
 
+  __device__ bool contains(int3 voxel) const {
+    return voxel.x < size.x && voxel.y < size.y && voxel.z < size.z;
+  }
   __device__ T* at(int x, int y, int z) const { return data + x + y * row_pitch + z * slice_pitch; }
 };
 

@@ -11,6 +11,15 @@ void filter(const Queue& queue, const Separable& op, const ConstView& input, con
 void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const RecursiveGaussian& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const Median& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const Morphology& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const Bilateral& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const Warp& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const detail::Pad& op, const ConstView& input, const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
@@ -18,6 +27,15 @@ std::int64_t scratch_bytes(const Limits& limits, const Convolve& op, const Const
                            const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
                            const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const Morphology& op, const ConstView& input,
+                           const View& output);
+
+/// The others need only small tables.
+template <class Op>
+std::int64_t scratch_bytes(const Limits& /*limits*/, const Op& /*op*/, const ConstView& /*input*/,
+                           const View& /*output*/) {
+  return 0;
+}
 
 void map(const Queue& queue, const detail::Formula& formula, const detail::Operands& operands,
          const View& output);

@@ -26,9 +26,10 @@ struct FusedKernel {
   }
 };
 
-template <class Input, int Radius, bool Full, int... Tuning>
+template <class Input, int Radius, bool Full, int Width, int Height, int Rows, int Stages,
+          int Blocks>
 constexpr FusedKernel fused_kernel() {
-  using Shape = fused::Tuning<Input, Radius, Full, Tuning...>;
+  using Shape = fused::Tuning<Input, Radius, Full, Width, Height, Rows, Stages, Blocks>;
   using T = typename Input::Value;
   return {voxel_type_of<T>(),  std::is_same_v<Input, MappedSource<T>>,
           Shape::kTaps,        Full,

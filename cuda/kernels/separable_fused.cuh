@@ -8,10 +8,23 @@
 // A separable filter in one pass over memory. A block owns a tile of x and y, and marches along z.
 namespace volfilt::gpu::fused {
 
+/// How taps combine. Morphology puts a maximum or a minimum in its place.
+struct WeightedSum {
+  template <class T>
+  __device__ static T identity() {
+    return 0;
+  }
+
+  template <class T>
+  __device__ static T add(T weight, T value, T sum) {
+    return fma(weight, value, sum);
+  }
+};
+
 /// With `Full`, every axis has all `2 * Radius + 1` taps. Without, each may have fewer.
 template <class In, int Radius, bool Full, int Width, int Height, int RowsPerThread, int Stages,
-          int MinBlocks>
-struct Tuning {
+          int MinBlocks, class Combine = WeightedSum>
+struct Tuning : Combine {
   using Input = In;
   using Value = typename In::Value;
   static constexpr bool kFull = Full;
@@ -54,12 +67,13 @@ struct Weights {
 template <class Shape, class T, int Count>
 __device__ void correlate(const AxisWeights<Shape>& axis, const T* window, T (&sums)[Count]) {
 #pragma unroll
-  for (int i = 0; i < Count; ++i) sums[i] = 0;
+  for (int i = 0; i < Count; ++i) sums[i] = Shape::template identity<T>();
 #pragma unroll
   for (int tap = 0; tap < Shape::kTaps; ++tap) {
     if (!axis.has(tap)) continue;
 #pragma unroll
-    for (int i = 0; i < Count; ++i) sums[i] = fma(axis.weight[tap], window[i + tap], sums[i]);
+    for (int i = 0; i < Count; ++i)
+      sums[i] = Shape::add(axis.weight[tap], window[i + tap], sums[i]);
   }
 }
 
@@ -108,20 +122,26 @@ __device__ void filter_column(const AxisWeights<Shape>& axis, const T* column,
 template <class Shape, class T = typename Shape::Value>
 struct PendingOutputs {
   static constexpr int kCount = Shape::kRowsPerThread;
-  T sums[Shape::kTaps][kCount] = {};
+  T sums[Shape::kTaps][kCount];
+
+  __device__ PendingOutputs() {
+#pragma unroll
+    for (int i = 0; i < Shape::kTaps * kCount; ++i)
+      sums[i / kCount][i % kCount] = Shape::template identity<T>();
+  }
 
   /// Adds a slice to each, and yields the one that it completes. The multiply-add moves each sum
   /// down one place, so no register is copied.
   __device__ void add(const AxisWeights<Shape>& axis, const T (&slice)[kCount],
                       T (&complete)[kCount]) {
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) complete[i] = fma(axis.weight[0], slice[i], sums[0][i]);
+    for (int i = 0; i < kCount; ++i) complete[i] = Shape::add(axis.weight[0], slice[i], sums[0][i]);
 #pragma unroll
     for (int tap = 1; tap < Shape::kTaps; ++tap) {
       if (!Shape::kFull && tap >= axis.last) break;
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
-        sums[tap - 1][i] = fma(axis.weight[tap], slice[i], sums[tap][i]);
+        sums[tap - 1][i] = Shape::add(axis.weight[tap], slice[i], sums[tap][i]);
       }
     }
   }

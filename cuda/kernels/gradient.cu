@@ -1,0 +1,122 @@
+// The gradient's magnitude, and the diffusion that it steers.
+
+#include "kernels/primitives.h"
+#include "kernels/stencil.cuh"
+#include "volfilt/detail/stencils.h"
+
+namespace volfilt::gpu {
+namespace {
+
+constexpr int kLanes = 32;
+
+/// The sum over a warp, in a fixed order, in its first lane.
+__device__ double warp_sum(double value) {
+  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(0xffffffff, value, gap);
+  return value;
+}
+
+/// The job of summing the squared gradient. Each warp leaves a sum of its own, so that no bit
+/// depends on the order in which blocks run.
+template <class T>
+struct SumSquaredGradient {
+  detail::SquaredGradient<T> squared;
+  double* sums;
+
+  struct Sink {
+    int2 inside;
+    double sum = 0;
+
+    template <int Rows>
+    __device__ void write_slice(const T (&values)[Rows][kVector<T>]) {
+      T part = 0;
+#pragma unroll
+      for (int y = 0; y < Rows; ++y) {
+#pragma unroll
+        for (int x = 0; x < kVector<T>; ++x)
+          part += x < inside.x && y < inside.y ? values[y][x] : 0;
+      }
+      sum += part;
+    }
+  };
+
+  __device__ auto formula() const {
+    return squared;
+  }
+
+  template <class Shape>
+  __device__ Sink sink(const Target<T>& target, int3 first) const {
+    return {{target.size.x - first.x, target.size.y - first.y}};
+  }
+
+  __device__ void finish(const Sink& sink) const {
+    const double sum = warp_sum(sink.sum);
+    const std::int64_t thread = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (thread % kLanes == 0) sums[thread / kLanes] = sum;
+  }
+};
+
+/// One warp replaces the first sum with the total.
+__global__ void __launch_bounds__(kLanes) add_up(double* sums, std::int64_t count) {
+  double sum = 0;
+  for (std::int64_t i = threadIdx.x; i < count; i += kLanes) sum += sums[i];
+  sum = warp_sum(sum);
+  if (threadIdx.x == 0) sums[0] = sum;
+}
+
+template <class T>
+struct MakeDiffusionUpdate {
+  PerAxis scale;
+  double time_step;
+  double conductance;
+  const double* total;  ///< If not null, it multiplies `squared_gradient`.
+  double squared_gradient;
+
+  __device__ auto operator()() const {
+    return detail::DiffusionUpdate<T>::make(scale, time_step, conductance,
+                                            squared_gradient * (total != nullptr ? *total : 1));
+  }
+};
+
+template <class T>
+void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, const View& output) {
+  MakeDiffusionUpdate<T> maker{op.scale, op.time_step, op.conductance, nullptr, 0};
+  std::shared_ptr<void> memory;
+  if (op.typical_gradient) {
+    maker.squared_gradient = *op.typical_gradient * *op.typical_gradient;
+  } else {
+    std::int64_t count = 0;
+    stencil::run<T, 32, 32, 4, 2, 1>(
+        queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
+          count = warps;
+          memory = queue.allocate(warps * sizeof(double));
+          return SumSquaredGradient<T>{{detail::narrowed<T>(op.scale)},
+                                       static_cast<double*>(memory.get())};
+        });
+    auto* sums = static_cast<double*>(memory.get());
+    Launcher(queue, add_up, kLanes)(1, sums, count);
+    maker.total = sums;
+    maker.squared_gradient = 1 / static_cast<double>(input.box.voxels());
+  }
+  stencil::run<T, 32, 16, 2, 3, 2>(
+      queue, Boundary::Clamp, input, output,
+      [&](std::int64_t /*warps*/) { return stencil::Store<MakeDiffusionUpdate<T>>{maker}; });
+}
+
+}  // namespace
+
+void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& input,
+            const View& output) {
+  visit_real_type(input.type, [&](auto zero) {
+    using T = decltype(zero);
+    const detail::GradientLength<T> length{{detail::narrowed<T>(op.scale)}};
+    stencil::store<T, 32, 32, 2, 2, 1>(queue, length, op.boundary, input, output);
+  });
+}
+
+void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
+            const View& output) {
+  visit_real_type(input.type,
+                  [&](auto zero) { diffuse<decltype(zero)>(queue, op.settings, input, output); });
+}
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,142 @@
+#pragma once
+
+#include "block/patch_writer.cuh"
+#include "block/slice_stream.cuh"
+#include "kernels/launch.cuh"
+
+// Any formula of a voxel's 3x3x3 neighbourhood. A block owns a tile of x and y and marches along z,
+// and each thread keeps its part of the last three slices in registers.
+namespace volfilt::gpu::stencil {
+
+/// A thread makes one vector of each of `RowsPerThread` rows.
+template <class In, int Width, int Height, int RowsPerThread, int Stages, int MinBlocks>
+struct Tuning {
+  using Input = In;
+  using Value = typename In::Value;
+  static constexpr int kWidth = Width;
+  static constexpr int kHeight = Height;
+  static constexpr int kRowsPerThread = RowsPerThread;
+  static constexpr int kThreadsAcross = Width / kVector<Value>;
+  static constexpr int kThreads = kThreadsAcross * Height / RowsPerThread;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, 1, Stages>>;
+};
+
+template <class Shape, class T = typename Shape::Value>
+class Slices {
+ public:
+  __device__ void push(const T* corner) {
+#pragma unroll
+    for (int y = 0; y < kRows; ++y) {
+      T row[3 * kVector<T>];
+#pragma unroll
+      for (int x = 0; x < 3 * kVector<T>; x += kVector<T>) {
+        load_whole_vector(corner + y * Shape::Stream::kPitch + x, row + x);
+      }
+#pragma unroll
+      for (int x = 0; x < kColumns; ++x) {
+        values_[0][y][x] = values_[1][y][x];
+        values_[1][y][x] = values_[2][y][x];
+        values_[2][y][x] = row[kVector<T> - 1 + x];
+      }
+    }
+  }
+
+  /// The neighbourhood of one of the thread's voxels in the middle slice.
+  __device__ auto round(int x, int y) const {
+    return [this, x, y](int dx, int dy, int dz) { return values_[1 + dz][y + 1 + dy][x + 1 + dx]; };
+  }
+
+ private:
+  static constexpr int kRows = Shape::kRowsPerThread + 2;
+  static constexpr int kColumns = kVector<T> + 2;
+  T values_[3][kRows][kColumns] = {};
+};
+
+/// The job of storing a formula's results. `Maker` yields the formula, and may read device memory.
+template <class Maker>
+struct Store {
+  Maker maker;
+
+  __device__ auto formula() const { return maker(); }
+
+  template <class Shape, class T>
+  __device__ auto sink(const Target<T>& target, int3 first) const {
+    return PatchWriter<T, Shape::kRowsPerThread>(target, first);
+  }
+
+  template <class Sink>
+  __device__ void finish(const Sink& /*sink*/) const {}
+};
+
+/// A maker for a formula that the host knows in full.
+template <class Formula>
+struct Known {
+  Formula formula;
+  __device__ Formula operator()() const { return formula; }
+};
+
+template <class Shape, class Job, class T = typename Shape::Value>
+__global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
+    march_stencil(const __grid_constant__ typename Shape::Input source,
+                  const __grid_constant__ Target<T> target, const Tiling tiling, const Job job) {
+  if (!Shape::Input::kCompiled) return;
+  const int3 corner = tiling.corner();
+  const int count = min(tiling.tile.z, target.size.z - corner.z) + 2;
+  typename Shape::Stream stream(source, target, corner, -1, count);
+
+  const int x = static_cast<int>(threadIdx.x % Shape::kThreadsAcross) * kVector<T>;
+  const int y = static_cast<int>(threadIdx.x / Shape::kThreadsAcross) * Shape::kRowsPerThread;
+  const auto formula = job.formula();
+  auto sink = job.template sink<Shape>(target, {corner.x + x, corner.y + y, corner.z});
+  Slices<Shape> slices;
+
+  for (int slice = 0; slice < count; ++slice) {
+    slices.push(stream.next() + y * Shape::Stream::kPitch + x);
+    if (slice < 2) continue;
+    T results[Shape::kRowsPerThread][kVector<T>];
+#pragma unroll
+    for (int row = 0; row < Shape::kRowsPerThread; ++row) {
+#pragma unroll
+      for (int i = 0; i < kVector<T>; ++i) results[row][i] = formula(slices.round(i, row));
+    }
+    sink.write_slice(results);
+  }
+  job.finish(sink);
+}
+
+/// Launches the job that `make_job(warps)` gives, where `warps` is how many will run.
+template <class Shape, class MakeJob>
+void launch(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
+            MakeJob make_job) {
+  using T = typename Shape::Value;
+  using Stream = typename Shape::Stream;
+  constexpr int kWarmUp = 4;
+  const Target<T> target = target_of<T>(output, input);
+  const Launcher launcher(queue, march_stencil<Shape, decltype(make_job(0))>, Shape::kThreads,
+                          Stream::kSharedBytes);
+  const Tiling tiling =
+      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kWarmUp);
+  launcher(tiling.blocks(), Shape::Input::of(input, boundary, {Stream::kPitch, Stream::kRows}),
+           target, tiling, make_job(tiling.blocks() * (Shape::kThreads / 32)));
+}
+
+/// `launch`, with whichever kind of source serves. `Vectors` is the tile's width.
+template <class T, int Vectors, int... Rest, class MakeJob>
+void run(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
+         MakeJob make_job) {
+  visit_source<T>(can_stream_mapped(queue.limits, boundary, input, output), [&](auto source) {
+    using Shape = Tuning<typename decltype(source)::Type, Vectors * kVector<T>, Rest...>;
+    launch<Shape>(queue, boundary, input, output, make_job);
+  });
+}
+
+/// Stores a formula that the host knows in full.
+template <class T, int... Shape, class Formula>
+void store(const Queue& queue, const Formula& formula, Boundary boundary, const ConstView& input,
+           const View& output) {
+  run<T, Shape...>(queue, boundary, input, output,
+                   [&](std::int64_t /*warps*/) { return Store<Known<Formula>>{{formula}}; });
+}
+
+}  // namespace volfilt::gpu::stencil
