@@ -47,6 +47,25 @@ def fft(parameters: list[int], dtype: str) -> Filter:
     return lambda volume, **_: signal.fftconvolve(volume, weights, mode="same")
 
 
+def window(function: Filter) -> Callable[[list[int], str], Filter]:
+    return lambda parameters, _: functools.partial(function, size=2 * parameters[0] + 1)
+
+
+def derivative(plain: Filter, smoothed: Filter) -> Callable[[list[int], str], Filter]:
+    return lambda parameters, _: (
+        functools.partial(smoothed, sigma=parameters[0]) if parameters[0] else plain
+    )
+
+
+def central_gradient_magnitude(volume: Any, output: Any, mode: str) -> Any:
+    weights = cupy.array([-0.5, 0, 0.5], volume.dtype)
+
+    def difference(source: Any, axis: int, target: Any, rule: str, value: float) -> Any:
+        return ndimage.correlate1d(source, weights, axis, target, rule, value)
+
+    return ndimage.generic_gradient_magnitude(volume, difference, output, mode)
+
+
 # By their names in device.cpp.
 FILTERS = {
     "separable": separable,
@@ -54,6 +73,13 @@ FILTERS = {
     "recursive": gaussian,
     "dense": dense,
     "fft": fft,
+    "median": window(ndimage.median_filter),
+    "mean": window(ndimage.uniform_filter),
+    "dilate": window(ndimage.maximum_filter),
+    "gradient-magnitude": derivative(
+        central_gradient_magnitude, ndimage.gaussian_gradient_magnitude
+    ),
+    "laplacian": derivative(ndimage.laplace, ndimage.gaussian_laplace),
 }
 
 
@@ -94,6 +120,7 @@ def time_cupy(filter_name: str, size: str, dtype: str) -> float:
 def is_comparable(result: dict[str, Any]) -> bool:
     return (
         result["name"].startswith(("device/", "sweep/"))
+        and result["name"].split("/")[1].split(":")[0] in FILTERS
         and result["run_type"] == "iteration"
         and not result.get("error_occurred")
     )

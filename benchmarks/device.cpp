@@ -1,6 +1,7 @@
 // Filters on volumes that are already on the GPU. A case's name holds all that cupy_peer.py needs
 // to repeat it: FAMILY/FILTER:PARAMETERS/SIZE/TYPE.
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,30 @@ constexpr Index3 kRagged{509, 511, 513};
 constexpr Index3 kHead{181, 217, 181};
 constexpr Index3 kChest{512, 512, 300};
 
+/// A recipe on the cube, with a spacing of 1 mm.
+template <class Recipe>
+Filter step(const std::string& name, const Recipe& recipe) {
+  return {name, recipe.make({kCube}).pipeline};
+}
+
+recipes::Radius all(double voxels) {
+  return {recipes::voxels(voxels), recipes::voxels(voxels), recipes::voxels(voxels)};
+}
+
+/// By a smooth field of up to 4 voxels. It moves the bytes of two and a half copies.
+Filter warp() {
+  const Box box{{}, {kCube.x, kCube.y, 3 * kCube.z}};
+  std::vector<float> vectors(box.voxels());
+  for (std::int64_t row = 0; row < box.size.y * box.size.z; ++row) {
+    const float across = 2 * std::sin(0.02F * static_cast<float>(row % kCube.y + row / kCube.y));
+    for (std::int64_t x = 0; x < kCube.x; ++x) {
+      vectors[row * kCube.x + x] = across + 2 - 4 * static_cast<float>(x) / kCube.x;
+    }
+  }
+  const auto memory = copy_to_device(view_of(vectors.data(), box.size));
+  return {"", {Warp{{{View::packed(memory.get(), VoxelType::Float32, box), memory}}}}};
+}
+
 enum class Rows { Aligned, Packed };
 constexpr std::int64_t kRowAlignment = 16;
 
@@ -91,6 +116,18 @@ std::vector<Case> device_cases() {
       {recursive(2)},
       {recursive(64)},
       {discrete(100)},
+      {step("median:1", recipes::Median{all(1)})},
+      {step("median:2", recipes::Median{all(2)})},
+      {step("mean:2", recipes::Mean{all(2)})},
+      {step("gradient-magnitude:0", recipes::Derivative{})},
+      {step("gradient-magnitude:1", recipes::Derivative{{}, all(1)})},
+      {step("laplacian:0", recipes::Derivative{recipes::Derivative::Measure::Laplacian})},
+      {step("laplacian:1", recipes::Derivative{recipes::Derivative::Measure::Laplacian, all(1)})},
+      {step("unsharp:2", recipes::Unsharp{all(2)})},
+      {step("dilate:2", recipes::Morphology{{}, all(2)})},
+      {step("dilate-ball:2", recipes::Morphology{{}, all(2), Morphology::Shape::Ball})},
+      {step("vesselness:2", recipes::Vesselness{{2}})},
+      {step("diffusion:4", recipes::Diffusion{4})},
       {separable(4), kRagged},
       {separable(8), kRagged},
       {separable(4), kRagged, VoxelType::Float32, Rows::Packed},
@@ -145,6 +182,8 @@ void add_family(const std::string& family, const std::vector<Case>& cases) {
 
 void add_device_cases(bool with_sweeps) {
   add_family("device", device_cases());
+  // Its field takes memory, so it is made only when the case runs.
+  add_case("device/warp:4/" + to_string(kCube) + "/float32", [] { return measure({warp()}); });
   if (with_sweeps) add_family("sweep", sweep_cases());
 }
 

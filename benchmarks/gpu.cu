@@ -91,6 +91,13 @@ std::shared_ptr<void> allocate_device(std::int64_t bytes) {
   return {memory, gpu::Release<cudaFree>()};
 }
 
+std::shared_ptr<void> copy_to_device(const ConstView& host) {
+  std::shared_ptr<void> memory = allocate_device(host.bytes());
+  check(cudaMemcpy(memory.get(), host.data, host.bytes(), cudaMemcpyHostToDevice),
+        "upload a volume");
+  return memory;
+}
+
 void fill_with_noise(const View& volume) {
   const std::int64_t count = volume.box.voxels();
   const auto memory = allocate_device(count * sizeof(float));

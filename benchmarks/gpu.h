@@ -11,6 +11,9 @@ namespace volfilt::bench {
 
 std::shared_ptr<void> allocate_device(std::int64_t bytes);
 
+/// A copy of a packed host volume.
+std::shared_ptr<void> copy_to_device(const ConstView& host);
+
 /// Fills a volume on the device with random values from 0 to 100.
 void fill_with_noise(const View& volume);
 

@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-add_library(volfilt_test_support STATIC support/devices.cpp support/reference.cpp)
+add_library(volfilt_test_support STATIC support/devices.cpp support/family_reference.cpp support/reference.cpp)
 target_include_directories(volfilt_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/cuda/include")
 target_link_libraries(volfilt_test_support PUBLIC volfilt_internal GTest::gmock GTest::gtest)
 
@@ -16,7 +16,7 @@ function(volfilt_add_test name)
 endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
-volfilt_add_test(engine SOURCES engine/filters_test.cpp engine/wide_filters_test.cpp
+volfilt_add_test(engine SOURCES engine/family_test.cpp engine/filters_test.cpp engine/wide_filters_test.cpp
                  engine/run_test.cpp engine/slabs_test.cpp
                  LIBRARIES TBB::tbb)
 if(VOLFILT_WITH_CUDA)

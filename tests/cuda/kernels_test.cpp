@@ -91,6 +91,50 @@ TEST_P(Kernels, Recursive) {
   }
 }
 
+TEST_P(Kernels, Median) {
+  for (const Index3 radius :
+       {Index3{1, 1, 0}, Index3{2, 2, 0}, Index3{2, 2, 1}, Index3{2, 2, 2}, Index3{1, 0, 3}}) {
+    expect_right<float>(Median{radius}, {35, 5, 3});
+  }
+  expect_right<float>(Median{}, {133, 11, 3});
+  expect_right<double>(Median{}, {35, 5, 3});
+}
+
+TEST_P(Kernels, Morphology) {
+  for (const auto kind : {Morphology::Kind::Dilate, Morphology::Kind::Erode}) {
+    expect_right<float>(Morphology{kind, {2, 1, 1}}, {133, 35, 3});
+    expect_right<float>(Morphology{kind, {1, 5, 1}}, {133, 35, 3});
+    expect_right<double>(Morphology{kind, {6, 1, 1}}, {35, 5, 3});
+    expect_right<float>(Morphology{kind, {2, 2, 1}, Morphology::Shape::Ball}, {35, 5, 3});
+  }
+}
+
+TEST_P(Kernels, GradientAndBilateral) {
+  expect_right<float>(GradientMagnitude{{1, 2, 3}, Boundary::Mirror}, {133, 35, 3});
+  expect_right<double>(GradientMagnitude{{1, 2, 3}}, {67, 35, 3});
+  expect_right<float>(Bilateral{{1, 1, 1}, {2, 1, 1}, 300}, {35, 5, 3});
+}
+
+TEST_P(Kernels, DiffusionWarpAndPad) {
+  const auto input = random_volume<float>({133, 35, 3});
+  for (const std::int64_t pitch : {133, 136}) {
+    const DeviceVolume from(input, pitch);
+    const DeviceVolume to(Volume<float>(input.box), pitch);
+    gpu::filter(queue(), detail::DiffusionStep{}, from.view(), to.view());
+    EXPECT_TRUE(matches_reference({Diffusion{}}, input.view(), to.download().view()));
+
+    auto vectors = random_volume<float>({133, 35, 9}, 2);
+    for (float& component : vectors.voxels) component /= 500;
+    const DeviceVolume field(vectors);
+    gpu::filter(queue(), Warp{{{field.view()}}}, from.view(), to.view());
+    EXPECT_TRUE(matches_reference({Warp{{{vectors.view()}}}}, input.view(), to.download().view()));
+
+    const DeviceVolume padded(Volume<float>(input.box.grown({3, 1, 4})));
+    gpu::filter(queue(), detail::Pad{Boundary::Wrap}, from.view(), padded.view());
+    EXPECT_EQ((padded.download()[{-1, 35, 6}]), (input[{132, 0, 0}]));
+  }
+}
+
 TEST_P(Kernels, Fft) {
   ASSERT_TRUE(gpu::has_fft());
   const Convolve op = random_convolve({4, 3, 3}, Boundary::Mirror, Convolve::Method::Fft);

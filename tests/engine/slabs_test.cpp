@@ -148,6 +148,24 @@ TEST_P(Slabs, ChangeNoBitOfAVolumeTwiceTheMemory) {
                         {32 * kKiB * kKiB});
 }
 
+TEST_P(Slabs, ChangeNoBitOfAWindowFilter) {
+  const auto input = random_volume<std::int16_t>({33, 31, 151});
+  for (const Operation& operation : Pipeline{
+           Median{}, Median{{1, 0, 3}}, Morphology{{}, {2, 7, 2}},
+           Morphology{Morphology::Kind::Erode, {2, 2, 2}, Morphology::Shape::Ball},
+           GradientMagnitude{{1, 2, 3}, Boundary::Wrap}, Bilateral{{1, 1, 1}, {1, 1, 2}, 300}}) {
+    expect_no_bit_changes({operation}, input, {200 * kKiB});
+  }
+}
+
+TEST_P(Slabs, CannotHelpAFilterOfTheWholeVolume) {
+  const Volume<float> input(Index3{64, 64, 40}, 1);
+  Volume<float> output(input.box);
+  EXPECT_THAT(
+      [&] { run_capped(900 * kKiB, {Diffusion{}}, input.view(), output.view()); },
+      ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("whole volume needs 1280 KiB")));
+}
+
 TEST_P(Slabs, ChangeNoBitOfAMaskedBlur) {
   const auto input = random_volume<float>({33, 31, 151});
   auto mask = random_volume<std::uint8_t>(input.box.size, 2);

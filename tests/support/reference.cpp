@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "support/family_reference.h"
 
 namespace volfilt::test {
 namespace {
+
+using family::filtered;
+using family::gain;
+using family::magnitude;
+using family::recursive_response;
 
 /// Folds `index` into [0, size) one face at a time. Negative where the value is zero.
 std::int64_t fold(std::int64_t index, std::int64_t size, Boundary boundary) {
@@ -57,24 +63,9 @@ Volume<double> filtered(const Separable& op, Volume<double> volume) {
   return volume;
 }
 
-/// ITK's response, cut where it is below the rounding of a double.
-Taps recursive_response(double sigma) {
-  const auto radius = static_cast<std::int64_t>(28 * sigma) + 1;
-  Taps taps;
-  for (std::int64_t n = -radius; n <= radius; ++n) {
-    const double u = static_cast<double>(std::abs(n)) / sigma;
-    taps.push_back(
-        (1.3530 * std::cos(0.6681 * u) + 1.8151 * std::sin(0.6681 * u)) * std::exp(-1.3932 * u) +
-        (-0.3531 * std::cos(2.0787 * u) + 0.0902 * std::sin(2.0787 * u)) * std::exp(-1.3732 * u));
-  }
-  const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
-  for (double& tap : taps) tap /= sum;
-  return taps;
-}
-
 Volume<double> filtered(const RecursiveGaussian& op, const Volume<double>& volume) {
   Separable line;
-  line.taps[op.axis] = recursive_response(op.sigma);
+  line.taps[op.axis] = recursive_response(op);
   return filtered(line, volume);
 }
 
@@ -106,11 +97,6 @@ Volume<double> filtered(const Convert& op, Volume<double> volume) {
   return volume;
 }
 
-double magnitude(const std::vector<double>& weights) {
-  return std::accumulate(weights.begin(), weights.end(), 0.0,
-                         [](double sum, double weight) { return sum + std::abs(weight); });
-}
-
 double gain(const Separable& op) {
   return magnitude(op.taps[0]) * magnitude(op.taps[1]) * magnitude(op.taps[2]);
 }
@@ -118,7 +104,7 @@ double gain(const Convolve& op) {
   return magnitude(op.kernel.weights);
 }
 double gain(const RecursiveGaussian& op) {
-  return magnitude(recursive_response(op.sigma));
+  return magnitude(recursive_response(op));
 }
 double gain(const MaskedBlur& /*op*/) {
   return 1;
