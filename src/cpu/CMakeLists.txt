@@ -1,6 +1,7 @@
 add_library(volfilt_cpu OBJECT
-  convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp map.cpp recurse_columns.cpp
-  recursive.cpp separable.cpp stencil.cpp tiling.cpp)
+  bilateral.cpp convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp gradient.cpp
+  key_rows.cpp map.cpp recurse_columns.cpp recursive.cpp resample.cpp selecting.cpp separable.cpp
+  stencil.cpp tiling.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 
@@ -26,4 +27,5 @@ set_source_files_properties(correlate_rows.cpp recurse_columns.cpp
                             PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 
 # Formulas vectorise only if both sides of a selection may be computed.
-set_source_files_properties(map.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(gradient.cpp map.cpp
+                            PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")

@@ -1,10 +1,7 @@
-#include <tbb/blocked_range2d.h>
-#include <tbb/parallel_for.h>
-
-#include <algorithm>
 #include <utility>
 
 #include "cpu/filters.h"
+#include "cpu/tiling.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/map.cpp"
@@ -64,18 +61,8 @@ namespace volfilt::cpu {
 HWY_EXPORT(map_any_row);
 
 void map(const detail::Formula& formula, const detail::Operands& operands, const View& output) {
-  constexpr std::int64_t kVoxelsPerTask = 1 << 14;
-  const Index3 size = output.box.size;
-  using Range = tbb::blocked_range2d<std::int64_t>;
-  const Range all(0, size.y * size.z, std::max<std::int64_t>(kVoxelsPerTask / size.x, 1), 0, size.x,
-                  kVoxelsPerTask);
-  tbb::parallel_for(all, [&](const Range& part) {
-    for (std::int64_t row = part.rows().begin(); row < part.rows().end(); ++row) {
-      const Index3 first =
-          output.box.begin + Index3{part.cols().begin(), row % size.y, row / size.y};
-      HWY_DYNAMIC_DISPATCH(map_any_row)
-      (formula, operands, output, first, static_cast<std::int64_t>(part.cols().size()));
-    }
+  for_each_run(output.box, [&](Index3 first, std::int64_t count) {
+    HWY_DYNAMIC_DISPATCH(map_any_row)(formula, operands, output, first, count);
   });
 }
 

@@ -42,10 +42,10 @@ class States {
     }
   }
 
-  HWY_INLINE V output(const Recursion& recursion, V sum) const {
+  HWY_INLINE V output(const typename Recursion::State& gain, V sum) const {
     VOLFILT_UNROLL for (int i = 0; i < Recursion::kPoles; ++i) {
-      sum = hn::NegMulAdd(hn::Set(D{}, recursion.gain[i].im), im_[i], sum);
-      sum = hn::MulAdd(hn::Set(D{}, recursion.gain[i].re), re_[i], sum);
+      sum = hn::NegMulAdd(hn::Set(D{}, gain[i].im), im_[i], sum);
+      sum = hn::MulAdd(hn::Set(D{}, gain[i].re), re_[i], sum);
     }
     return sum;
   }
@@ -77,7 +77,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
         const auto value = hn::Load(d, rows[n] + v * lanes);
         states[v].take(recursion, value);
-        hn::Store(states[v].output(recursion, hn::Mul(minus_centre, value)), d,
+        hn::Store(states[v].output(recursion.gain, hn::Mul(minus_centre, value)), d,
                   halves[n] + v * lanes);
       }
     }
@@ -94,7 +94,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
       prefetch(strip.output[strip.last - 1 - n], 1);
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
         states[v].take(recursion, hn::Load(d, rows[n] + v * lanes));
-        hn::Store(states[v].output(recursion, hn::Load(d, halves[n] + v * lanes)), d,
+        hn::Store(states[v].output(recursion.backward_gain, hn::Load(d, halves[n] + v * lanes)), d,
                   rows[n] + v * lanes);
       }
     }

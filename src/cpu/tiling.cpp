@@ -1,5 +1,6 @@
 #include "cpu/tiling.h"
 
+#include <tbb/blocked_range2d.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -56,6 +57,21 @@ double memory_cost(Index3 size) {
 double spill_cost(std::int64_t bytes) {
   const double excess = static_cast<double>(bytes) / kCacheBytes;
   return excess > 1 ? std::log2(excess) : 0;
+}
+
+void for_each_run(const Box& region, const std::function<void(Index3, std::int64_t)>& visit) {
+  if (region.empty()) return;
+  constexpr std::int64_t kVoxelsPerTask = 1 << 14;
+  const Index3 size = region.size;
+  using Range = tbb::blocked_range2d<std::int64_t>;
+  const Range all(0, size.y * size.z, std::max<std::int64_t>(kVoxelsPerTask / size.x, 1), 0, size.x,
+                  kVoxelsPerTask);
+  tbb::parallel_for(all, [&](const Range& part) {
+    for (std::int64_t row = part.rows().begin(); row < part.rows().end(); ++row) {
+      visit(region.begin + Index3{part.cols().begin(), row % size.y, row / size.y},
+            static_cast<std::int64_t>(part.cols().size()));
+    }
+  });
 }
 
 Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost)

@@ -28,6 +28,10 @@ double memory_cost(Index3 size);
 /// What each use of a voxel of scratch adds when a thread's `bytes` of it outgrow the cache.
 double spill_cost(std::int64_t bytes);
 
+/// Shares `region` among the threads of the caller's arena, as runs of `count` voxels along x.
+void for_each_run(const Box& region,
+                  const std::function<void(Index3 first, std::int64_t count)>& visit);
+
 /// Cuts a region into tiles and shares them among the threads of the caller's arena.
 class Tiling {
  public:
