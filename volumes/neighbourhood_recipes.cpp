@@ -151,15 +151,16 @@ Step Diffusion::make(const Grid& grid) const {
 
 Step Deconvolution::make(const Grid& grid) const {
   detail::check_count(greatest_prime_factor, 2, "the greatest prime factor");
-  Deconvolve op{std::get<Convolve>(Convolution{kernel, normalize, boundary}.make().pipeline[0]),
-                iterations};
+  Index3 before;
+  Index3 after;
   for (int axis = 0; axis < 3; ++axis) {
     std::int64_t padded = grid.size[axis] + kernel.size[axis] / 2 * 2;
     while (greatest_prime_factor_of(padded) > greatest_prime_factor) ++padded;
-    op.pad_before[axis] = (padded - grid.size[axis]) / 2;
-    op.pad_after[axis] = padded - grid.size[axis] - op.pad_before[axis];
+    before[axis] = (padded - grid.size[axis]) / 2;
+    after[axis] = padded - grid.size[axis] - before[axis];
   }
-  return checked({op});
+  const Pipeline blur = Convolution{kernel, normalize, boundary}.make().pipeline;
+  return checked({Deconvolve{std::get<Convolve>(blur[0]), iterations, before, after}});
 }
 
 Step Warp::make() const {
