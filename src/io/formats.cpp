@@ -18,6 +18,15 @@ struct Format {
   decltype(&create_volume) create;  ///< Null for a format that is only read.
 };
 
+template <StoredVolume (*Open)(const std::string&)>
+StoredVolume scalars_only(const std::string& path, Content content) {
+  if (content == Content::Scalars) return Open(path);
+  throw Error("a displacement field must be NIfTI or MetaImage");
+}
+
+constexpr auto kOpenNrrd = scalars_only<import::open_nrrd>;
+constexpr auto kOpenDicom = scalars_only<import::open_dicom>;
+
 constexpr std::array<Format, 11> kFormats = {{
     {".nii", nifti::open, nifti::create},
     {".nii.gz", nifti::open, nifti::create},
@@ -27,9 +36,9 @@ constexpr std::array<Format, 11> kFormats = {{
     {".img.gz", nifti::open, nullptr},
     {".mha", meta::open, meta::create},
     {".mhd", meta::open, meta::create},
-    {".nrrd", import::open_nrrd, nullptr},
-    {".nhdr", import::open_nrrd, nullptr},
-    {".dcm", import::open_dicom, nullptr},
+    {".nrrd", kOpenNrrd, nullptr},
+    {".nhdr", kOpenNrrd, nullptr},
+    {".dcm", kOpenDicom, nullptr},
 }};
 
 enum class Use { Read, Write };
@@ -54,7 +63,8 @@ std::int64_t stored_bytes(const VolumeInfo& info) {
   const std::string size =
       to_string(info.size) + (info.frames == 1 ? "" : "x" + std::to_string(info.frames));
   std::int64_t bytes = size_of(info.stored_type);
-  for (const std::int64_t count : {info.size.x, info.size.y, info.size.z, info.frames}) {
+  for (const std::int64_t count :
+       {info.size.x, info.size.y, info.size.z, info.frames, info.components}) {
     if (count < 1) throw Error("the size is " + size + ", but each dimension must be 1 or more");
     if (count > kMaxBytes / bytes) {
       throw Error("truncated or corrupt: no file holds the " + size + " voxels that it claims");
@@ -71,14 +81,14 @@ bool has_dicom_magic(const std::string& path) {
   return std::string_view(&start[kPreambleBytes], 4) == "DICM";
 }
 
-StoredVolume open_volume(const std::string& path) {
+StoredVolume open_volume(const std::string& path, Content content) {
   const auto names = [&](const Format& format) { return has_extension(path, format.extension); };
   if (std::none_of(kFormats.begin(), kFormats.end(), names)) {
     struct stat status {};
     const bool folder = ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-    if (folder || has_dicom_magic(path)) return import::open_dicom(path);
+    if (folder || has_dicom_magic(path)) return kOpenDicom(path, content);
   }
-  return format_of(path, Use::Read).open(path);
+  return format_of(path, Use::Read).open(path, content);
 }
 
 std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,

@@ -30,7 +30,14 @@ struct StoredVolume {
   bool big_endian = false;
   Scaling scaling;
   std::vector<std::string> warnings;
+
+  // Of a displacement field.
+  bool interleaved = false;  ///< Components are innermost, not outermost.
+  bool ras_vectors = false;  ///< Vectors are in RAS coordinates, not LPS.
 };
+
+/// What the caller expects each voxel to hold.
+enum class Content { Scalars, Displacements };
 
 /// A file that has its header and awaits its voxels.
 class VolumeSink {
@@ -46,18 +53,18 @@ class VolumeSink {
 std::int64_t stored_bytes(const VolumeInfo& info);
 
 // These choose the format by the path's extension. A folder is DICOM.
-StoredVolume open_volume(const std::string& path);
+StoredVolume open_volume(const std::string& path, Content content);
 std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
                                           std::optional<Compression> compression);
 
 namespace nifti {
-StoredVolume open(const std::string& path);
+StoredVolume open(const std::string& path, Content content);
 std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
                                    std::optional<Compression> compression);
 }  // namespace nifti
 
 namespace meta {
-StoredVolume open(const std::string& path);
+StoredVolume open(const std::string& path, Content content);
 std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
                                    std::optional<Compression> compression);
 }  // namespace meta

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/formats.h"
+#include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
 namespace volfilt::io {
@@ -49,10 +50,42 @@ void read_scaled(StoredVolume& stored, To* frame, std::int64_t count) {
   }
 }
 
+/// Reads the next `count` values as `stored.info.type`.
+void read_values(StoredVolume& stored, void* values, std::int64_t count) {
+  const VolumeInfo& info = stored.info;
+  if (!stored.scaling.applies() && info.type == info.stored_type) {
+    read_stored(stored, static_cast<std::byte*>(values), count);
+    return;
+  }
+  visit_type(info.stored_type, [&](auto from) {
+    visit_real_type(info.type, [&](auto to) {
+      read_scaled<decltype(from)>(stored, static_cast<decltype(to)*>(values), count);
+    });
+  });
+}
+
+void check_field_shape(const VolumeInfo& info) {
+  using detail::text;
+  if (info.frames > 1) {
+    throw Error(text("it is a series of ", info.frames,
+                     " frames, not a displacement field as ITK and ANTs write it, with a vector "
+                     "in each voxel"));
+  }
+  // NIfTI does not tell a 2D field from a 3D one of one slice.
+  const bool fits =
+      info.components == 2 ? info.size.z == 1 : info.components == 3 && info.dimensions > 2;
+  if (fits) return;
+  throw Error(text("each voxel has ", info.components,
+                   info.components == 1 ? " component" : " components",
+                   ", and a displacement field has 3 in 3D and 2 in 2D"));
+}
+
 }  // namespace
 
 VolumeReader::VolumeReader(std::string path) : path_(std::move(path)) {
-  naming_file(path_, [&] { stored_ = std::make_unique<StoredVolume>(open_volume(path_)); });
+  naming_file(path_, [&] {
+    stored_ = std::make_unique<StoredVolume>(open_volume(path_, Content::Scalars));
+  });
   scale_for(VoxelType::Float32);
   for (std::string& warning : stored_->warnings) warning.insert(0, path_ + ": ");
 }
@@ -85,18 +118,30 @@ ConstView VolumeReader::read() {
 void VolumeReader::read_into(void* frame) {
   naming_file(path_, [&] {
     if (frames_read_ == info().frames) throw Error("there are no more frames");
-    const std::int64_t count = info().size.product();
-    if (stored_->scaling.applies()) {
-      visit_type(info().stored_type, [&](auto from) {
-        visit_real_type(info().type, [&](auto to) {
-          read_scaled<decltype(from)>(*stored_, static_cast<decltype(to)*>(frame), count);
-        });
-      });
-    } else {
-      read_stored(*stored_, static_cast<std::byte*>(frame), count);
-    }
+    read_values(*stored_, frame, info().size.product());
     if (++frames_read_ == info().frames) stored_->voxels->finish();
   });
+}
+
+DisplacementField::DisplacementField(const std::string& path) {
+  naming_file(path, [&] {
+    StoredVolume stored = open_volume(path, Content::Displacements);
+    check_field_shape(stored.info);
+    stored.info.type = arithmetic_type(stored.info.stored_type, VoxelType::Float32);
+    info = stored.info;
+    ras_vectors = stored.ras_vectors;
+    warnings = stored.warnings;
+
+    Index3 size = info.size;
+    (stored.interleaved ? size.x : size.z) *= info.components;
+    const std::shared_ptr<void> memory = allocate_host(size.product() * size_of(info.type));
+    read_values(stored, memory.get(), size.product());
+    stored.voxels->finish();
+    vectors = {{ConstView::packed(memory.get(), info.type, {{}, size}), memory},
+               stored.interleaved ? VectorField::Layout::Interleaved : VectorField::Layout::Planar,
+               static_cast<int>(info.components)};
+  });
+  for (std::string& warning : warnings) warning.insert(0, path + ": ");
 }
 
 VolumeWriter::VolumeWriter(std::string path, VolumeInfo info,

@@ -8,6 +8,7 @@
 #include "io/compression.h"
 #include "io/volume_info.h"
 #include "volfilt/error.h"
+#include "volfilt/operations/warp.h"
 #include "volfilt/view.h"
 
 /// Volume files of every format, read and written one frame at a time. Readers and writers of
@@ -53,6 +54,17 @@ class VolumeReader {
   std::unique_ptr<StoredVolume> stored_;
   std::shared_ptr<void> frame_;
   std::int64_t frames_read_ = 0;
+};
+
+/// A whole file of displacements in mm, as ITK and ANTs write them: NIfTI or MetaImage.
+struct DisplacementField {
+  /// Refuses a file that does not have one component for each axis of space.
+  explicit DisplacementField(const std::string& path);
+
+  VolumeInfo info;
+  VectorField vectors;
+  bool ras_vectors = false;  ///< If not, they are in LPS coordinates.
+  std::vector<std::string> warnings;
 };
 
 /// Nothing appears at the path, and an earlier file there stays whole, until `commit`.

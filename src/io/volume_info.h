@@ -16,9 +16,10 @@ struct Header;
 
 /// All that a file says about its voxels. A writer takes what a reader gave, with another `type`.
 struct VolumeInfo {
-  Index3 size;              ///< Of one frame.
-  std::int64_t frames = 1;  ///< Time points.
-  int dimensions = 3;       ///< The axes that the file declares, time included.
+  Index3 size;                  ///< Of one frame.
+  std::int64_t frames = 1;      ///< Time points.
+  std::int64_t components = 1;  ///< Of each voxel. Only a displacement field has more.
+  int dimensions = 3;           ///< The axes that the file declares, time included.
 
   VoxelType type = VoxelType::Float32;  ///< In memory: the stored type, unless the file scales it.
   VoxelType stored_type = VoxelType::Float32;

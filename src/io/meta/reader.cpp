@@ -9,12 +9,19 @@
 namespace volfilt::io::meta {
 namespace {
 
-VoxelType element_type(const Header& header) {
+std::int64_t channel_count(const Header& header, Content content) {
   const Field* channels = header.find({"ElementNumberOfChannels"});
-  if (channels != nullptr && channels->integers(1)[0] != 1) {
+  if (channels == nullptr) return 1;
+  const std::int64_t count = channels->integers(1)[0];
+  if (count < 1) throw Error("ElementNumberOfChannels must be 1 or more");
+  if (count > 1 && content == Content::Scalars) {
     throw Error("each voxel has " + channels->value +
                 " channels, and volfilt filters scalar volumes; save each on its own");
   }
+  return count;
+}
+
+VoxelType element_type(const Header& header) {
   const std::string& value = header.at("ElementType").value;
   std::string name = lower_case(value);
   name = name.substr(0, name.rfind("_array"));
@@ -102,7 +109,7 @@ Scaling scaling_of(const Header& header) {
 
 }  // namespace
 
-StoredVolume open(const std::string& path) {
+StoredVolume open(const std::string& path, Content content) {
   FileSource file(path);
   const Header header(file);
   const Field* object = header.find({"ObjectType"});
@@ -115,6 +122,8 @@ StoredVolume open(const std::string& path) {
   info.format = "MetaImage";
   info.files = {path};
   read_size(header, info);
+  info.components = channel_count(header, content);
+  volume.interleaved = true;
   info.stored_type = element_type(header);
   read_geometry(header, info);
 

@@ -49,7 +49,7 @@ std::string partner_of(const std::string& path, const char* lower, const char* u
   throw Error("the other file of its pair, " + name_of(alike) + ", is missing");
 }
 
-void read_size(const Header& header, VolumeInfo& info) {
+void read_size(const Header& header, Content content, VolumeInfo& info) {
   const std::int64_t count = header.dim[0];
   if (count < 1 || count > 7) {
     throw Error("corrupt: the header gives " + std::to_string(count) + " dimensions");
@@ -57,6 +57,11 @@ void read_size(const Header& header, VolumeInfo& info) {
   const auto dim = [&](int axis) { return axis <= count ? header.dim[axis] : 1; };
   for (int axis = 5; axis <= count; ++axis) {
     if (dim(axis) <= 1) continue;
+    if (content == Content::Displacements) {
+      if (axis > 5) throw Error("it has over 5 dimensions, and a displacement field has 5");
+      info.components = dim(axis);
+      continue;
+    }
     throw Error("each voxel has " + std::to_string(dim(axis)) +
                 " components, and volfilt filters scalar volumes; save each on its own");
   }
@@ -64,6 +69,25 @@ void read_size(const Header& header, VolumeInfo& info) {
   info.size = {dim(1), dim(2), dim(3)};
   // Analyze writers often declare four dimensions and leave the last at 0.
   info.frames = header.version == Version::Analyze && dim(4) == 0 ? 1 : dim(4);
+}
+
+/// ITK and ANTs write LPS vectors under the vector intent. The displacement intent is in RAS, like
+/// the rest of NIfTI, and ITK 5.4 reads it so.
+void read_vector_intent(const Header& header, StoredVolume& volume) {
+  constexpr std::int64_t kDisplacement = 1006;
+  constexpr std::int64_t kVector = 1007;
+  if (header.intent_code != kDisplacement && header.intent_code != kVector) {
+    throw Error("its intent code is " + std::to_string(header.intent_code) +
+                ", and a displacement field has 1007 (LPS vectors) or 1006 (RAS vectors)");
+  }
+  if (starts_with({header.intent_name.data(), header.intent_name.size()}, "NREG_")) {
+    throw Error("it is a NiftyReg transform, whose vectors are not ITK's displacements");
+  }
+  volume.ras_vectors = header.intent_code == kDisplacement;
+  if (!volume.ras_vectors) return;
+  volume.warnings.emplace_back(
+      "its intent code is 1006, so its vectors are taken as RAS, as by ITK 5.4; if they are LPS, "
+      "set the code to 1007");
 }
 
 Scaling scaling_of(const Header& header) {
@@ -111,7 +135,7 @@ std::int64_t read_extensions(ByteSource& source, std::int64_t room, Header& head
 
 }  // namespace
 
-StoredVolume open(const std::string& path) {
+StoredVolume open(const std::string& path, Content content) {
   const bool by_voxels = is_named(path, ".img");
   const std::string header_path = by_voxels ? partner_of(path, ".hdr", ".HDR") : path;
   std::unique_ptr<ByteSource> source = open_bytes(header_path);
@@ -128,7 +152,8 @@ StoredVolume open(const std::string& path) {
   info.files = {header_path};
   info.stored_type = header.voxel_type();
   info.holds_labels = header.holds_labels();
-  read_size(header, info);
+  read_size(header, content, info);
+  if (info.components > 1) read_vector_intent(header, volume);
   const std::int64_t bytes = stored_bytes(info);
   read_geometry(header, volume);
   volume.big_endian = header.big_endian;
