@@ -8,7 +8,9 @@ target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 add_executable(volfilt_cli
   console.cpp file_job.cpp nan_scan.cpp pattern.cpp plan.cpp progress_bar.cpp
   command_line.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
-  json.cpp side_files.cpp steps/convolve.cpp steps/gaussian.cpp steps/separable.cpp)
+  json.cpp side_files.cpp
+  steps/convolve.cpp steps/denoise.cpp steps/derivatives.cpp steps/enhance.cpp steps/gaussian.cpp
+  steps/separable.cpp steps/warp.cpp steps/windows.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(volfilt_cli PRIVATE volfilt_io volfilt_preview CLI11::CLI11 TBB::tbb)

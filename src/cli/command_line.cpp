@@ -45,7 +45,8 @@ Options global_options(FilterCommand& command) {
        [&](const std::string& value) { command.device = parse_device(value); }},
       {"--type", "TYPE",
        "uint8, int16, float64 and so on, or input (default:\n"
-       "float32, or float64 for float64 input)",
+       "float32, or float64 for float64 input; median, morphology\n"
+       "and a nearest warp keep the input's)",
        type},
       {"--compression", "LEVEL",
        "none, fast, default or small: trades time for size.\n"
@@ -180,7 +181,7 @@ std::string program_help() {
   return text + "\nOptions:\n" + help_rows(global_options(unused)) +
          examples({"t1.nii.gz -o smooth.nii.gz gaussian --fwhm 6",
                    "sub-*/bold.nii.gz -o '{dir}/{name}_s6.nii.gz' gaussian --fwhm 6",
-                   "ct.mha -o slope.mha gaussian --sigma 1.5 separable --x 0.5,0,-0.5",
+                   "ct.mha -o edges.mha median --radius 1 gradient-magnitude --sigma 1.5",
                    "pet.nii -o out.nii --device cuda convolve --kernel psf.nii --normalize"});
 }
 

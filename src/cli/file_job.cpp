@@ -5,7 +5,6 @@
 #include <iomanip>
 #include <utility>
 
-#include "cli/nan_scan.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -24,7 +23,8 @@ constexpr double kReadShare = 0.1;
 constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
-Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input, Log& log) {
+Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
+                       NanWarning& nan_warning) {
   Pipeline pipeline;
   int number = 0;
   for (const auto& [name, step] : command.steps) {
@@ -38,14 +38,22 @@ Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input
     for (const std::string& warning : made.warnings) log.warn(text(name, ": ", warning));
     for (const Operation& operation : made.pipeline) {
       log.note(text("step ", number, ", ", name, ": ", describe(operation)));
+      nan_warning.add(name, operation);
       pipeline.push_back(operation);
     }
   }
   return pipeline;
 }
 
-VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input) {
-  if (command.keep_type) return input.type;
+/// Whether it makes no new value, so that the input's type holds the result and labels stay labels.
+bool keeps_values(const Operation& operation) {
+  const auto* warp = std::get_if<Warp>(&operation);
+  return warp != nullptr ? warp->interpolation == Warp::Interpolation::Nearest : selects(operation);
+}
+
+VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
+                      bool only_selects) {
+  if (command.keep_type || (only_selects && !command.type)) return input.type;
   const bool wide = input.stored_type == VoxelType::Float64;
   return command.type.value_or(wide ? VoxelType::Float64 : VoxelType::Float32);
 }
@@ -82,14 +90,15 @@ FileJob::FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar)
 void FileJob::open(const FilterCommand& command) {
   io::VolumeReader& reader = reader_.emplace(paths_.input);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
-  pipeline_ = make_pipeline(command, reader.info(), log_);
-  seeks_nan_ = !command.quiet && spreads_nan(pipeline_);
+  pipeline_ = make_pipeline(command, reader.info(), log_, nan_warning_);
+  seeks_nan_ = !command.quiet && !nan_warning_.text().empty();
+  const bool mixes = !std::all_of(pipeline_.begin(), pipeline_.end(), keeps_values);
 
   io::VolumeInfo info = reader.info();
-  info.type = output_type(command, reader.info());
+  info.type = output_type(command, reader.info(), !mixes && !pipeline_.empty());
   reader.scale_for(info.type);
   workload_ = {info.size, reader.info().type, info.type, info.frames};
-  if (info.holds_labels && !pipeline_.empty()) {
+  if (info.holds_labels && mixes) {
     log_.warn(paths_.input + ": its values are labels, which filtering mixes");
     info.holds_labels = false;
   }
@@ -132,9 +141,7 @@ void FileJob::read(Chunk& chunk) {
       chunk.frames.push_back({input, take(workload_.output_type)});
       if (!seeks_nan_ || !holds_nan(input)) continue;
       seeks_nan_ = false;
-      log_.warn(paths_.input +
-                ": it holds NaN, which filtering spreads; gaussian --ignore-nan treats it as "
-                "missing");
+      log_.warn(paths_.input + ": " + nan_warning_.text());
     }
     advance(chunk, kReadShare);
   });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/log.h"
+#include "cli/nan_scan.h"
 #include "cli/plan.h"
 #include "cli/preview.h"
 #include "cli/progress_bar.h"
@@ -73,6 +74,7 @@ class FileJob {
   Workload workload_;
 
   std::int64_t next_frame_ = 0;
+  NanWarning nan_warning_;
   bool seeks_nan_ = false;
   std::int64_t saturated_ = 0;
   struct {

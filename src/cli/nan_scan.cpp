@@ -3,11 +3,44 @@
 #include <cmath>
 
 namespace volfilt::cli {
+namespace {
 
-bool spreads_nan(const Pipeline& pipeline) {
-  if (pipeline.empty()) return false;
-  const auto* head = std::get_if<MaskedBlur>(&pipeline.front());
-  return head == nullptr || !head->ignore_nan;
+using Spread = NanWarning::Spread;
+
+Spread spread_by(const Operation& operation) {
+  if (const auto* blur = std::get_if<MaskedBlur>(&operation)) {
+    return blur->ignore_nan ? Spread::None : Spread::Neighbours;
+  }
+  if (const auto* warp = std::get_if<Warp>(&operation)) {
+    return warp->interpolation == Warp::Interpolation::Nearest ? Spread::None : Spread::Neighbours;
+  }
+  // To the bilateral filter a NaN is unlike every value, so it has no weight.
+  if (selects(operation) || std::holds_alternative<Bilateral>(operation)) return Spread::None;
+  const auto [x, y, z] = reach_of(operation).whole;
+  return x || y || z ? Spread::Volume : Spread::Neighbours;
+}
+
+const char* remedy(const std::string& step, Spread spread) {
+  if (step != "gaussian") return "a median before it removes isolated ones";
+  return spread == Spread::Volume ? "--method discrete --ignore-nan treats it as missing"
+                                  : "gaussian --ignore-nan treats it as missing";
+}
+
+}  // namespace
+
+void NanWarning::add(const std::string& step, const Operation& operation) {
+  thinned_ = thinned_ || (selects(operation) && spread_ == Spread::None);
+  const Spread spread = spread_by(operation);
+  if (spread <= spread_) return;
+  const bool is_first = spread_ == Spread::None;
+  spread_ = spread;
+  text_ = "it holds NaN, which " + step + " can spread " +
+          (spread == Spread::Volume ? "over the whole volume" : "to its neighbours");
+  if (thinned_) {
+    text_ += " if earlier steps leave any";
+  } else if (is_first) {
+    text_ += std::string("; ") + remedy(step, spread);
+  }
 }
 
 bool holds_nan(const ConstView& frame) {

@@ -1,12 +1,28 @@
 #pragma once
 
+#include <string>
+
 #include "volfilt/operations.h"
 #include "volfilt/view.h"
 
 namespace volfilt::cli {
 
-/// Whether a NaN in the input would reach its neighbours.
-bool spreads_nan(const Pipeline& pipeline);
+/// Follows a NaN of the input through a chain, to name the step that spreads it furthest.
+class NanWarning {
+ public:
+  enum class Spread { None, Neighbours, Volume };
+
+  /// Takes the chain's operations in order.
+  void add(const std::string& step, const Operation& operation);
+
+  /// Empty if no step spreads it.
+  const std::string& text() const { return text_; }
+
+ private:
+  Spread spread_ = Spread::None;
+  bool thinned_ = false;  ///< An earlier step removes some NaN.
+  std::string text_;
+};
 
 /// For a packed frame. It runs at the speed of memory, and reads no integers.
 bool holds_nan(const ConstView& frame);

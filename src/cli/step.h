@@ -19,10 +19,26 @@ class Step {
   virtual Options options() = 0;
 
   /// Throws `InvalidArgument` if an option is missing or two conflict. No file is open yet.
-  virtual void check() const = 0;
+  virtual void check() const {}
 
   /// Called once for each input of a batch, so a step keeps its own files in a `ReadOnce`.
   virtual recipes::Step make(const io::VolumeInfo& input) const = 0;
+};
+
+inline recipes::Grid grid_of(const io::VolumeInfo& input) {
+  return {input.size, input.affine.spacing()};
+}
+
+/// A step whose options are the members of one recipe.
+template <class Recipe>
+class RecipeStep : public Step {
+ public:
+  recipes::Step make(const io::VolumeInfo& input) const override {
+    return recipe_.make(grid_of(input));
+  }
+
+ protected:
+  Recipe recipe_;
 };
 
 struct StepKind {
@@ -41,7 +57,21 @@ std::unique_ptr<Step> create_step() {
 const std::vector<StepKind>& step_kinds();
 
 StepKind gaussian_step();
+StepKind mean_step();
+StepKind median_step();
+StepKind bilateral_step();
+StepKind diffusion_step();
+StepKind gradient_magnitude_step();
+StepKind laplacian_step();
+StepKind unsharp_step();
+StepKind vesselness_step();
+StepKind dilate_step();
+StepKind erode_step();
+StepKind open_step();
+StepKind close_step();
 StepKind separable_step();
 StepKind convolve_step();
+StepKind deconvolve_step();
+StepKind warp_step();
 
 }  // namespace volfilt::cli

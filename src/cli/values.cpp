@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
 #include <cmath>
+#include <utility>
 
 #include "io/strings.h"
 #include "volfilt/detail/text.h"
@@ -57,6 +58,31 @@ Lengths parse_lengths(const std::string& value, Unit unit) {
   return {parse_length(words[0], unit), parse_length(words[1], unit), parse_length(words[2], unit)};
 }
 
+std::vector<double> parse_scales(const std::string& value) {
+  std::vector<double> scales;
+  for (const std::string_view word : between_commas(value)) {
+    const std::size_t suffix = io::has_extension(word, "mm") ? 2 : 0;
+    const double scale = io::to_number<double>(word.substr(0, word.size() - suffix)).value_or(0);
+    if (!std::isfinite(scale) || scale <= 0) {
+      throw InvalidArgument("'" + std::string(word) +
+                            "' is not a length in mm above 0; write a list such as 1,2,4");
+    }
+    scales.push_back(scale);
+  }
+  return scales;
+}
+
+double parse_number(const std::string& value, Sign sign) {
+  const auto refusal = [&](const char* wanted) {
+    return InvalidArgument("'" + value + "' is not " + wanted);
+  };
+  const auto number = io::to_number<double>(value);
+  if (!number || !std::isfinite(*number)) throw refusal("a finite number");
+  if (sign == Sign::NotNegative && *number < 0) throw refusal("a number of 0 or more");
+  if (sign == Sign::Positive && *number <= 0) throw refusal("a number above 0");
+  return *number;
+}
+
 std::int64_t parse_size(const std::string& value) {
   constexpr std::string_view kUnits = "KMGTkmgt";
   const std::size_t unit = std::min(value.find_first_of(kUnits), value.size());
@@ -78,6 +104,34 @@ Option boundary_option(Boundary& target) {
   return {"--boundary", "RULE",
           "What lies beyond the faces: clamp (default), zero,\nwrap, reflect or mirror",
           [&target](const std::string& value) { target = parse_boundary(value); }};
+}
+
+Option radius_option(recipes::Radius& target) {
+  return {
+      "--radius", "LENGTH",
+      "In voxels (default: 1), or in mm as 3mm.\nX,Y,Z sets each axis, and 0 leaves one alone",
+      [&target](const std::string& value) {
+        target = parse_lengths(value, Unit::Voxels);
+        for (const auto& [length, unit] : target) {
+          if (unit == Unit::Voxels && (length != std::floor(length) || length > kMaxWindowRadius)) {
+            throw InvalidArgument(detail::text("a radius in voxels is a whole number up to ",
+                                               kMaxWindowRadius, ", not ", length));
+          }
+        }
+      }};
+}
+
+Option number_option(std::string name, const std::string& help, Sign sign, double& target) {
+  return {std::move(name), "X", detail::text(help, " (default: ", target, ")"),
+          [sign, &target](const std::string& value) { target = parse_number(value, sign); }};
+}
+
+Option iterations_option(std::int64_t& target) {
+  return {"--iterations", "N", detail::text("How many to run (default: ", target, ")"),
+          [&target](const std::string& value) {
+            target = io::to_number<std::int64_t>(value).value_or(0);
+            if (target < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
+          }};
 }
 
 }  // namespace volfilt::cli

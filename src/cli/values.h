@@ -19,6 +19,14 @@ using Lengths = std::array<recipes::Length, 3>;
 /// without a suffix is in `unit`.
 Lengths parse_lengths(const std::string& value, recipes::Length::Unit unit);
 
+/// Lengths above 0 between commas, in mm: `1,2,4`, `0.5mm`.
+std::vector<double> parse_scales(const std::string& value);
+
+enum class Sign { Any, NotNegative, Positive };
+
+/// One finite number.
+double parse_number(const std::string& value, Sign sign);
+
 /// Bytes, from a number and a binary unit: `512M`, `1.5GiB`.
 std::int64_t parse_size(const std::string& value);
 
@@ -26,5 +34,10 @@ std::int64_t parse_size(const std::string& value);
 std::string spacing_text(const Spacing& spacing);
 
 Option boundary_option(Boundary& target);
+Option radius_option(recipes::Radius& target);
+
+// The help of these states the value that `target` has now as the default.
+Option number_option(std::string name, const std::string& help, Sign sign, double& target);
+Option iterations_option(std::int64_t& target);
 
 }  // namespace volfilt::cli

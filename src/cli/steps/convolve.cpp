@@ -1,3 +1,8 @@
+// The steps that take a kernel from a file.
+
+#include <algorithm>
+#include <numeric>
+
 #include "cli/side_files.h"
 #include "cli/step.h"
 #include "cli/values.h"
@@ -11,23 +16,8 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kMethods = {"auto", "direct", "fft"};
 
-class Convolution final : public Step {
+class KernelStep : public Step {
  public:
-  Options options() override {
-    return {
-        {"--kernel", "FILE", "A volume of weights, of any size, applied voxel for voxel",
-         [this](const std::string& value) { file_.path = value; }},
-        flag("--resample-kernel", "Resample the kernel to the image's spacing, keeping its sum",
-             resample_),
-        flag("--normalize", "Divide the kernel by its sum", normalize_),
-        {"--method", "NAME", "auto (default), direct or fft",
-         [this](const std::string& value) {
-           method_ = detail::parse_name<Convolve::Method>(value, kMethods, "method");
-         }},
-        boundary_option(boundary_),
-    };
-  }
-
   void check() const override {
     if (file_.path.empty()) throw InvalidArgument("give the weights with --kernel FILE");
   }
@@ -36,16 +26,32 @@ class Convolution final : public Step {
     const KernelFile& file = file_.get();
     try {
       const auto [kernel, warnings] = kernel_for(file, input);
-      recipes::Step step = recipes::Convolution{kernel, normalize_, boundary_, method_}.make();
-      step.warnings.insert(step.warnings.end(), file.warnings.begin(), file.warnings.end());
-      for (const std::string& line : warnings) step.warnings.push_back(file_.path + ": " + line);
+      recipes::Step step = make_with({kernel, normalize_, boundary_}, grid_of(input));
+      step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
+      for (std::string& line : step.warnings) line.insert(0, file_.path + ": ");
+      step.warnings.insert(step.warnings.begin(), file.warnings.begin(), file.warnings.end());
       return step;
     } catch (const InvalidArgument& error) {
       throw io::FileError(file_.path, error.what());
     }
   }
 
+ protected:
+  Options kernel_options_and(const Option& own) {
+    return {
+        {"--kernel", "FILE", "A volume of weights, of any size, applied voxel for voxel",
+         [this](const std::string& value) { file_.path = value; }},
+        flag("--resample-kernel", "Resample the kernel to the image's spacing, keeping its sum",
+             resample_),
+        flag("--normalize", "Divide the kernel by its sum", normalize_),
+        own,
+        boundary_option(boundary_),
+    };
+  }
+
  private:
+  virtual recipes::Step make_with(recipes::Convolution blur, const recipes::Grid& grid) const = 0;
+
   ResampledKernel kernel_for(const KernelFile& file, const io::VolumeInfo& input) const {
     Spacing wanted = input.affine.spacing();
     // The thickness of a single slice is often a default, and says nothing.
@@ -65,7 +71,45 @@ class Convolution final : public Step {
   bool resample_ = false;
   bool normalize_ = false;
   Boundary boundary_ = Boundary::Clamp;
+};
+
+class Convolution final : public KernelStep {
+ public:
+  Options options() override {
+    return kernel_options_and(
+        {"--method", "NAME", "auto (default), direct or fft", [this](const std::string& value) {
+           method_ = detail::parse_name<Convolve::Method>(value, kMethods, "method");
+         }});
+  }
+
+ private:
+  recipes::Step make_with(recipes::Convolution blur, const recipes::Grid& /*grid*/) const override {
+    blur.method = method_;
+    return blur.make();
+  }
+
   Convolve::Method method_ = Convolve::Method::Auto;
+};
+
+class Deconvolution final : public KernelStep {
+ public:
+  Options options() override { return kernel_options_and(iterations_option(iterations_)); }
+
+ private:
+  recipes::Step make_with(recipes::Convolution blur, const recipes::Grid& grid) const override {
+    const std::vector<double>& weights = blur.kernel.weights;
+    if (std::accumulate(weights.begin(), weights.end(), 0.0) <= 0) {
+      throw InvalidArgument("the weights of a blur must sum to more than 0");
+    }
+    recipes::Step step =
+        recipes::Deconvolution{blur.kernel, iterations_, blur.normalize, blur.boundary}.make(grid);
+    if (*std::min_element(weights.begin(), weights.end()) < 0) {
+      step.warnings.emplace_back("it has negative weights, so the iteration can diverge");
+    }
+    return step;
+  }
+
+  std::int64_t iterations_ = recipes::Deconvolution{}.iterations;
 };
 
 }  // namespace
@@ -76,6 +120,14 @@ StepKind convolve_step() {
           {"pet.nii -o blurred.nii convolve --kernel psf.nii --resample-kernel --normalize",
            "ct.mha -o edges.mha convolve --kernel laplacian.mha --boundary mirror"},
           create_step<Convolution>};
+}
+
+StepKind deconvolve_step() {
+  return {"deconvolve",
+          "Undo a known blur by Richardson and Lucy's method",
+          {"pet.nii -o sharp.nii deconvolve --kernel psf.nii --resample-kernel",
+           "stack.mha -o sharp.mha deconvolve --kernel psf.mha --iterations 30"},
+          create_step<Deconvolution>};
 }
 
 }  // namespace volfilt::cli
