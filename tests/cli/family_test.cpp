@@ -66,7 +66,7 @@ TEST_P(Steps, EachReachesItsOperationInEveryFrame) {
       {"erode --radius 2 --shape ball", {erode}},
       {"open --radius 2 --shape ball", {erode, dilate}},
       {"close --radius 2 --shape ball", {dilate, erode}},
-      {"vesselness", {Vesselness{{1}, kSpacing}}},
+      {"vesselness", {Vesselness{{1, 2, 4}, kSpacing}}},
       {"vesselness --sigmas 1,2mm --alpha 0.3 --beta 0.7 --gamma 2 --dark",
        {Vesselness{{1, 2}, kSpacing, {0.3, 0.7, 2, 1, false}}}},
       {"bilateral --sigma 0.5 --range-sigma 20", {Bilateral{{1, 0.5, 0.25}, {3, 2, 1}, 20}}},

@@ -23,10 +23,13 @@ class UnsharpStep final : public RecipeStep<recipes::Unsharp> {
 
 class VesselnessStep final : public RecipeStep<recipes::Vesselness> {
  public:
+  // In a clinical scan, a scale of 1 mm alone finds mostly noise.
+  VesselnessStep() { recipe_.sigmas = {1, 2, 4}; }
+
   Options options() override {
     Objectness& score = recipe_.objectness;
     return {
-        {"--sigmas", "LIST", "Scales in mm, near the vessels' radii (default: 1)",
+        {"--sigmas", "LIST", "Scales in mm, near the vessels' radii (default: 1,2,4)",
          [this](const std::string& value) { recipe_.sigmas = parse_scales(value); }},
         number_option("--alpha", "Higher values reject plates more", Sign::NotNegative,
                       score.alpha),
@@ -52,7 +55,7 @@ StepKind unsharp_step() {
 StepKind vesselness_step() {
   return {"vesselness",
           "Enhance tubes with Frangi's measure",
-          {"angio.mha -o vessels.mha vesselness --sigmas 1,2,4",
+          {"angio.mha -o vessels.mha vesselness --sigmas 1,2,4,8",
            "ct.mha -o airways.mha vesselness --sigmas 1,2 --dark --gamma 100"},
           create_step<VesselnessStep>};
 }
