@@ -20,5 +20,7 @@ endfunction()
 
 # Makes volfilt::itk_modules: the modules whose classes volfilt's filters derive from.
 function(volfilt_import_itk_modules)
-  volfilt_import_itk(volfilt::itk_modules ITKCommon ITKConvolution ITKImageGrid ITKSmoothing)
+  volfilt_import_itk(volfilt::itk_modules ITKAnisotropicSmoothing ITKCommon ITKConvolution
+    ITKDeconvolution ITKImageFeature ITKImageFunction ITKImageGradient ITKImageGrid
+    ITKMathematicalMorphology ITKSmoothing)
 endfunction()

@@ -127,7 +127,10 @@ Step Vesselness::make(const Grid& grid) const {
   volfilt::Vesselness op{sigmas, grid.spacing, objectness};
   op.validate();
   // Nothing changes across a single slice, so there a line is scored as the edge of a plate.
-  if (std::min({grid.size.x, grid.size.y, grid.size.z}) == 1) ++op.objectness.dimension;
+  if (std::min({grid.size.x, grid.size.y, grid.size.z}) == 1) {
+    if (objectness.dimension == 0) op.objectness.beta = 1;  // A spot's score has no such term.
+    ++op.objectness.dimension;
+  }
   return checked({op});
 }
 

@@ -433,14 +433,6 @@ TEST_P(AChain, WorksAgainAfterAProducerFailed) {
   expect_update(expected, {true, true});
 }
 
-TEST_P(AChain, RunsItsFiltersAloneIfTogetherTheyRunOutOfMemory) {
-  const Image3d::Pointer expected = unfused();
-  last->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject&) {
-    if (middle->GetExecution().handed_over) throw std::bad_alloc();
-  });
-  expect_update(expected, {true, false});
-}
-
 TEST_P(AChain, KeepsAProducersWarnings) {
   const Quiet quiet;
   blur->SetMaximumKernelWidth(1);

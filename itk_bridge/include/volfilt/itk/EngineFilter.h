@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -51,7 +52,9 @@ class EngineFilter : public ItkFilter, public detail::Producer {
   /// The part of the input `volume` that is read to make `region`. ITK asks before any input has
   /// pixels, so a class whose `MakeStep` reads a second image hides this with its own.
   Box GetInputBox(const Box& region, const Box& volume) const {
-    return input_region(derived().MakeStep().pipeline, region, volume);
+    const Pipeline pipeline = derived().MakeStep().pipeline;
+    for (const Operation& operation : pipeline) validate(operation);
+    return input_region(pipeline, region, volume);
   }
 
   void GenerateInputRequestedRegion() override {
@@ -63,7 +66,7 @@ class EngineFilter : public ItkFilter, public detail::Producer {
     if (this->m_Updating) return;
     try {
       offer_ = OfferToProducer();
-      UpdateFusedOrAlone(output);
+      ItkFilter::UpdateOutputData(output);
     } catch (...) {
       // ITK resets only the filter that threw and those before it. The rest would ignore updates.
       this->ResetPipeline();
@@ -156,7 +159,8 @@ class EngineFilter : public ItkFilter, public detail::Producer {
   /// What fusion asks of a producer and of a consumer alike. A subclass may read any pixels.
   bool CanFuse(const Pipeline& pipeline) const {
     return typeid(*this) == typeid(Derived) && !detail::is_watched(*this) &&
-           !detail::has_borrowed_buffer(*this->GetOutput()) && !detail::may_use_fft(pipeline);
+           !detail::has_borrowed_buffer(*this->GetOutput()) &&
+           std::none_of(pipeline.begin(), pipeline.end(), detail::runs_alone);
   }
 
   /// Null unless the input comes from a filter of ours, and would be released after this one.
@@ -178,17 +182,6 @@ class EngineFilter : public ItkFilter, public detail::Producer {
     });
     producer->ReceiveOffer(offer);
     return offer;
-  }
-
-  /// A chain's slabs carry the halos of all its filters, so each filter may fit where it does not.
-  void UpdateFusedOrAlone(itk::DataObject* output) {
-    try {
-      ItkFilter::UpdateOutputData(output);
-    } catch (const itk::MemoryAllocationError&) {
-      if (!std::exchange(received_, std::nullopt)) throw;
-      this->GetPrimaryInput()->PropagateRequestedRegion();
-      ItkFilter::UpdateOutputData(output);
-    }
   }
 
   bool CanHandOver(const Pipeline& pipeline) const {

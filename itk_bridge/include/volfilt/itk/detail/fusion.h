@@ -61,14 +61,18 @@ inline bool is_watched(const itk::ProcessObject& filter) {
 /// The engine sums a kernel of up to this many weights directly, on any device and volume.
 inline constexpr std::int64_t kAlwaysDirectWeights = 343;
 
-/// An FFT's rounding depends on how the volume is cut into slabs, which fusion changes.
-inline bool may_use_fft(const Pipeline& pipeline) {
-  return std::any_of(pipeline.begin(), pipeline.end(), [](const Operation& operation) {
-    const auto* convolve = std::get_if<Convolve>(&operation);
-    if (convolve == nullptr || convolve->method == Convolve::Method::Direct) return false;
-    return convolve->method == Convolve::Method::Fft ||
-           convolve->kernel.size.product() > kAlwaysDirectWeights;
-  });
+/// An FFT's rounding depends on how the volume is cut into slabs and blocks, which fusion changes.
+inline bool may_use_fft(const Operation& operation) {
+  const auto* convolve = std::get_if<Convolve>(&operation);
+  if (convolve == nullptr) return std::holds_alternative<Deconvolve>(operation);
+  if (convolve->method == Convolve::Method::Direct) return false;
+  return convolve->method == Convolve::Method::Fft ||
+         convolve->kernel.size.product() > kAlwaysDirectWeights;
+}
+
+/// A side volume is read where it lies, and may be made anew before work that was handed over runs.
+inline bool runs_alone(const Operation& operation) {
+  return may_use_fft(operation) || side_volume_of(operation) != nullptr;
 }
 
 /// Whether each result lies between zero and the extremes of the input, but for rounding.
@@ -84,6 +88,7 @@ inline bool is_average(const Operation& operation) {
 /// The engine counts saturated voxels only at the end of a run, so such a filter has to end one.
 inline bool may_saturate(const Pipeline& pipeline, VoxelType input, VoxelType output) {
   if (output == arithmetic_type(input, output)) return false;
+  if (input == output && std::all_of(pipeline.begin(), pipeline.end(), selects)) return false;
   // Up to 16 bits, rounding errors stay below a half.
   const bool keeps_range = input == output && size_of(output) <= 2 &&
                            std::all_of(pipeline.begin(), pipeline.end(), is_average);

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <itkConstantBoundaryCondition.h>
+#include <itkEventObject.h>
 #include <itkImage.h>
 #include <itkPeriodicBoundaryCondition.h>
 #include <itkZeroFluxNeumannBoundaryCondition.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <type_traits>
 #include <typeinfo>
 
 #include "volfilt/error.h"
-#include "volfilt/operations.h"
+#include "volfilt/recipes.h"
 #include "volfilt/view.h"
 
 // ITK's vocabulary in volfilt's terms. An image with fewer than three axes is one voxel thick along
@@ -62,6 +66,58 @@ itk::ImageRegion<Dimension> region_of(const Box& box) {
     region.SetSize(axis, box.empty() ? 0 : box.size[axis]);
   }
   return region;
+}
+
+/// An ITK size or offset, with `missing` along the axes that it lacks.
+template <class Tuple>
+Index3 index_of(const Tuple& tuple, std::int64_t missing = 0) {
+  Index3 index{missing, missing, missing};
+  for (int axis = 0; axis < int{Tuple::Dimension}; ++axis)
+    index[axis] = static_cast<std::int64_t>(tuple[axis]);
+  return index;
+}
+
+/// The grid of the whole image. An axis that it lacks has the spacing of x, so that any length that
+/// suits the image suits that axis too.
+template <unsigned Dimension>
+recipes::Grid grid_of(const itk::ImageBase<Dimension>& image, bool use_spacing = true) {
+  recipes::Grid grid{box_of(image.GetLargestPossibleRegion()).size};
+  for (unsigned axis = 0; use_spacing && axis < 3; ++axis) {
+    grid.spacing[axis] = image.GetSpacing()[axis < Dimension ? axis : 0];
+  }
+  return grid;
+}
+
+template <class Value, unsigned Dimension>
+std::array<recipes::Length, 3> lengths_of(const itk::FixedArray<Value, Dimension>& physical) {
+  std::array<recipes::Length, 3> lengths;
+  for (unsigned axis = 0; axis < Dimension; ++axis) lengths[axis] = recipes::mm(physical[axis]);
+  return lengths;
+}
+
+/// The radius of a window. A negative number that was passed as a size is left to be refused.
+template <unsigned Dimension>
+Index3 window_of(const itk::Size<Dimension>& radius) {
+  const Index3 window = index_of(radius);
+  if (std::max({window.x, window.y, window.z}) > kMaxWindowRadius) {
+    throw Inexpressible("the radius is over " + std::to_string(kMaxWindowRadius) + " pixels");
+  }
+  return window;
+}
+
+template <unsigned Dimension>
+recipes::Radius radius_of(const itk::Size<Dimension>& radius) {
+  const Index3 window = window_of(radius);
+  recipes::Radius lengths;
+  for (int axis = 0; axis < 3; ++axis)
+    lengths[axis] = recipes::voxels(static_cast<double>(window[axis]));
+  return lengths;
+}
+
+/// Such an observer may read the estimate or stop the filter, and the engine does not pause.
+inline void check_iterations_are_unobserved(const itk::Object& filter) {
+  if (filter.HasObserver(itk::IterationEvent()))
+    throw Inexpressible("the iterations have an observer");
 }
 
 /// The image's buffered region: a `View`, or a `ConstView` of a const image.
