@@ -8,7 +8,6 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <iostream>
 #include <map>
@@ -19,6 +18,7 @@
 #include "cases.h"
 #include "gpu.h"
 #include "process.h"
+#include "update.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
 #include "volfilt/itk/DiscreteGaussianImageFilter.h"
 #include "volfilt/memory.h"
@@ -26,7 +26,6 @@
 namespace volfilt::bench {
 namespace {
 
-using Floats = itk::Image<float, 3>;
 using Shorts = itk::Image<std::int16_t, 3>;
 
 constexpr Index3 kUsualSize{512, 512, 512};
@@ -38,26 +37,11 @@ constexpr double kSigma = 2;
 constexpr int kSamples = 7;
 constexpr double kItkRepeatsBelow = 3;  // Seconds.
 
-template <class Work>
-double time_of(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 template <class Sample>
 double median_of(Sample sample) {
   std::vector<double> samples(kSamples);
   std::generate(samples.begin(), samples.end(), sample);
   return median(samples);
-}
-
-template <class Image>
-typename Image::Pointer new_image(Index3 size) {
-  auto image = Image::New();
-  image->SetRegions(detail::region_of<3>({{}, size}));
-  image->Allocate();
-  return image;
 }
 
 template <class Image>
@@ -73,9 +57,6 @@ typename Image::Pointer noise_image(Index3 size) {
   });
   return image;
 }
-
-/// Whether a floor on the bus has its upload and download side by side.
-enum class Transfers { AtOnce, InTurn };
 
 /// The time to move a volume: over the bus and back, or within the host on all threads.
 double time_copy(const ConstView& from, Device device, Transfers transfers) {
@@ -117,18 +98,6 @@ typename Filter::Pointer dense(const Floats* input) {
   return filter;
 }
 
-/// The time of one `Update()` of a filter of ours.
-template <class Pointer>
-double time_update(const Pointer& filter, Device device) {
-  filter->SetDevice(device);
-  const double time = time_of([&] { filter->Update(); });
-  const Execution& ran = filter->GetExecution();
-  if (!ran.engine || ran.engine->device != device) {
-    throw std::runtime_error("asked for " + to_string(device) + ", but got " + to_string(ran));
-  }
-  return time;
-}
-
 template <class Image>
 double time_gaussian(const Image* input, Device device) {
   return time_update(gaussian<DiscreteGaussianImageFilter<Image>>(input), device);
@@ -155,20 +124,6 @@ double time_dense(const Floats* input, Device device) {
   return time_update(dense<ConvolutionImageFilter<Floats>>(input), device);
 }
 
-template <class Image>
-struct Case {
-  std::string filter;
-  Index3 size;
-  double (*time_ours)(const Image*, Device);
-  std::function<itk::ProcessObject::Pointer(const Image*)> make_itks = nullptr;
-  Transfers floor = Transfers::AtOnce;
-
-  std::string name() const {
-    return filter + "/" + to_string(size) + "/" +
-           std::string(to_string(voxel_type_of<typename Image::PixelType>()));
-  }
-};
-
 /// ITK is slow, so it gets the better of two runs at most, which then serves every device.
 template <class Image>
 double time_itk(const Case<Image>& what, const Image* input) {
@@ -192,6 +147,8 @@ Figures measure(const Case<Image>& what, Device device) {
   const auto sample = [&] { return what.time_ours(input, device); };
   Figures figures{what.size.product()};
   figures.copy = time_copy(volume, device, what.floor);
+
+  if (what.make_itks) what.make_itks(input);  // Makes any second input, which then stays.
 
   // The warm-up starts from empty pools, so all that a call needs shows as growth.
   release_memory();
@@ -228,6 +185,7 @@ void add_family(const std::string& family, Device device) {
   add(plain);
   add(Case<Floats>{
       "dense:7", {256, 256, 256}, time_dense, dense<itk::ConvolutionImageFilter<Floats>>});
+  for (const Case<Floats>& what : filter_cases()) add(what);
 
   add(Case<Shorts>{"gaussian:2", kUsualSize, time_gaussian<Shorts>});
   add(Case<Floats>{"chain:3", kUsualSize, time_three_gaussians, nullptr, Transfers::InTurn});
