@@ -24,6 +24,7 @@ using Mean3f = MeanImageFilter<Image3f>;
 using Dilate = GrayscaleDilateImageFilter<Image3f, Image3f, Element>;
 using Erode = GrayscaleErodeImageFilter<Image3f, Image3f, Element>;
 using Gradient = GradientMagnitudeImageFilter<Image3f>;
+using Laplacian = LaplacianImageFilter<Image3f>;
 using SmoothGradient = GradientMagnitudeRecursiveGaussianImageFilter<Image3f>;
 using SmoothLaplacian = LaplacianRecursiveGaussianImageFilter<Image3f>;
 using Sharpen = UnsharpMaskImageFilter<Image3f>;
@@ -63,7 +64,11 @@ TEST_P(Neighbourhood, MorphologyIsExactWithABoxOrABall) {
     for (const itk::Size<3>& radius : kRadii) {
       SCOPED_TRACE(testing::Message() << to_string(size) << ", radius " << radius);
       for (const Element& element : {Element::Box(radius), Element::Ball(radius)}) {
-        const auto setup = [&](auto& filter) { filter.SetKernel(element); };
+        const auto setup = [&](auto& filter) {
+          filter.SetKernel(element);
+          // ITK's usual algorithm for a box goes wrong on a single slice.
+          if (size.z == 1) filter.SetAlgorithm(Dilate::AlgorithmEnum::HISTO);
+        };
         check<Dilate>(input, 0, setup);
         check<Erode>(input, 0, setup);
       }
@@ -78,15 +83,20 @@ TEST_P(Neighbourhood, OtherMorphologyRunsItksCode) {
   expect_itks_code<Erode>(noise, "boundary value", [](auto& filter) { filter.SetBoundary(0); });
 }
 
+// At either spacing the kernels' magnitudes sum to more than the factors in these bounds.
 TEST_P(Neighbourhood, DifferencesWithAndWithoutSpacing) {
+  const auto without_spacing = [](auto& filter) { filter.SetUseImageSpacing(false); };
   for (const Index3 size : kSizes) {
-    for (const bool use_spacing : {true, false}) {
-      const auto input = random_image<Image3f>(size);
-      const auto setup = [&](auto& filter) { filter.SetUseImageSpacing(use_spacing); };
-      // At either spacing the kernels' magnitudes sum to more than these factors.
-      check<Gradient>(input, kRounding, setup);
-      check<LaplacianImageFilter<Image3f>>(input, 4 * kRounding, setup);
-    }
+    const auto input = random_image<Image3f>(size);
+    check<Gradient>(input, kRounding);
+    check<Gradient>(input, kRounding, without_spacing);
+    check<Laplacian>(input, 4 * kRounding);
+
+    // ITK 5.2's Laplacian ignores the setting, so it gets unit spacing instead.
+    const auto unit = random_image<Image3f>(size);
+    unit->SetSpacing(Spacing{1, 1, 1}.data());
+    const auto expected = itks<Laplacian>(unit, without_spacing);
+    expect_output(*ours<Laplacian>(input, without_spacing), pixels(expected), 4 * kRounding);
   }
 }
 
