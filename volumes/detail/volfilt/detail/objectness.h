@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
+#include <type_traits>
 
 #include "volfilt/detail/decay.h"
 #include "volfilt/operations/differential.h"
@@ -44,6 +46,20 @@ constexpr std::array<double, 3> eigenvalues(const std::array<double, 6>& matrix)
   return values;
 }
 
+/// `first ? a : b`, for a condition that all voxels share. GCC does not vectorise a loop that
+/// selects by one, so the host masks bits.
+template <class T>
+constexpr T pick(bool first, T a, T b) {
+#ifdef __CUDA_ARCH__
+  return first ? a : b;
+#else
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  const Bits mask = Bits{0} - first;
+  return __builtin_bit_cast(
+      T, (__builtin_bit_cast(Bits, a) & mask) | (__builtin_bit_cast(Bits, b) & ~mask));
+#endif
+}
+
 /// Of a Hessian's six entries and the best score so far: the better of that and this scale's.
 struct BestObjectness {
   static constexpr int kOperands = 7;
@@ -66,17 +82,18 @@ struct BestObjectness {
     const auto bell = [](T square, double width) {
       return decay(square * static_cast<T>(0.5 / (width * width)));
     };
-    const T a = 1 - bell(dimension == 0 ? blob : tube, settings.alpha);
-    const T b = bell(dimension == 1 ? blob : tube, settings.beta);
+    const T a = 1 - bell(pick(dimension == 0, blob, tube), settings.alpha);
+    const T b = bell(pick(dimension == 1, blob, tube), settings.beta);
     const T c = 1 - bell(e0 * e0 + e1 * e1 + e2 * e2, settings.gamma);
-    const T score = ((dimension == 2) | (settings.alpha == 0) ? 1 : a) * (dimension == 0 ? 1 : b) *
-                    (settings.gamma == 0 ? 1 : c) * (settings.scaled ? e2 : 1);
+    const T score = pick<T>((dimension == 2) | (settings.alpha == 0), 1, a) *
+                    pick<T>(dimension == 0, 1, b) * pick<T>(settings.gamma == 0, 1, c) *
+                    pick<T>(settings.scaled, e2, 1);
 
-    const bool wrong_sign = (v2 < 0) | ((dimension < 2) & (v1 < 0)) | ((dimension < 1) & (v0 < 0));
-    const bool undefined =
-        (e2 == 0) | ((dimension < 2) & (e1 == 0)) | ((dimension > 0) & (settings.beta == 0));
-    const T kept = wrong_sign | undefined ? 0 : score;
-    return !is_first & (in[6] > kept) ? in[6] : kept;
+    // Across the object, each value must have the right sign, and the ratios must be defined.
+    const T middle = pick(dimension < 2, v1, v2);
+    const bool fails = (v2 <= 0) | (middle <= 0) | (pick(dimension < 1, v0, v2) < 0);
+    const T kept = pick<T>((dimension > 0) & (settings.beta == 0), 0, fails ? 0 : score);
+    return pick(is_first, kept, in[6] > kept ? in[6] : kept);
   }
 };
 
