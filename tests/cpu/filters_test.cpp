@@ -29,6 +29,14 @@ std::vector<Target> targets() {
   return {found.begin(), found.end()};
 }
 
+template <class T, class Op>
+Volume<T> filtered(const Op& operation, const Volume<T>& input, int threads = 1) {
+  Volume<T> output(input.box);
+  const tbb::global_control beyond_the_cores(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute([&] { cpu::filter(operation, input.view(), output.view()); });
+  return output;
+}
+
 class Cpu : public ::testing::TestWithParam<Target> {
  protected:
   void SetUp() override {
@@ -67,6 +75,29 @@ class Cpu : public ::testing::TestWithParam<Target> {
     ASSERT_TRUE(same_bits(actual, expected));
   }
 
+  /// Checks that several threads, and a part made alone, give the bits of one thread on the best
+  /// target.
+  template <class T, class Op>
+  void check_same_bits(const Op& operation) {
+    auto input = random_volume<T>({77, 19, 13});
+    constexpr bool whole_only = std::is_same_v<Op, detail::DiffusionStep>;
+    if constexpr (std::is_floating_point_v<T> && !whole_only) input[{40, 9, 6}] = NAN;
+    hwy::SetSupportedTargetsForTest(0);
+    const Volume<T> expected = filtered(operation, input);
+    hwy::SetSupportedTargetsForTest(GetParam().second);
+
+    Volume<T> actual = filtered(operation, input, 5);
+    EXPECT_TRUE(is_near(actual.view(), expected.view(), 0));
+    if constexpr (!whole_only) {
+      SCOPED_TRACE(operation.describe());
+      const Box part = pick_part(input.box);
+      for_each_position(part, [&](Index3 position) { actual[position] = Volume<T>::kPoison; });
+      const Box needed = input_region(operation.reach(), part, input.box);
+      cpu::filter(operation, input.view().cropped(needed), actual.view().cropped(part));
+      EXPECT_TRUE(is_near(actual.view(), expected.view(), 0));
+    }
+  }
+
  private:
   std::mt19937 random_{7};
 };
@@ -74,14 +105,6 @@ class Cpu : public ::testing::TestWithParam<Target> {
 INSTANTIATE_TEST_SUITE_P(Targets, Cpu, ::testing::ValuesIn(targets()), [](const auto& target) {
   return target.param.first == "AVX-512" ? "AVX512" : target.param.first;
 });
-
-template <class T, class Op>
-Volume<T> filtered(const Op& operation, const Volume<T>& input, int threads = 1) {
-  Volume<T> output(input.box);
-  const tbb::global_control beyond_the_cores(tbb::global_control::max_allowed_parallelism, threads);
-  tbb::task_arena(threads).execute([&] { cpu::filter(operation, input.view(), output.view()); });
-  return output;
-}
 
 TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
   for (std::int64_t width = 1; width <= 131; ++width) {
@@ -91,6 +114,24 @@ TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
     check_whole_and_part<float>(random_convolve({2, 3, 2}), size);
     check_whole_and_part<double>(random_convolve({3, 2, 2}), size);
   }
+}
+
+TEST_P(Cpu, WindowFiltersDoNotDependOnTargetThreadsOrRegion) {
+  for (const Index3 radius : {Index3{1, 1, 1}, {1, 1, 0}, {2, 2, 0}, {3, 1, 2}}) {
+    check_same_bits<float>(Median{radius});
+    check_same_bits<std::uint64_t>(Median{radius});
+    for (const auto shape : {Morphology::Shape::Box, Morphology::Shape::Ball}) {
+      check_same_bits<float>(Morphology{Morphology::Kind::Erode, radius, shape});
+      check_same_bits<double>(Morphology{Morphology::Kind::Dilate, radius, shape});
+    }
+  }
+  const auto check_real = [&](const auto& operation) {
+    check_same_bits<float>(operation);
+    check_same_bits<double>(operation);
+  };
+  check_real(GradientMagnitude{{1, 2, 3}, Boundary::Mirror});
+  check_real(Bilateral{{1, 1, 1}, {2, 1, 1}, 200});
+  check_real(detail::DiffusionStep{});
 }
 
 TEST_P(Cpu, RecursiveBitsDoNotDependOnThreads) {
