@@ -77,7 +77,9 @@ PerAxis eigenvalues(Matrix m) {
   for (int turn = 0; turn < 24; ++turn) {
     const int p = turn % 3;
     const int q = (p + 1) % 3;
-    const double angle = std::atan2(2 * m[p][q], m[q][q] - m[p][p]) / 2;
+    if (m[p][q] == 0) continue;
+    // The smaller of the two angles. The larger swaps the axes, and then the sweeps may stall.
+    const double angle = std::atan(2 * m[p][q] / (m[q][q] - m[p][p])) / 2;
     const auto rotate = [c = std::cos(angle), s = std::sin(angle)](double& a, double& b) {
       std::tie(a, b) = std::pair(c * a - s * b, s * a + c * b);
     };
