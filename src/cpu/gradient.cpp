@@ -58,7 +58,9 @@ struct CubeRowMaker {
     for (int i = 0; i < 9; ++i) rows[i] = job.window.row(i % 3 - 1, i / 3 - 1);
     T* const result = job.result;
     const std::int64_t width = job.window.width;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (std::int64_t x = 0; x < width; ++x) result[x] = formula(Cube<T>{rows, x});
   }
 };

@@ -22,7 +22,9 @@ HWY_FLATTEN void map_row(const Formula formula, const detail::Operands& operands
       operands[Operand].template at<T>(first)...};
   T* const to = output.at<T>(first);
   // The output may be an operand, but then voxel for voxel.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (std::int64_t x = 0; x < count; ++x) {
     to[x] = formula(std::array<T, sizeof...(Operand)>{from[Operand][x]...});
   }

@@ -89,6 +89,7 @@ class WarpVoxel {
     }
     if (!nearest_) return input_.template interpolated<T>(at);
     const auto nearest = [&](int axis) {
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): halves go up, and the sum is not negative.
       return std::min(static_cast<int>(at[axis] + 0.5), input_.size[axis] - 1);
     };
     return input_.at(nearest(0), nearest(1), nearest(2));
