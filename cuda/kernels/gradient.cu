@@ -85,7 +85,7 @@ void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, co
     maker.squared_gradient = *op.typical_gradient * *op.typical_gradient;
   } else {
     std::int64_t count = 0;
-    stencil::run<T, 32, 32, 4, 2, 1>(
+    stencil::run<T, 32, 32, 4, 3, 1>(
         queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
           count = warps;
           memory = queue.allocate(warps * sizeof(double));
@@ -109,7 +109,7 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
     const detail::GradientLength<T> length{{detail::narrowed<T>(op.scale)}};
-    stencil::store<T, 32, 32, 2, 2, 1>(queue, length, op.boundary, input, output);
+    stencil::store<T, 32, 32, 4, 3, 1>(queue, length, op.boundary, input, output);
   });
 }
 

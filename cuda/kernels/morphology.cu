@@ -1,3 +1,4 @@
+#include "block/tile_loader.cuh"
 #include "kernels/primitives.h"
 #include "kernels/separable_fused.cuh"
 #include "kernels/weights.h"
@@ -38,6 +39,55 @@ struct ExtremeOfRows {
   }
 };
 
+/// A thread makes several rows of one column, from one slice's tile after another.
+struct BallTile {
+  static constexpr int kWidth = 64;
+  static constexpr int kHeight = 32;
+  static constexpr int kRowsPerThread = 16;
+  static constexpr int kThreads = kWidth * kHeight / kRowsPerThread;
+  static constexpr int kMostRadius = 12;  ///< Along x and y.
+  static constexpr int kPitch = kWidth + 2 * kMostRadius;
+
+  static constexpr int2 room(int3 radius) { return {kPitch, kHeight + 2 * radius.y}; }
+};
+
+template <class Input, class Algebra>
+__global__ void __launch_bounds__(BallTile::kThreads)
+    tiled_ball(const __grid_constant__ Input source, const Target<float> target,
+               const Tiling tiling, const int3 radius, const int* __restrict__ half_widths) {
+  if (!Input::kCompiled) return;
+  float* const tile = shared_memory<float>();
+  const int3 corner = tiling.corner();
+  TileLoader<Input, BallTile::kThreads> loader(
+      source, tile, BallTile::room(radius), target.origin.x + corner.x - BallTile::kMostRadius,
+      min(BallTile::kWidth, target.size.x - corner.x) + BallTile::kMostRadius + radius.x);
+  const int x = static_cast<int>(threadIdx.x % BallTile::kWidth);
+  const int y = static_cast<int>(threadIdx.x / BallTile::kWidth) * BallTile::kRowsPerThread;
+
+  float best[BallTile::kRowsPerThread];
+#pragma unroll
+  for (float& value : best) value = Algebra::template identity<float>();
+  for (int dz = -radius.z; dz <= radius.z; ++dz) {
+    loader.request(target.origin.y + corner.y - radius.y, target.origin.z + corner.z + dz,
+                   min(BallTile::kHeight, target.size.y - corner.y) + 2 * radius.y);
+    loader.await();
+    for (int row = 0; row <= 2 * radius.y; ++row) {
+      const float* centre = tile + (y + row) * BallTile::kPitch + BallTile::kMostRadius + x;
+      const int reach = *half_widths++;
+#pragma unroll 1
+      for (int dx = -reach; dx <= reach; ++dx) {
+#pragma unroll
+        for (int i = 0; i < BallTile::kRowsPerThread; ++i) {
+          best[i] = Algebra::add(0.0F, centre[i * BallTile::kPitch + dx], best[i]);
+        }
+      }
+    }
+    __syncthreads();
+  }
+  stream_column_out(best, corner.x + x < target.size.x ? target.size.y - corner.y - y : 0,
+                    target.at(corner.x + x, corner.y + y, corner.z), target.row_pitch);
+}
+
 constexpr int kMostFusedRadius = 5;
 
 bool is_fused(const Morphology& op, VoxelType type) {
@@ -50,7 +100,7 @@ void small_box(const Queue& queue, Index3 radius, const ConstView& input, const 
   using Small = fused::Tuning<MappedSource<float>, 2, false, 128, 32, 8, 3, 1, Algebra>;
   using Large =
       fused::Tuning<MappedSource<float>, kMostFusedRadius, false, 128, 32, 8, 3, 1, Algebra>;
-  using Portable = fused::Tuning<Source<float>, kMostFusedRadius, false, 64, 32, 8, 3, 2, Algebra>;
+  using Portable = fused::Tuning<Source<float>, kMostFusedRadius, false, 64, 32, 8, 2, 2, Algebra>;
   Separable box;
   for (int axis = 0; axis < 3; ++axis) box.taps[axis].assign(2 * radius[axis] + 1, 1.0);
 
@@ -96,8 +146,19 @@ void ball(const Queue& queue, const Morphology& op, const ConstView& input, cons
     }
   }
   const auto table = send_weights(queue, half_widths);
-  filter_windows<T>(queue, ExtremeOfRows<T, Algebra>{to_int3(op.radius), table.get()}, input,
-                    output);
+  const int3 radius = to_int3(op.radius);
+  if (input.type != VoxelType::Float32 || std::max(radius.x, radius.y) > BallTile::kMostRadius) {
+    return filter_windows<T>(queue, ExtremeOfRows<T, Algebra>{radius, table.get()}, input, output);
+  }
+  const Tiling tiling(to_int3(output.box.size), {BallTile::kWidth, BallTile::kHeight, 1});
+  const int2 room = BallTile::room(radius);
+  visit_source<float>(can_map(queue.limits, input, output), [&](auto source) {
+    using Input = typename decltype(source)::Type;
+    const Launcher launcher(queue, tiled_ball<Input, Algebra>, BallTile::kThreads,
+                            room.x * room.y * sizeof(float));
+    launcher(tiling.blocks(), Input::of(input, Boundary::Clamp, room),
+             target_of<float>(output, input), tiling, radius, table.get());
+  });
 }
 
 template <class Algebra>

@@ -105,7 +105,8 @@ TEST_P(Kernels, Morphology) {
     expect_right<float>(Morphology{kind, {2, 1, 1}}, {133, 35, 3});
     expect_right<float>(Morphology{kind, {1, 5, 1}}, {133, 35, 3});
     expect_right<double>(Morphology{kind, {6, 1, 1}}, {35, 5, 3});
-    expect_right<float>(Morphology{kind, {2, 2, 1}, Morphology::Shape::Ball}, {35, 5, 3});
+    expect_right<float>(Morphology{kind, {2, 2, 1}, Morphology::Shape::Ball}, {131, 35, 3});
+    expect_right<float>(Morphology{kind, {13, 2, 1}, Morphology::Shape::Ball}, {35, 5, 3});
   }
 }
 
@@ -126,8 +127,13 @@ TEST_P(Kernels, DiffusionWarpAndPad) {
     auto vectors = random_volume<float>({133, 35, 9}, 2);
     for (float& component : vectors.voxels) component /= 500;
     const DeviceVolume field(vectors);
-    gpu::filter(queue(), Warp{{{field.view()}}}, from.view(), to.view());
-    EXPECT_TRUE(matches_reference({Warp{{{vectors.view()}}}}, input.view(), to.download().view()));
+    for (const double shift : {0.0, 0.3}) {
+      Warp warp{{{field.view()}}};
+      warp.to_field.shift[0] = shift;
+      gpu::filter(queue(), warp, from.view(), to.view());
+      warp.field.samples.view = vectors.view();
+      EXPECT_TRUE(matches_reference({warp}, input.view(), to.download().view()));
+    }
 
     const DeviceVolume padded(Volume<float>(input.box.grown({3, 1, 4})));
     gpu::filter(queue(), detail::Pad{Boundary::Wrap}, from.view(), padded.view());

@@ -24,8 +24,6 @@ class UnsharpStep final : public RecipeStep<recipes::Unsharp> {
 class VesselnessStep final : public RecipeStep<recipes::Vesselness> {
  public:
   // In a clinical scan, a scale of 1 mm alone finds mostly noise.
-  VesselnessStep() { recipe_.sigmas = {1, 2, 4}; }
-
   Options options() override {
     Objectness& score = recipe_.objectness;
     return {

@@ -142,7 +142,7 @@ struct Unsharp {
 
 /// In a single slice the object's dimension counts within the slice, as for ITK's 2D images.
 struct Vesselness {
-  std::vector<double> sigmas = {1};  ///< In mm.
+  std::vector<double> sigmas = {1, 2, 4};  ///< In mm.
   Objectness objectness = {};
 
   Step make(const Grid& grid) const;

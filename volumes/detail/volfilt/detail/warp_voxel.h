@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
+#include <array>
+#include <type_traits>
 
 #include "volfilt/operations/warp.h"
 
@@ -15,6 +15,12 @@ struct Samples {
   const T* data;
   std::array<int, 3> size;
   std::array<std::int64_t, 3> stride;
+  PerAxis last = {size[0] - 1.0, size[1] - 1.0, size[2] - 1.0};
+
+  /// NaN goes to 0.
+  constexpr double clamped(double position, int axis) const {
+    return position > last[axis] ? last[axis] : position > 0 ? position : 0;
+  }
 
   constexpr T at(int x, int y, int z) const {
     return data[x * stride[0] + y * stride[1] + z * stride[2]];
@@ -27,10 +33,10 @@ struct Samples {
     std::array<std::int64_t, 3> step{};
     std::array<Real, 3> fraction{};
     for (int axis = 0; axis < 3; ++axis) {
-      const double clamped = std::min(std::max(position[axis], 0.0), size[axis] - 1.0);
-      const int below = static_cast<int>(clamped);
+      const double inside = clamped(position[axis], axis);
+      const int below = static_cast<int>(inside);
       corner += below * stride[axis];
-      fraction[axis] = static_cast<Real>(clamped - below);
+      fraction[axis] = static_cast<Real>(inside - below);
       step[axis] = fraction[axis] > 0 ? stride[axis] : 0;
     }
     const auto mix = [](Real a, Real b, Real share) { return a == b ? a : a + share * (b - a); };
@@ -67,35 +73,56 @@ class WarpVoxel {
       to_input_.shift[axis] -= static_cast<double>(input.box.begin[axis]);
   }
 
-  /// The continuous index, from the input's first voxel, that an output voxel reads.
-  constexpr PerAxis position(Index3 voxel) const {
-    const PerAxis index = {static_cast<double>(voxel.x), static_cast<double>(voxel.y),
-                           static_cast<double>(voxel.z)};
-    PerAxis vector{};
+  /// Whether `vector<true>` serves.
+  bool is_on_field_grid() const { return on_field_grid_; }
+
+  /// The displacement at an output voxel.
+  template <bool OnFieldGrid>
+  constexpr auto vector(Index3 voxel) const {
+    std::array<std::conditional_t<OnFieldGrid, F, double>, 3> result{};
     Samples<F> component = field_;
     for (int axis = 0; axis < 3; ++axis, component.data += component_stride_) {
-      if (axis >= components_) continue;
-      vector[axis] = on_field_grid_
-                         ? component.at(static_cast<int>(voxel.x), static_cast<int>(voxel.y),
-                                        static_cast<int>(voxel.z))
-                         : component.template interpolated<double>(to_field_(index));
+      if (axis == 2 && components_ == 2) continue;
+      if constexpr (OnFieldGrid) {
+        result[axis] = component.at(static_cast<int>(voxel.x), static_cast<int>(voxel.y),
+                                    static_cast<int>(voxel.z));
+      } else {
+        result[axis] = component.template interpolated<double>(to_field_(point(voxel)));
+      }
     }
-    return AffineMap{to_offset_.rows, to_input_(index)}(vector);
+    return result;
   }
 
+  /// The continuous index, from the input's first voxel, that an output voxel reads.
+  template <class Vector>
+  constexpr PerAxis position(Index3 voxel, const Vector& moved) const {
+    return AffineMap{to_offset_.rows, to_input_(point(voxel))}({moved[0], moved[1], moved[2]});
+  }
+
+  constexpr PerAxis position(Index3 voxel) const {
+    return on_field_grid_ ? position(voxel, vector<true>(voxel))
+                          : position(voxel, vector<false>(voxel));
+  }
+
+  /// It reads the input even outside, because a branch would hold back the next voxel's loads.
   constexpr T sample(const PerAxis& at) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!(at[axis] >= -0.5 && at[axis] < input_.size[axis] - 0.5)) return outside_;
-    }
-    if (!nearest_) return input_.template interpolated<T>(at);
+    bool inside = true;
+    for (int axis = 0; axis < 3; ++axis)
+      inside &= (at[axis] >= -0.5) & (at[axis] < input_.last[axis] + 0.5);
     const auto nearest = [&](int axis) {
-      // NOLINTNEXTLINE(bugprone-incorrect-roundings): halves go up, and the sum is not negative.
-      return std::min(static_cast<int>(at[axis] + 0.5), input_.size[axis] - 1);
+      return static_cast<int>(input_.clamped(at[axis] + 0.5, axis));
     };
-    return input_.at(nearest(0), nearest(1), nearest(2));
+    const T value = nearest_ ? input_.at(nearest(0), nearest(1), nearest(2))
+                             : input_.template interpolated<T>(at);
+    return inside ? value : outside_;
   }
 
  private:
+  static constexpr PerAxis point(Index3 voxel) {
+    return {static_cast<double>(voxel.x), static_cast<double>(voxel.y),
+            static_cast<double>(voxel.z)};
+  }
+
   static std::array<int, 3> narrow(Index3 size) {
     return {static_cast<int>(size.x), static_cast<int>(size.y), static_cast<int>(size.z)};
   }
