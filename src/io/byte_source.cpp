@@ -36,6 +36,13 @@ void ByteSource::skip(std::int64_t count) {
   }
 }
 
+std::int64_t ByteSource::drain() {
+  std::array<char, 1 << 14> unused;
+  std::int64_t count = 0;
+  while (const std::int64_t part = read_up_to(unused.data(), unused.size())) count += part;
+  return count;
+}
+
 void ByteSource::require(std::int64_t count) const {
   if (count <= most_left()) return;
   throw Error("truncated: the header calls for " + std::to_string(count) + " bytes, and at most " +

@@ -29,6 +29,9 @@ class ByteSource {
   void read(void* buffer, std::int64_t count);
   void skip(std::int64_t count);
 
+  /// Reads to the end, and returns how many bytes that took.
+  std::int64_t drain();
+
   /// Throws if `count` bytes cannot be left, so that no memory is taken on a header's word alone.
   void require(std::int64_t count) const;
 };
@@ -51,8 +54,12 @@ class FileSource final : public ByteSource {
   std::int64_t position_ = 0;
 };
 
+/// What `finish` does if the data go on after the last read.
+enum class Surplus { Ignore, Refuse };
+
 /// What the rest of `file` inflates to. It holds a zlib stream, or one or more gzip members.
-std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file);
+std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file,
+                                     Surplus surplus = Surplus::Ignore);
 
 using OpenFile = std::function<std::unique_ptr<ByteSource>(const std::string& path)>;
 

@@ -18,8 +18,9 @@ constexpr std::int64_t kMaxBytesPerCall = 1 << 30;  // ISA-L counts in 32 bits.
 
 class InflateSource final : public ByteSource {
  public:
-  explicit InflateSource(std::unique_ptr<FileSource> file)
+  InflateSource(std::unique_ptr<FileSource> file, Surplus surplus)
       : file_(std::move(file)),
+        surplus_(surplus),
         gzip_(file_->at_gzip_magic()),
         most_left_(file_->most_left() * kMaxDeflateRatio),
         input_(kInputBytes) {
@@ -41,6 +42,9 @@ class InflateSource final : public ByteSource {
 
   // The checksum comes last, after whatever follows the voxels.
   void finish() override {
+    if (surplus_ == Surplus::Refuse && drain() > 0) {
+      throw Error("it holds more data than its header calls for; check the size and the type");
+    }
     std::array<std::uint8_t, 1 << 14> unused;
     while (!member_ended()) inflate_some(unused.data(), unused.size());
   }
@@ -87,6 +91,7 @@ class InflateSource final : public ByteSource {
   }
 
   std::unique_ptr<FileSource> file_;
+  Surplus surplus_;
   bool gzip_;
   std::int64_t most_left_;
   std::vector<std::uint8_t> input_;
@@ -95,8 +100,8 @@ class InflateSource final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file) {
-  return std::make_unique<InflateSource>(std::move(file));
+std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file, Surplus surplus) {
+  return std::make_unique<InflateSource>(std::move(file), surplus);
 }
 
 }  // namespace volfilt::io

@@ -28,7 +28,8 @@ TEST_F(Nifti, KeepsEachStoredType) {
   const Numbers codes = {2, 256, 512, 4, 768, 8, 1280, 1024, 16, 64};
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const auto type = static_cast<VoxelType>(i);
-    NiftiSample sample = NiftiSample(1, true).set<int16_t>(70, {codes[i]});
+    const auto bits = static_cast<double>(8 * size_of(type));
+    NiftiSample sample = NiftiSample(1, true).set<int16_t>(70, {codes[i], bits});
     sample.voxels =
         visit_type(type, [](auto zero) { return bytes_of<decltype(zero)>(sample_values(), true); });
     expect_sample("a.nii", sample.bytes(), kUpright);
@@ -383,14 +384,16 @@ TEST_F(Output, RandomVolumesSurviveOnThreadsOfTheirOwn) {
 }
 
 TEST_F(Output, AnUnfinishedFileLeavesTheEarlierOne) {
-  for (const char* name : {"a.mhd", "a.raw"}) folder.write(name, "earlier");
+  const std::string header = "ElementDataFile = a.raw\n";
+  folder.write("a.mhd", header);
+  folder.write("a.raw", "earlier");
   expect_error(
       [&] {
         save(folder.path("a.mhd"), grid({4, 3, 2}, {1, 1, 1}, 2), sample_values());
       },
       "a.mhd", "missing");
   EXPECT_THAT(folder.names(), ElementsAre("a.mhd", "a.raw"));
-  EXPECT_EQ(folder.read("a.mhd") + folder.read("a.raw"), "earlierearlier");
+  EXPECT_EQ(folder.read("a.mhd") + folder.read("a.raw"), header + "earlier");
 }
 
 TEST_F(Output, ReplacingKeepsLinksAndPermissions) {
@@ -407,6 +410,67 @@ TEST_F(Output, ReplacingKeepsLinksAndPermissions) {
 TEST_F(Meta, AnOutputsDataFileNeverReplacesTheInputs) {
   const Loaded loaded = open("in.mhd", kDetached);
   expect_error([&] { save(folder.path("a.mhd"), loaded.info, loaded.values); }, "a.mhd", "a.raw");
+}
+
+TEST_F(Output, ADataFileReplacesOnlyItsOwn) {
+  const auto write = [&] { save(folder.path("a.mhd"), grid({4, 3, 2}), sample_values()); };
+  folder.write("a.raw", "another's");
+  expect_error(write, "a.mhd", "a.raw, which is not part of it");
+  folder.write("a.mhd", "ElementDataFile = b.raw\n");
+  expect_error(write, "a.mhd", "a.raw, which is not part of it");
+  EXPECT_EQ(folder.read("a.raw"), "another's");
+  folder.write("a.mhd", "ElementDataFile = ./a.raw\n");
+  write();
+  EXPECT_EQ(load(folder.path("a.mhd")).values, sample_values());
+}
+
+TEST_F(Output, ADetachedHeaderIsNotWrittenThroughALink) {
+  folder.write("sub/a.mhd", "earlier");
+  ASSERT_EQ(::symlink("sub/a.mhd", folder.path("b.mhd").c_str()), 0);
+  expect_error(
+      [&] {
+        save(folder.path("b.mhd"), grid({4, 3, 2}), sample_values());
+      },
+      "b.mhd", "a link");
+  EXPECT_EQ(folder.read("sub/a.mhd"), "earlier");
+  EXPECT_THAT(folder.names(), ElementsAre("b.mhd", "sub"));
+}
+
+TEST_F(Meta, RefusesCompressedDataBeyondItsSize) {
+  const std::string start = "CompressedData = True\n";
+  expect_refused("a.mha", start + kLocal + zlib(kVoxels + "xx"), "more data");
+  folder.write("a.raw", gzip(kVoxels) + gzip("xx"));
+  expect_refused("a.mhd", start + kDetached, "more data");
+}
+
+TEST_F(Nifti, TheLengthDecidesBetweenDatatypeAndBitpix) {
+  const Loaded loaded = open("a.nii", NiftiSample().set<int16_t>(72, {32}).bytes());
+  EXPECT_EQ(loaded.values, sample_values());
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("bitpix is 32")));
+  for (const double datatype : {2, 16}) {
+    const NiftiSample sample = NiftiSample().set<int16_t>(70, {datatype});
+    expect_refused("a.nii", sample.bytes(), "bitpix is 16");
+    expect_refused("a.nii.gz", gzip(sample.bytes()), "bitpix is 16");
+    folder.write("a.img", sample.voxels);
+    expect_refused("a.hdr", NiftiSample(sample).set<float>(108, {0}).header, "bitpix is 16");
+  }
+}
+
+TEST_F(Nifti, WarnsOfAnSpmPlacement) {
+  NiftiSample analyze = NiftiSample().set(344, "\0\0\0"s).set<float>(108, {0});
+  folder.write("a.img", analyze.voxels);
+  EXPECT_THAT(open("a.hdr", analyze.set<int16_t>(253, {2, 2, 1}).header).warnings,
+              ElementsAre(HasSubstr("SPM origin")));
+  expect_sample("a.hdr", analyze.set(253, "a name").header, kUpright);
+  folder.write("a.mat", "matrix");
+  EXPECT_THAT(load(folder.path("a.img")).warnings, ElementsAre(HasSubstr("a.mat")));
+}
+
+TEST_F(Nifti, ASpectrumHasNoFrameInterval) {
+  for (const double unit : {32, 40, 48}) {
+    NiftiSample sample = NiftiSample().set<int16_t>(40, {4, 4, 3, 1, 2});
+    EXPECT_EQ(open("a.nii", sample.set<std::uint8_t>(123, {unit}).bytes()).info.frame_interval, 0);
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <map>
 
 #include "io/files.h"
@@ -77,6 +78,21 @@ TEST_F(Nrrd, RefusesDamage) {
   expect_refused("a.nrrd", with("4 3 2", "4000 3000 2000") + kVoxels, "truncated");
   expect_refused("a.nrrd", with("raw", "gzip") + flipped(gzip(kVoxels), 6), "corrupt");
   expect_refused("a.nrrd", with("(0,2,0)", "(0,0,0)") + kVoxels, "flat");
+}
+
+TEST_F(Nrrd, NoticesDataBeyondItsSizes) {
+  const auto warning = ElementsAre(HasSubstr("48 of 50 bytes"));
+  EXPECT_THAT(open("a.nrrd", kHeader + "\n" + kVoxels + "xx").warnings, warning);
+  folder.write("a.raw", kVoxels + "xx");
+  EXPECT_THAT(open("a.nhdr", kHeader + "data file: a.raw\n").warnings, warning);
+  expect_refused("a.nrrd", with("raw", "gzip") + gzip(kVoxels + "xx"), "more data");
+}
+
+TEST_F(Nrrd, WarnsOfAPlacementWithNoSpace) {
+  const std::string bare = kHeader.substr(0, kHeader.find("space:"));
+  for (const char* keys : {"spacings: 2 -3 4\n\n", "spacings: 2 3 4\naxis mins: 0 5 0\n\n"}) {
+    EXPECT_THAT(open("a.nrrd", bare + keys + kVoxels).warnings, ElementsAre(HasSubstr("dropped")));
+  }
 }
 
 /// By tag. They are written in implicit little-endian form.
@@ -191,7 +207,8 @@ TEST_F(Dicom, ReadsAnEnhancedMultiFrameFile) {
 TEST_F(Dicom, RefusesWhatIsNotOneVolume) {
   expect_no_series(dicom(slice(0)), "same position");
   expect_no_series(dicom(slice(1, {{0x0020'000e, "1.2.4"}})), "2 series");
-  expect_no_series(dicom(slice(1, {{0x0028'0010, word(2)}})), "differ in size");
+  expect_no_series(dicom(slice(1, {{0x0028'0010, word(2)}, {kPixels, std::string(16, 0)}})),
+                   "differ in size");
   expect_no_series(dicom(slice(1, {{0x0020'0037, R"(1\0\0\0\1\0)"}})), "orientation");
   expect_no_series(dicom(slice(1, {{kPosition, ""}})), "no position");
   expect_no_series(dicom(slice(1, {{0x0028'0002, word(3)}})), "colour");
@@ -214,6 +231,37 @@ TEST_F(Dicom, ACutOffSliceIsRefusedInSilence) {
   expect_no_series(flipped(whole, 25), "truncated");
   expect_no_series(dicom(slice(1, {{0x0028'0010, word(60000)}})), "truncated");
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+}
+
+TEST_F(Dicom, RefusesPixelsBeyondThePadByte) {
+  expect_no_series(dicom(slice(1, {{kPixels, std::string(26, 0)}})), "more pixels");
+  const Attributes odd = {{0x0028'0011, word(3)},
+                          {0x0028'0100, word(8)},
+                          {0x0028'0101, word(8)},
+                          {0x0028'0102, word(7)},
+                          {kPixels, std::string(9, 1)}};
+  folder.write("odd/a", dicom(slice(0, odd)));
+  EXPECT_EQ(load(folder.path("odd")).values, Numbers(9, 1));
+}
+
+TEST_F(Dicom, ALostEndSliceIsNoStray) {
+  const auto read = [&] { return load(folder.path("ct")); };
+  folder.write("ct/IM8", dicom(slice(0)));
+  folder.write("ct/IM9", dicom(slice(1)));
+  folder.write("ct/LOCK1", "");
+  EXPECT_EQ(read().values, sample_values());
+  for (const std::size_t size : {0, 131}) {
+    folder.write("ct/IM10", dicom(slice(2)).substr(0, size));
+    expect_error(read, "IM10", "truncated");
+  }
+  std::filesystem::create_symlink("gone", folder.path("ct/IM11"));
+  expect_error(read, "IM11", "a link to a file that does not exist");
+}
+
+TEST_F(Dicom, KeepsTheValuesOfMonochrome1AndWarns) {
+  const Loaded loaded = series(dicom(slice(1, {{0x0028'0004, "MONOCHROME1 "}})));
+  EXPECT_EQ(loaded.values, sample_values());
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("MONOCHROME1")));
 }
 
 }  // namespace

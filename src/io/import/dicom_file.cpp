@@ -224,14 +224,18 @@ std::vector<Slice> read_slices(const std::string& path) {
   slice.columns = attributes.word(kColumns);
   slice.rows = attributes.word(kRows);
   slice.type = pixel_type(attributes);
+  slice.lowest_is_white = attributes.text(kPhotometric) == "MONOCHROME1";
   const std::size_t frames = attributes.described_frames();
   if (attributes.number(kFrames, 1) != static_cast<double>(frames)) {
     throw Error("unsupported: it has several frames, and no position for each");
   }
   const gdcm::ByteValue* plain = set.GetDataElement(gdcm::Tag(kPixelData)).GetByteValue();
-  if (plain != nullptr &&
-      plain->GetLength() < slice.columns * slice.rows * size_of(slice.type) * frames) {
+  const std::size_t bytes = slice.columns * slice.rows * size_of(slice.type) * frames;
+  if (plain != nullptr && plain->GetLength() < bytes) {
     throw Error("truncated: it holds fewer pixels than Rows and Columns call for");
+  }
+  if (plain != nullptr && plain->GetLength() > bytes + bytes % 2) {  // Values are padded to even.
+    throw Error("corrupt: it holds more pixels than Rows and Columns call for");
   }
 
   std::vector<Slice> slices(frames, slice);

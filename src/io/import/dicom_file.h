@@ -20,6 +20,7 @@ struct Slice {
   std::int64_t rows = 0;
   VoxelType type = VoxelType::Int16;
   Scaling scaling;
+  bool lowest_is_white = false;
 
   std::array<Vector3, 2> steps{};   ///< To the next column, and to the next row.
   std::optional<Vector3> position;  ///< Unset if the file gives no position or no orientation.

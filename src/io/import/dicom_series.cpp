@@ -42,10 +42,40 @@ bool may_be_dicom(const std::string& path) {
   return has_dicom_magic(path) || ((start[0] == 2 || start[0] == 8) && start[1] == 0);
 }
 
+/// The file's name with a 0 for each number, so that IM4 and IM12 are alike.
+std::string form_of(const std::string& path) {
+  std::string form;
+  for (const char c : name_of(path)) {
+    const bool digit = c >= '0' && c <= '9';
+    if (!digit || form.empty() || form.back() != '0') form += digit ? '0' : c;
+  }
+  return form;
+}
+
+/// A slice that stops before its magic passes for a stray, and at an end it leaves no gap.
+void check_no_cut_slice(const std::string& path, const std::vector<Slice>& slices) {
+  constexpr std::uintmax_t kMagicEnd = 132;
+  if (std::filesystem::file_size(path) >= kMagicEnd) return;
+  const auto alike = [form = form_of(path)](const Slice& slice) {
+    return form_of(slice.path) == form;
+  };
+  if (std::none_of(slices.begin(), slices.end(), alike)) return;
+  throw Error(name_of(path) +
+              ": truncated: it is named like a slice, but too short for one; "
+              "copy it again, or remove it");
+}
+
 std::vector<Slice> slices_in_folder(const std::string& folder, std::vector<std::string>& warnings) {
   std::set<std::string> paths;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (!entry.is_directory() && name_of(entry.path())[0] != '.') paths.insert(entry.path());
+    const std::string name = name_of(entry.path());
+    if (name[0] == '.') continue;
+    std::error_code unreachable;
+    if (entry.is_symlink() && !entry.exists(unreachable)) {
+      throw Error(name +
+                  ": a link to a file that does not exist; restore that, or remove the link");
+    }
+    if (!entry.is_directory()) paths.insert(entry.path());
   }
   std::vector<Slice> slices;
   std::vector<std::string> skipped;
@@ -53,12 +83,13 @@ std::vector<Slice> slices_in_folder(const std::string& folder, std::vector<std::
     const bool dicom = has_extension(path, ".dcm") || naming_slice(path, may_be_dicom);
     const std::vector<Slice> found = dicom ? naming_slice(path, read_slices) : std::vector<Slice>{};
     slices.insert(slices.end(), found.begin(), found.end());
-    if (found.empty()) skipped.push_back(name_of(path));
+    if (found.empty()) skipped.push_back(path);
   }
   if (slices.empty())
     throw Error("a folder with no DICOM images; name the one that holds the slices");
+  for (const std::string& path : skipped) check_no_cut_slice(path, slices);
   if (!skipped.empty()) {
-    warnings.push_back(text("skipping what is no DICOM image: ", skipped[0],
+    warnings.push_back(text("skipping what is no DICOM image: ", name_of(skipped[0]),
                             skipped.size() > 1 ? text(" and ", skipped.size() - 1, " more") : ""));
   }
   return slices;
@@ -218,6 +249,12 @@ StoredVolume read_dicom(const std::string& path) {
   check_alike(slices);
   const Vector3 step = stack(slices, volume.warnings);
   const Slice& first = slices[0];
+  if (std::any_of(slices.begin(), slices.end(),
+                  [](const Slice& slice) { return slice.lowest_is_white; })) {
+    volume.warnings.emplace_back(
+        "it is MONOCHROME1, which shows low values as white; the values are kept, so the output "
+        "looks inverted");
+  }
 
   VolumeInfo& info = volume.info;
   info.size = {first.columns, first.rows, static_cast<std::int64_t>(slices.size())};

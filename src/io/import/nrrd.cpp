@@ -168,6 +168,7 @@ void read_grid(const Nrrd& nrrd, StoredVolume& volume) {
   info.oriented = nrrd.spaceDim > 0;
   int spatial = 0;
   bool spacing_known = true;
+  bool drops_placement = false;
   for (unsigned index = 0; index < nrrd.dim; ++index) {
     const NrrdAxisInfo& axis = nrrd.axis[index];
     if (spatial < 3 && is_spatial(nrrd, axis)) {
@@ -176,6 +177,7 @@ void read_grid(const Nrrd& nrrd, StoredVolume& volume) {
         step = to_ras(nrrd, axis.spaceDirection);
       } else {
         spacing_known = spacing_known && !std::isnan(plain_step(axis));
+        drops_placement = drops_placement || or_else(axis.min, 0) != 0 || plain_step(axis) < 0;
         step[spatial] = or_else(std::abs(plain_step(axis)) * millimetres_per(axis.units), 1);
       }
       info.size[spatial] = static_cast<std::int64_t>(axis.size);
@@ -189,6 +191,10 @@ void read_grid(const Nrrd& nrrd, StoredVolume& volume) {
     }
   }
   if (!spacing_known) volume.warnings.emplace_back("the header gives no spacing, so it is 1 mm");
+  if (drops_placement) {
+    volume.warnings.emplace_back(
+        "the header names no space, so its axis mins and the signs of its spacings are dropped");
+  }
   if (info.oriented) {
     info.affine.origin = to_ras(nrrd, nrrd.spaceOrigin);
     if (spatial < 2) info.affine.axes[1] = swap_ras_lps(info.affine.axes[1]);
@@ -242,7 +248,7 @@ std::unique_ptr<ByteSource> open_voxels(const Header& header, const std::string&
   if (state.encoding != nrrdEncodingGzip || state.byteSkip < 0) {
     throw Error("unsupported encoding; save it as raw, text, or gzip with no negative byte skip");
   }
-  std::unique_ptr<ByteSource> source = inflated(std::move(file));
+  std::unique_ptr<ByteSource> source = inflated(std::move(file), Surplus::Refuse);
   source->skip(state.byteSkip);
   return source;
 }
@@ -260,14 +266,23 @@ StoredVolume read_nrrd(const std::string& path) {
   volume.big_endian = state.endian == airEndianBig && state.encoding != nrrdEncodingAscii;
 
   info.files = detached_files(state, folder_of(path));
-  const std::int64_t bytes = stored_bytes(info);
+  std::int64_t bytes = stored_bytes(info);
+  std::int64_t held = 0;
   if (info.files.empty()) {
     volume.voxels = open_voxels(header, path, false);
     volume.voxels->require(bytes);
+    held = volume.voxels->most_left();
   } else {
-    volume.voxels =
-        data_files(info.files, bytes / static_cast<std::int64_t>(info.files.size()),
-                   [header](const std::string& file) { return open_voxels(header, file, true); });
+    bytes /= static_cast<std::int64_t>(info.files.size());
+    const auto open_file = [header](const std::string& file) {
+      return open_voxels(header, file, true);
+    };
+    volume.voxels = data_files(info.files, bytes, open_file);
+    held = open_file(info.files[0])->most_left();
+  }
+  if (state.encoding == nrrdEncodingRaw && held > bytes) {
+    volume.warnings.push_back("only " + std::to_string(bytes) + " of " + std::to_string(held) +
+                              " bytes are read; check sizes, type and byte skip");
   }
   info.files.insert(info.files.begin(), path);
   return volume;

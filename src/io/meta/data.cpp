@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/output_file.h"
 #include "io/strings.h"
 #include "volfilt/error.h"
 
@@ -22,7 +23,8 @@ struct Encoding {
                                    std::int64_t bytes) const {
     auto file = std::make_unique<FileSource>(path);
     file->seek(std::max(start, skip < 0 ? file->most_left() - bytes : skip));
-    std::unique_ptr<ByteSource> source = compressed ? inflated(std::move(file)) : std::move(file);
+    std::unique_ptr<ByteSource> source =
+        compressed ? inflated(std::move(file), Surplus::Refuse) : std::move(file);
     return text ? parsed_text(std::move(source), type) : std::move(source);
   }
 };
@@ -169,6 +171,16 @@ void open_voxels(const Header& header, StoredVolume& volume) {
   if (encoding.raw() && held > bytes) {
     volume.warnings.push_back("only " + std::to_string(bytes) + " of " + std::to_string(held) +
                               " bytes are read; check DimSize, ElementType and HeaderSize");
+  }
+}
+
+bool names_data_file(const std::string& header_path, const std::string& data_path) {
+  try {
+    FileSource file(header_path);
+    const std::string name = Header(file).at("ElementDataFile").value;
+    return same_file(locate(folder_of(header_path), name), data_path);
+  } catch (const Error&) {
+    return false;
   }
 }
 

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <limits>
 #include <optional>
 
 #include "io/deflate_writer.h"
 #include "io/formats.h"
+#include "io/meta/data.h"
 #include "io/meta/header.h"
 #include "io/output_file.h"
 #include "io/strings.h"
@@ -84,6 +86,16 @@ void check_spares_input(const std::string& path, const std::string& data_path,
   }
 }
 
+void check_owns_data_file(const std::string& path, const std::string& data_path) {
+  std::error_code absent;
+  if (std::filesystem::is_symlink(path, absent)) {
+    throw Error("a link, which would part the header from its data file; name the link's target");
+  }
+  if (!file_exists(data_path) || names_data_file(path, data_path)) return;
+  throw Error("its data file would replace " + data_path +
+              ", which is not part of it; remove that, or choose another name");
+}
+
 class Sink final : public VolumeSink {
  public:
   Sink(const std::string& path, const VolumeInfo& info, Compression compression)
@@ -97,6 +109,7 @@ class Sink final : public VolumeSink {
       const std::string data_path =
           path.substr(0, path.size() - 4) + (compressed ? ".zraw" : ".raw");
       check_spares_input(path, data_path, info);
+      check_owns_data_file(path, data_path);
       data_file_ = reference_to(data_path);
       data_.emplace(data_path);
     }

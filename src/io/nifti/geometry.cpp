@@ -21,8 +21,10 @@ double mm_per_unit(const Header& header) {
   return unit == Metre ? 1e3 : unit == Micron ? 1e-3 : 1;
 }
 
+/// 0 for Hz, ppm and rad/s, whose axis is a spectrum.
 double seconds_per_unit(const Header& header) {
   const auto unit = header.xyzt_units & 0x38;
+  if (unit > Microsecond) return 0;
   return unit == Millisecond ? 1e-3 : unit == Microsecond ? 1e-6 : 1;
 }
 

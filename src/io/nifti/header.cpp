@@ -38,7 +38,7 @@ void for_each_field(Header& header, const Visitor& visit) {
   field(header.scl_inter, At<float>{116}, At<double>{184});
   field(header.descrip, At<char>{148}, At<char>{240});
   field(header.aux_file, At<char>{228}, At<char>{320});
-  if (header.version == Version::Analyze) return;
+  if (header.version == Version::Analyze) return visit(header.spm_origin, At<int16_t>{253});
   field(header.dim_info, At<uint8_t>{39}, At<uint8_t>{524});
   field(header.intent_p, At<float>{56}, At<double>{80});
   field(header.intent_code, At<int16_t>{68}, At<int32_t>{504});

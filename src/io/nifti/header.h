@@ -38,6 +38,7 @@ struct Header {
   std::array<double, 3> quatern = {};
   std::array<double, 3> qoffset = {};
   std::array<double, 12> srow = {};
+  std::array<std::int64_t, 3> spm_origin = {};  ///< In Analyze only: a voxel, counted from 1.
 
   std::int64_t dim_info = 0;
   std::int64_t slice_code = 0;

@@ -6,6 +6,7 @@
 #include "io/nifti/geometry.h"
 #include "io/nifti/header.h"
 #include "io/strings.h"
+#include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 
 namespace volfilt::io::nifti {
@@ -34,9 +35,14 @@ bool is_named(const std::string& path, const std::string& extension) {
   return has_extension(path, extension) || has_extension(path, extension + ".gz");
 }
 
+/// Where the extension of a pair's file starts.
+std::size_t dot_in(const std::string& path) {
+  return path.size() - (has_extension(path, ".gz") ? 7 : 4);
+}
+
 /// The other file of a pair. One that is named like `path`, in case and compression, comes first.
 std::string partner_of(const std::string& path, const char* lower, const char* upper) {
-  const std::size_t dot = path.size() - (has_extension(path, ".gz") ? 7 : 4);
+  const std::size_t dot = dot_in(path);
   const bool capitals = path[dot + 1] < 'a';
   const std::string stem = path.substr(0, dot);
   std::string alike = stem + (capitals ? upper : lower) + path.substr(dot + 4);
@@ -133,6 +139,40 @@ std::int64_t read_extensions(ByteSource& source, std::int64_t room, Header& head
   return taken;
 }
 
+/// Where bitpix and datatype disagree, only the length of the data tells which is right.
+void check_bitpix(const Header& header, StoredVolume& volume) {
+  const VolumeInfo& info = volume.info;
+  const std::int64_t size = size_of(info.stored_type);
+  if (header.bitpix == 8 * size) return;
+  const std::string fact = detail::text("its datatype is ", to_string(info.stored_type),
+                                        " but its bitpix is ", header.bitpix);
+  const std::int64_t bytes = stored_bytes(info);
+  const std::int64_t offset = voxel_offset(header);
+  const std::int64_t held = header.pair ? open_voxel_file(info.files[1], offset, bytes)->drain()
+                                        : open_bytes(info.files[0])->drain() - offset;
+  const std::int64_t count = bytes / size;
+  if (held > 0 && held % count == 0 && held / count * 8 == header.bitpix) {
+    throw Error("corrupt: " + fact + ", which the file's length fits; correct the header");
+  }
+  volume.warnings.push_back(fact + "; using the datatype");
+}
+
+/// SPM places an Analyze volume by a .mat file, or else by a field that others fill with text.
+void warn_of_spm_placement(const Header& header, StoredVolume& volume) {
+  const std::string& path = volume.info.files[0];
+  for (const char* extension : {".mat", ".MAT"}) {
+    const std::string matrix = path.substr(0, dot_in(path)) + extension;
+    if (!file_exists(matrix)) continue;
+    volume.warnings.push_back("the SPM orientation in " + name_of(matrix) + " is not used");
+    return;
+  }
+  if (header.spm_origin == decltype(header.spm_origin){}) return;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs(header.spm_origin[axis]) > 2 * volume.info.size[axis]) return;
+  }
+  volume.warnings.emplace_back("the SPM origin in its header is not used");
+}
+
 }  // namespace
 
 StoredVolume open(const std::string& path, Content content) {
@@ -156,13 +196,15 @@ StoredVolume open(const std::string& path, Content content) {
   if (info.components > 1) read_vector_intent(header, volume);
   const std::int64_t bytes = stored_bytes(info);
   read_geometry(header, volume);
+  if (header.version == Version::Analyze) warn_of_spm_placement(header, volume);
   volume.big_endian = header.big_endian;
   volume.scaling = scaling_of(header);
+  if (header.pair) info.files.push_back(by_voxels ? path : partner_of(path, ".img", ".IMG"));
+  check_bitpix(header, volume);
 
   if (header.pair) {
     read_extensions(*source, source->most_left(), header, volume.warnings);
     source->finish();
-    info.files.push_back(by_voxels ? path : partner_of(path, ".img", ".IMG"));
     const auto open_file = [offset = voxel_offset(header), bytes](const std::string& file) {
       return open_voxel_file(file, offset, bytes);
     };

@@ -36,6 +36,17 @@ Header header_for(const VolumeInfo& info) {
   return header;
 }
 
+/// Returns whether there was one.
+bool drop_dicom_extensions(Header& header) {
+  constexpr std::int32_t kDicom = 2;
+  std::vector<Extension>& all = header.extensions;
+  const auto end = std::remove_if(all.begin(), all.end(),
+                                  [](const Extension& one) { return one.code == kDicom; });
+  const bool found = end != all.end();
+  all.erase(end, all.end());
+  return found;
+}
+
 class Sink final : public VolumeSink {
  public:
   Sink(const std::string& path, const VolumeInfo& info, std::optional<Compression> compression)
@@ -44,8 +55,12 @@ class Sink final : public VolumeSink {
       gzip_.emplace(file_, DeflateWriter::Wrapper::Gzip, compression.value_or(Compression::Default),
                     info.type);
     }
-    const std::string header = encode(header_for(info));
-    write(header.data(), static_cast<std::int64_t>(header.size()));
+    Header header = header_for(info);
+    if (drop_dicom_extensions(header)) {
+      warnings.emplace_back("the input's DICOM extension is left out, as it can name the patient");
+    }
+    const std::string bytes = encode(header);
+    write(bytes.data(), static_cast<std::int64_t>(bytes.size()));
   }
 
   void write(const void* data, std::int64_t bytes) override {
