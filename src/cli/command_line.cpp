@@ -140,8 +140,16 @@ NamedStep take_step(const Arguments& arguments, std::size_t& next, const Options
                     Arguments& leftovers) {
   const StepKind& kind = *find_step(arguments[next++]);
   std::unique_ptr<Step> step = kind.create();
+  std::vector<std::string> files;
   try {
-    const Options own = step->options();
+    Options own = step->options();
+    for (Option& option : own) {
+      if (option.placeholder != "FILE") continue;
+      option.set = [&files, set = option.set](const std::string& value) {
+        files.push_back(value);
+        set(value);
+      };
+    }
     for (const std::string& word : parse_options(own, take_group(arguments, next, own, global))) {
       if (!find_option(global, word.substr(0, word.find('='))))
         refuse(word, "volfilt " + kind.name);
@@ -151,7 +159,7 @@ NamedStep take_step(const Arguments& arguments, std::size_t& next, const Options
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(kind.name + ": " + error.what());
   }
-  return {kind.name, std::move(step)};
+  return {kind.name, std::move(step), std::move(files)};
 }
 
 std::string examples(const std::vector<std::string>& commands) {

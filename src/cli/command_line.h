@@ -14,6 +14,7 @@ namespace volfilt::cli {
 struct NamedStep {
   std::string name;
   std::unique_ptr<Step> step;
+  std::vector<std::string> files;  ///< What its FILE options name: a mask, a kernel or a field.
 };
 
 /// `volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]`

@@ -27,7 +27,7 @@ Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input
                        NanWarning& nan_warning) {
   Pipeline pipeline;
   int number = 0;
-  for (const auto& [name, step] : command.steps) {
+  for (const auto& [name, step, files] : command.steps) {
     recipes::Step made;
     try {
       made = step->make(input);
@@ -92,6 +92,7 @@ void FileJob::open(const FilterCommand& command) {
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
   pipeline_ = make_pipeline(command, reader.info(), log_, nan_warning_);
   seeks_nan_ = !command.quiet && !nan_warning_.text().empty();
+  seeks_infinity_ = !command.quiet && !nan_warning_.infinity_text().empty();
   const bool mixes = !std::all_of(pipeline_.begin(), pipeline_.end(), keeps_values);
 
   io::VolumeInfo info = reader.info();
@@ -139,9 +140,14 @@ void FileJob::read(Chunk& chunk) {
       const View input = take(workload_.input_type);
       reader_->read_into(input.data);
       chunk.frames.push_back({input, take(workload_.output_type)});
-      if (!seeks_nan_ || !holds_nan(input)) continue;
-      seeks_nan_ = false;
-      log_.warn(paths_.input + ": " + nan_warning_.text());
+      if (!seeks_nan_ && !seeks_infinity_) continue;
+      const NotFinite found = find_not_finite(input);
+      if (found.nan && std::exchange(seeks_nan_, false)) {
+        log_.warn(paths_.input + ": " + nan_warning_.text());
+      }
+      if (found.infinity && std::exchange(seeks_infinity_, false)) {
+        log_.warn(paths_.input + ": " + nan_warning_.infinity_text());
+      }
     }
     advance(chunk, kReadShare);
   });
@@ -188,7 +194,8 @@ void FileJob::commit() {
   if (saturated_ == 0) return;
   const VoxelType type = workload_.output_type;
   log_.warn(text(paths_.output, ": ", saturated_, saturated_ == 1 ? " voxel" : " voxels",
-                 " did not fit ", to_string(type), " and saturated; --type ",
+                 " did not fit ", to_string(type), " and saturated",
+                 is_integer(type) ? " (any NaN became 0)" : "", "; --type ",
                  is_integer(type) ? "float32" : "float64", " keeps every value"));
 }
 

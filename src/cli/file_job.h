@@ -76,6 +76,7 @@ class FileJob {
   std::int64_t next_frame_ = 0;
   NanWarning nan_warning_;
   bool seeks_nan_ = false;
+  bool seeks_infinity_ = false;
   std::int64_t saturated_ = 0;
   struct {
     double read = 0;

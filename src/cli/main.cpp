@@ -1,3 +1,6 @@
+#include <malloc.h>
+#include <sys/resource.h>
+
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -26,6 +29,16 @@ void dispatch(const Arguments& arguments) {
   if (std::fflush(stdout) != 0) throw Error("standard output cannot be written");
 }
 
+/// glibc reserves 64 MiB of addresses for each thread's heap, which soon fills a `ulimit -v`.
+void share_one_heap_if_capped() {
+#ifdef M_ARENA_MAX
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    ::mallopt(M_ARENA_MAX, 1);
+  }
+#endif
+}
+
 int fail(ExitStatus status, const std::string& message) {
   print_message("error: " + message);
   return status;
@@ -36,6 +49,7 @@ int fail(ExitStatus status, const std::string& message) {
 
 int main(int argc, char** argv) {
   using namespace volfilt::cli;
+  share_one_heap_if_capped();
   try {
     dispatch(Arguments(argv + 1, argv + argc));
     return Done;

@@ -31,6 +31,10 @@ const char* remedy(const std::string& step, Spread spread) {
 void NanWarning::add(const std::string& step, const Operation& operation) {
   thinned_ = thinned_ || (selects(operation) && spread_ == Spread::None);
   const Spread spread = spread_by(operation);
+  if (infinity_text_.empty() &&
+      (spread != Spread::None || std::holds_alternative<MaskedBlur>(operation))) {
+    infinity_text_ = "it holds infinity, which " + step + " can spread, also as NaN";
+  }
   if (spread <= spread_) return;
   const bool is_first = spread_ == Spread::None;
   spread_ = spread;
@@ -43,15 +47,19 @@ void NanWarning::add(const std::string& step, const Operation& operation) {
   }
 }
 
-bool holds_nan(const ConstView& frame) {
-  if (is_integer(frame.type)) return false;
+NotFinite find_not_finite(const ConstView& frame) {
+  if (is_integer(frame.type)) return {};
   return visit_real_type(frame.type, [&](auto zero) {
     const auto* voxels = static_cast<const decltype(zero)*>(frame.data);
     const std::int64_t count = frame.box.voxels();
-    // With no early exit, and an int for a flag, this vectorises.
-    int found = 0;
-    for (std::int64_t i = 0; i < count; ++i) found |= std::isnan(voxels[i]);
-    return found != 0;
+    // With no early exit, and ints for flags, this vectorises.
+    int nan = 0;
+    int infinity = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      nan |= std::isnan(voxels[i]);
+      infinity |= std::isinf(voxels[i]);
+    }
+    return NotFinite{nan != 0, infinity != 0};
   });
 }
 

@@ -4,8 +4,10 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "cli/pattern.h"
+#include "io/formats.h"
 #include "io/output_file.h"
 #include "io/strings.h"
 #include "io/volume_file.h"
@@ -32,17 +34,17 @@ std::string real_path(const std::string& path) {
   return error ? path : real.string();
 }
 
-std::vector<std::string> files_read(const Paths& paths) {
-  std::vector<std::string> files = {paths.input};
-  const auto is_input = [&](const char* format) { return io::has_extension(paths.input, format); };
-  if (std::none_of(kDetachedFormats.begin(), kDetachedFormats.end(), is_input)) return files;
-  try {
-    const io::VolumeReader reader(paths.input);
-    files.insert(files.end(), reader.info().files.begin(), reader.info().files.end());
-  } catch (const Error&) {
-    // It fails again in its turn, without stopping the others.
+std::vector<std::string> files_read(const std::string& path) {
+  const auto is_named = [&](const char* format) { return io::has_extension(path, format); };
+  if (std::none_of(kDetachedFormats.begin(), kDetachedFormats.end(), is_named)) return {path};
+  for (const io::Content content : {io::Content::Scalars, io::Content::Displacements}) {
+    try {
+      return io::open_volume(path, content).info.files;
+    } catch (const Error&) {
+      // If it is neither, it fails again in its turn.
+    }
   }
-  return files;
+  return {path};
 }
 
 std::vector<std::string> files_written(const Paths& paths) {
@@ -67,11 +69,27 @@ void check_clashes(const std::vector<Paths>& batch) {
     }
   }
   for (const Paths& paths : batch) {
-    for (const std::string& file : files_read(paths)) {
+    for (const std::string& file : files_read(paths.input)) {
       const auto writer = writers.find(real_path(file));
       if (writer == writers.end() || writer->second == &paths) continue;
       throw InvalidArgument(text("the output of ", writer->second->input, " would replace ", file,
                                  ", which is also an input; leave that out, or change -o"));
+    }
+  }
+}
+
+void check_side_file(const std::string& step, const std::string& path,
+                     const std::vector<Paths>& batch) {
+  if (status_of(path).type() == fs::file_type::not_found) {
+    throw io::FileError(path, "cannot be opened: No such file or directory");
+  }
+  std::set<std::string> read;
+  for (const std::string& file : files_read(path)) read.insert(real_path(file));
+  for (const Paths& paths : batch) {
+    for (const std::string& file : files_written(paths)) {
+      if (read.count(real_path(file)) == 0) continue;
+      throw InvalidArgument(text("the output of ", paths.input, " would replace ", file, ", which ",
+                                 step, " reads; choose another name"));
     }
   }
 }
@@ -103,6 +121,9 @@ Plan make_plan(const FilterCommand& command) {
         {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
   }
   if (command.is_batch()) check_clashes(all);
+  for (const NamedStep& step : command.steps) {
+    for (const std::string& file : step.files) check_side_file(step.name, file, all);
+  }
 
   Plan plan;
   for (const Paths& paths : all) {

@@ -184,6 +184,8 @@ TEST_F(CommandLine, WarnsOnceOfNanThatWouldSpread) {
       save(folder.path("in.nii"), info, values);
       return call("in.nii -o out.nii " + steps).err;
     };
+    EXPECT_THAT(messages("gaussian --sigma 1"), MatchesRegex("[^\n]*holds infinity[^\n]*\n"));
+    values.assign(63, 1);
     EXPECT_EQ(messages("gaussian --sigma 1"), "");
     values[41] = values[62] = NAN;
     EXPECT_THAT(messages("gaussian --sigma 1"),
@@ -208,6 +210,42 @@ TEST_F(CommandLine, CompressionChangesOnlyTheSize) {
 
   EXPECT_EQ(call("in.nii -o out.mha gaussian --sigma 0").status, 0);
   EXPECT_GT(folder.read("out.mha").size(), 4 * values.size());
+}
+
+TEST_F(CommandLine, AnOutputNeverReplacesAStepsFile) {
+  for (const char* step : {"gaussian --sigma 1 --mask", "convolve --kernel", "warp --field"}) {
+    for (const char* option : {"", " --skip-existing"}) {
+      expect_failure(2, detail::text("in.nii -o out.nii ", step, " ./out.nii", option),
+                     "would replace out.nii");
+    }
+  }
+  folder.write("f.mhd",
+               "NDims = 3\nDimSize = 1 1 1\nElementNumberOfChannels = 3\n"
+               "ElementType = MET_UCHAR\nElementDataFile = f.png\n");
+  folder.write("f.png", "123");
+  expect_failure(2, "in.nii -o out.nii --preview f.png warp --field f.mhd", "f.png, which warp");
+}
+
+TEST_F(CommandLine, AStepsMissingFileFailsOnce) {
+  folder.write("b.nii", NiftiSample().bytes());
+  expect_failure(1, "in.nii b.nii -o {name}_s.nii convolve --kernel k.nii", "k.nii: cannot be");
+}
+
+TEST_F(CommandLine, WarnsOfWhatIgnoreNanLeavesToSpread) {
+  const std::string command = "in.nii -o out.nii gaussian --sigma 1 --ignore-nan";
+  save(folder.path("in.nii"), grid({3, 1, 1}), {1, NAN, 2});
+  EXPECT_THAT(call(command + " gaussian --sigma 1").err, HasSubstr("it holds NaN"));
+  EXPECT_THAT(call(command + " --type int16").err, HasSubstr("NaN became 0"));
+  save(folder.path("in.nii"), grid({3, 1, 1}), {1, -HUGE_VAL, 2});
+  EXPECT_THAT(call(command).err, MatchesRegex("[^\n]*it holds infinity, which gaussian[^\n]*\n"));
+  EXPECT_EQ(call("in.nii -o out.nii median").err, "");
+}
+
+TEST_F(CommandLine, ADicomExtensionStaysBehind) {
+  folder.write("in.nii", NiftiSample().extension(2, "Secret^N").extension(6, "comment!").bytes());
+  EXPECT_THAT(call("in.nii -o out.nii gaussian --sigma 0").err, HasSubstr("DICOM extension"));
+  EXPECT_THAT(folder.read("out.nii"), ::testing::Not(HasSubstr("Secret")));
+  EXPECT_THAT(folder.read("out.nii"), HasSubstr("comment!"));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 2> kInterpolations = {"linear", "nearest"
 
 struct FieldFile : io::DisplacementField {
   explicit FieldFile(const std::string& path) : DisplacementField(path) {
-    if (holds_nan(vectors.samples.view)) throw io::FileError(path, "the field holds NaN");
+    if (find_not_finite(vectors.samples.view).nan) throw io::FileError(path, "the field holds NaN");
   }
 
   /// From a grid's indices to the coordinates of the vectors. Fields come from ITK, so a grid with
