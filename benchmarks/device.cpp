@@ -61,10 +61,10 @@ constexpr Index3 kRagged{509, 511, 513};
 constexpr Index3 kHead{181, 217, 181};
 constexpr Index3 kChest{512, 512, 300};
 
-/// A recipe on the cube, with a spacing of 1 mm.
+/// A recipe at a spacing of 1 mm.
 template <class Recipe>
-Filter step(const std::string& name, const Recipe& recipe) {
-  return {name, recipe.make({kCube}).pipeline};
+Filter step(const std::string& name, const Recipe& recipe, Index3 size = kCube) {
+  return {name, recipe.make({size}).pipeline};
 }
 
 recipes::Radius all(double voxels) {
@@ -128,6 +128,8 @@ std::vector<Case> device_cases() {
       {step("dilate-ball:2", recipes::Morphology{{}, all(2), Morphology::Shape::Ball})},
       {step("vesselness:2", recipes::Vesselness{{2}})},
       {step("diffusion:4", recipes::Diffusion{4})},
+      {step("bilateral:1", recipes::Bilateral{all(1)}, kHead), kHead},
+      {step("deconvolve:7", recipes::Deconvolution{random_kernel(7), 10, true}, kHead), kHead},
       {separable(4), kRagged},
       {separable(8), kRagged},
       {separable(4), kRagged, VoxelType::Float32, Rows::Packed},

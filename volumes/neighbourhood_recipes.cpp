@@ -9,9 +9,20 @@
 namespace volfilt::recipes {
 namespace {
 
-Step checked(Pipeline pipeline) {
+using Warnings = std::vector<std::string>;
+
+Step checked(Pipeline pipeline, Warnings warnings = {}) {
   for (const Operation& operation : pipeline) validate(operation);
-  return {std::move(pipeline), {}};
+  return {std::move(pipeline), std::move(warnings)};
+}
+
+/// For a filter whose time grows with its window. A spacing in the wrong unit is the usual cause.
+void warn_if_vast(Index3 radius, Warnings& warnings) {
+  constexpr std::int64_t kVastWindow = 100'000;
+  detail::check_window(radius);
+  const Box window = Box{{}, {1, 1, 1}}.grown(radius);
+  if (window.voxels() < kVastWindow) return;
+  warnings.push_back("its window is " + to_string(window.size) + " voxels, which will take long");
 }
 
 /// 0 along an axis of one voxel.
@@ -29,7 +40,8 @@ std::int64_t whole(double length) {
   return std::llround(std::min(length, 1e15));
 }
 
-Index3 whole_voxels(const Radius& radius, const Grid& grid) {
+Index3 whole_voxels(const Radius& radius, const Grid& grid, Warnings& warnings) {
+  constexpr double kNoticeableShare = 0.2;
   const PerAxis lengths = in_voxels(radius, grid, "the radius");
   Index3 result;
   for (int axis = 0; axis < 3; ++axis) {
@@ -38,6 +50,12 @@ Index3 whole_voxels(const Radius& radius, const Grid& grid) {
           detail::text("a radius in voxels is a whole number, not ", lengths[axis]));
     }
     result[axis] = whole(lengths[axis]);
+    const double rounded = std::round(lengths[axis]);
+    if (std::abs(rounded - lengths[axis]) > kNoticeableShare * lengths[axis]) {
+      warnings.push_back(detail::text(
+          "along ", detail::axis_name(axis), " the radius of ", radius[axis].value,
+          " mm rounds to ", rounded * grid.spacing[axis], " mm, a whole number of voxels"));
+    }
   }
   return result;
 }
@@ -86,24 +104,30 @@ AffineMap identity_if_near(const AffineMap& map, Index3 size) {
 }  // namespace
 
 Step Mean::make(const Grid& grid) const {
-  const Index3 reach = whole_voxels(radius, grid);
+  Warnings warnings;
+  const Index3 reach = whole_voxels(radius, grid, warnings);
   detail::check_window(reach);
   SeparableConvolution box{{}, true, boundary};
   for (int axis = 0; axis < 3; ++axis) box.taps[axis].assign(2 * reach[axis] + 1, 1.0);
-  return box.make();
+  return {box.make().pipeline, warnings};
 }
 
 Step Median::make(const Grid& grid) const {
-  return checked({volfilt::Median{whole_voxels(radius, grid)}});
+  Warnings warnings;
+  const volfilt::Median op{whole_voxels(radius, grid, warnings)};
+  warn_if_vast(op.radius, warnings);
+  return checked({op}, warnings);
 }
 
 Step Morphology::make(const Grid& grid) const {
   using Op = volfilt::Morphology;
-  const Op dilate{Op::Kind::Dilate, whole_voxels(radius, grid), shape};
+  Warnings warnings;
+  const Op dilate{Op::Kind::Dilate, whole_voxels(radius, grid, warnings), shape};
+  if (shape == Op::Shape::Ball) warn_if_vast(dilate.radius, warnings);
   const Op erode{Op::Kind::Erode, dilate.radius, shape};
-  if (kind == Kind::Open) return checked({erode, dilate});
-  if (kind == Kind::Close) return checked({dilate, erode});
-  return checked({kind == Kind::Dilate ? dilate : erode});
+  if (kind == Kind::Open) return checked({erode, dilate}, warnings);
+  if (kind == Kind::Close) return checked({dilate, erode}, warnings);
+  return checked({kind == Kind::Dilate ? dilate : erode}, warnings);
 }
 
 Step Derivative::make(const Grid& grid) const {
@@ -125,6 +149,10 @@ Step Unsharp::make(const Grid& grid) const {
 
 Step Vesselness::make(const Grid& grid) const {
   volfilt::Vesselness op{sigmas, grid.spacing, objectness};
+  // The spacing across a single slice means nothing, and may be absurd.
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] == 1) op.spacing[axis] = grid.spacing[grid.size.x > 1 ? 0 : 1];
+  }
   op.validate();
   // Nothing changes across a single slice, so there a line is scored as the edge of a plate.
   if (std::min({grid.size.x, grid.size.y, grid.size.z}) == 1) {
@@ -142,7 +170,9 @@ Step Bilateral::make(const Grid& grid) const {
     const Length reach{radius_in_sigmas * sigma[axis].value, sigma[axis].unit};
     if (op.sigma[axis] > 0) op.radius[axis] = whole(std::ceil(reach.in_voxels(grid.spacing[axis])));
   }
-  return checked({op});
+  Warnings warnings;
+  warn_if_vast(op.radius, warnings);
+  return checked({op}, warnings);
 }
 
 Step Diffusion::make(const Grid& grid) const {

@@ -36,7 +36,8 @@ struct BilateralMean {
       shift += weight * row_shift;
       total += weight * row_total;
     });
-    return centre + static_cast<T>(shift / total);
+    // A centre that is not finite is unlike even itself, and stays as it is.
+    return total == 0 ? centre : centre + static_cast<T>(shift / total);
   }
 };
 

@@ -7,7 +7,7 @@ target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
   console.cpp file_job.cpp nan_scan.cpp pattern.cpp plan.cpp progress_bar.cpp
-  command_line.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
+  command_line.cpp deconvolution_scan.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
   json.cpp side_files.cpp
   steps/convolve.cpp steps/denoise.cpp steps/derivatives.cpp steps/enhance.cpp steps/gaussian.cpp
   steps/separable.cpp steps/warp.cpp steps/windows.cpp)

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <utility>
 
+#include "cli/deconvolution_scan.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -140,6 +141,8 @@ void FileJob::read(Chunk& chunk) {
       const View input = take(workload_.input_type);
       reader_->read_into(input.data);
       chunk.frames.push_back({input, take(workload_.output_type)});
+      const std::string unsuitable = deconvolution_warning(pipeline_, input);
+      if (!unsuitable.empty()) log_.warn(paths_.input + ": " + unsuitable);
       if (!seeks_nan_ && !seeks_infinity_) continue;
       const NotFinite found = find_not_finite(input);
       if (found.nan && std::exchange(seeks_nan_, false)) {

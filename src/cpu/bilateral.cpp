@@ -80,8 +80,11 @@ void mean_row(const BilateralWeights& weights, const Window<T>& window, T* resul
         total = hn::Add(total, hn::Mul(weight, row_total));
       }
     }
+    // A centre that is not finite is unlike even itself, and stays as it is.
     double means[lanes];
-    hn::StoreU(hn::Add(centre, hn::Div(shift, total)), d, means);
+    hn::StoreU(
+        hn::Add(centre, hn::IfThenZeroElse(hn::Eq(total, hn::Zero(d)), hn::Div(shift, total))), d,
+        means);
     for (std::int64_t i = 0; i < std::min(lanes, window.width - x); ++i) {
       result[x + i] = static_cast<T>(means[i]);
     }

@@ -196,6 +196,17 @@ TEST_F(CommandLine, WarnsOnceOfNanThatWouldSpread) {
   }
 }
 
+TEST_F(CommandLine, WarnsOfValuesThatDeconvolutionRuins) {
+  save(folder.path("k.nii"), grid({2, 1, 1}), {0.5, 0.5});
+  const auto messages = [&](double value) {
+    save(folder.path("in.nii"), grid({3, 1, 1}), {0, value, 0});
+    return call("in.nii -o out.nii deconvolve --kernel k.nii").err;
+  };
+  EXPECT_THAT(messages(-5), HasSubstr("negative values"));
+  EXPECT_THAT(messages(5e-6), HasSubstr("below 1e-5"));
+  EXPECT_EQ(messages(5), "");
+}
+
 TEST_F(CommandLine, CompressionChangesOnlyTheSize) {
   const Numbers values = numbered_frames({20, 20, 20}, 3);
   save(folder.path("in.nii"), grid({20, 20, 20}, {1, 1, 1}, 3), values);

@@ -235,6 +235,15 @@ TEST_P(Family, IterationsReportProgressAndCanBeCancelled) {
 
 VOLFILT_ON_EACH_DEVICE(Family);
 
+TEST(FamilyRecipes, WarnOfARadiusThatRoundsFarOrIsVast) {
+  const recipes::Grid grid{{9, 9, 9}, {1, 1, 3}};
+  EXPECT_THAT((recipes::Median{{mm(1), mm(1), mm(1)}}.make(grid).warnings),
+              ElementsAre(HasSubstr("along z the radius of 1 mm rounds to 0 mm")));
+  EXPECT_THAT((recipes::Bilateral{{mm(30), mm(30), mm(30)}}.make(grid).warnings),
+              ElementsAre(HasSubstr("151x151x51")));
+  EXPECT_TRUE((recipes::Vesselness{{8}}.make({{9, 9, 1}, {1, 1, 1e-4}}).warnings.empty()));
+}
+
 TEST(FamilyRecipes, RefuseNonsense) {
   const auto expect_refused = [](const auto& recipe, const char* cause) {
     EXPECT_THAT(

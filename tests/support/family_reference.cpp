@@ -271,7 +271,7 @@ Image filtered(const Bilateral& op, const Image& input) {
       sum += std::exp(-exponent / 2) * value;
       total += std::exp(-exponent / 2);
     });
-    return sum / total;
+    return std::isfinite(input[position]) ? sum / total : input[position];
   });
 }
 

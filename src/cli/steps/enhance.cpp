@@ -31,7 +31,7 @@ class VesselnessStep final : public RecipeStep<recipes::Vesselness> {
          [this](const std::string& value) { recipe_.sigmas = parse_scales(value); }},
         number_option("--alpha", "Higher values reject plates more", Sign::NotNegative,
                       score.alpha),
-        number_option("--beta", "Lower values reject blobs more", Sign::NotNegative, score.beta),
+        number_option("--beta", "Lower values reject blobs more", Sign::Positive, score.beta),
         number_option("--gamma", "The level of noise, in the image's units", Sign::NotNegative,
                       score.gamma),
         {"--dark", "", "Find dark tubes, such as airways, not bright ones",

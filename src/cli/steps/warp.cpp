@@ -14,7 +14,9 @@ constexpr std::array<std::string_view, 2> kInterpolations = {"linear", "nearest"
 
 struct FieldFile : io::DisplacementField {
   explicit FieldFile(const std::string& path) : DisplacementField(path) {
-    if (find_not_finite(vectors.samples.view).nan) throw io::FileError(path, "the field holds NaN");
+    const NotFinite found = find_not_finite(vectors.samples.view);
+    if (found.nan) throw io::FileError(path, "the field holds NaN");
+    if (found.infinity) throw io::FileError(path, "the field holds infinity");
   }
 
   /// From a grid's indices to the coordinates of the vectors. Fields come from ITK, so a grid with
