@@ -14,9 +14,9 @@ add_executable(volfilt_cli
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(volfilt_cli PRIVATE volfilt_io volfilt_preview CLI11::CLI11 TBB::tbb)
-# Only three files loop over voxels. Optimising the rest would only lengthen the build.
+# Only four files loop over voxels. Optimising the rest would only lengthen the build.
 target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
-set_source_files_properties(info.cpp nan_scan.cpp side_files.cpp
+set_source_files_properties(deconvolution_scan.cpp info.cpp nan_scan.cpp side_files.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 install(TARGETS volfilt_cli)
