@@ -223,6 +223,24 @@ TEST_P(Family, WarpIsRightWithAnyField) {
   }
 }
 
+// Long rows are sampled with vectors, and short ones are not.
+TEST_P(Family, WarpGivesTheSameBitsInLongAndShortRows) {
+  auto vectors = random_volume<float>({150, 7, 18}, 2);
+  for (float& component : vectors.voxels) component = std::trunc(component / 100) * 0.25F;
+  vectors.voxels[3] = NAN;
+  Warp warp{{{vectors.view()}}};
+  warp.outside = -7;
+  const Volume<float> input = with_non_finite({150, 7, 6});
+  const Volume<float> whole = filtered<float>({warp}, input);
+  for (const std::int64_t x : {0, 50, 100}) {
+    Volume<float> part(Box{{x, 0, 0}, {50, 7, 6}});
+    run_here({warp}, input.view(), part.view());
+    EXPECT_TRUE(is_near(part.view(), whole.view(), 0));
+  }
+  vectors.voxels[3] = 0.1F;
+  expect_right({warp}, random_volume<float>(input.box.size));
+}
+
 TEST_P(Family, IterationsReportProgressAndCanBeCancelled) {
   const auto input = random_volume<float>({9, 8, 7});
   Volume<float> output(input.box);
