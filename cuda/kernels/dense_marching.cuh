@@ -1,7 +1,7 @@
 #pragma once
 
+#include "block/patch_tuning.cuh"
 #include "block/patch_writer.cuh"
-#include "block/slice_stream.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
@@ -11,27 +11,17 @@
 // runs every plane of the kernel over it.
 namespace volfilt::gpu::marching {
 
-/// A thread makes one vector of each of `RowsPerThread` rows.
-template <class In, int Size, int Width, int Height, int RowsPerThread, int Stages, int MinBlocks>
-struct Tuning {
-  using Input = In;
+template <class In, int Size, int Width, int Height, int... Rest>
+struct Tuning : PatchTuning<In, Size / 2, Width, Height, Rest...> {
   using Value = typename In::Value;
   static constexpr int kSize = Size;
-  static constexpr int kWidth = Width;
-  static constexpr int kHeight = Height;
-  static constexpr int kRowsPerThread = RowsPerThread;
-  static constexpr int kThreadsAcross = Width / kVector<Value>;
-  static constexpr int kThreads = kThreadsAcross * Height / RowsPerThread;
-  static constexpr int kMinBlocks = MinBlocks;
-  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, Size / 2, Stages>>;
-
   static constexpr int kPlaneWeights = round_up(Size * Size, kVector<Value>);
   static constexpr int kMostPlanes =
       std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
   /// Besides the stream, a tile of partial sums for each plane but the last.
   static constexpr int shared_bytes(int planes) {
-    return Stream::kSharedBytes + (planes - 1) * Width * Height * sizeof(Value);
+    return Tuning::Stream::kSharedBytes + (planes - 1) * Width * Height * sizeof(Value);
   }
 };
 

@@ -1,26 +1,12 @@
 #pragma once
 
+#include "block/patch_tuning.cuh"
 #include "block/patch_writer.cuh"
-#include "block/slice_stream.cuh"
 #include "kernels/launch.cuh"
 
 // Any formula of a voxel's 3x3x3 neighbourhood. A block owns a tile of x and y and marches along z,
 // and each thread keeps its part of the last three slices in registers.
 namespace volfilt::gpu::stencil {
-
-/// A thread makes one vector of each of `RowsPerThread` rows.
-template <class In, int Width, int Height, int RowsPerThread, int Stages, int MinBlocks>
-struct Tuning {
-  using Input = In;
-  using Value = typename In::Value;
-  static constexpr int kWidth = Width;
-  static constexpr int kHeight = Height;
-  static constexpr int kRowsPerThread = RowsPerThread;
-  static constexpr int kThreadsAcross = Width / kVector<Value>;
-  static constexpr int kThreads = kThreadsAcross * Height / RowsPerThread;
-  static constexpr int kMinBlocks = MinBlocks;
-  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, 1, Stages>>;
-};
 
 template <class Shape, class T = typename Shape::Value>
 class Slices {
@@ -126,7 +112,7 @@ template <class T, int Vectors, int... Rest, class MakeJob>
 void run(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
          MakeJob make_job) {
   visit_source<T>(can_stream_mapped(queue.limits, boundary, input, output), [&](auto source) {
-    using Shape = Tuning<typename decltype(source)::Type, Vectors * kVector<T>, Rest...>;
+    using Shape = PatchTuning<typename decltype(source)::Type, 1, Vectors * kVector<T>, Rest...>;
     launch<Shape>(queue, boundary, input, output, make_job);
   });
 }
