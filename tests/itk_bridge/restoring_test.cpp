@@ -236,13 +236,18 @@ TEST_P(Restoring, DeconvolutionPadsAsItkDoes) {
   for (const Index3 size : {Index3{3, 5, 3}, Index3{4, 2, 1}, Index3{9, 8, 7}}) {
     for (const Boundary boundary : kItkBoundaries) {
       SCOPED_TRACE(testing::Message() << to_string(size) << ", " << to_string(boundary));
-      check<Deblur>(input, 2 * kIterations * kRounding, [&](auto& filter) {
+      const auto setup = [&](auto& filter) {
         filter.SetKernelImage(positive_kernel(size));
         filter.SetNumberOfIterations(kIterations);
         filter.SetNormalize(size.x != 3);
         filter.SetSizeGreatestPrimeFactor(size.x == 4 ? 2 : 5);
         filter.SetBoundaryCondition(condition<Image3f>(boundary));
-      });
+      };
+      if (boundary == Boundary::Wrap && (ITK_VERSION_MAJOR > 5 || ITK_VERSION_MINOR >= 3)) {
+        expect_itks_code<Deblur>(input, "periodic", setup);
+      } else {
+        check<Deblur>(input, 2 * kIterations * kRounding, setup);
+      }
     }
   }
   expect_itks_code<Deblur>(input, "observer", [](auto& filter) {

@@ -51,7 +51,11 @@ class RichardsonLucyDeconvolutionImageFilter
   void CheckExpressible() const {
     using detail::Inexpressible;
     detail::kernel_size_of(*this->GetKernelImage());
-    detail::boundary_of(this->GetBoundaryCondition());
+    // From 5.3 on ITK pads twice, so its second wrap repeats the first one's padding.
+    constexpr bool kPadsTwice = ITK_VERSION_MAJOR > 5 || ITK_VERSION_MINOR >= 3;
+    if (detail::boundary_of(this->GetBoundaryCondition()) == Boundary::Wrap && kPadsTwice) {
+      throw Inexpressible("this ITK pads a periodic image in two steps");
+    }
     detail::check_iterations_are_unobserved(*this);
     if (this->GetStopIteration()) throw Inexpressible("the iteration is set to stop");
     if (settings().GetSizeGreatestPrimeFactor() < 2)
