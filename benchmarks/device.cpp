@@ -76,7 +76,8 @@ Filter warp() {
   const Box box{{}, {kCube.x, kCube.y, 3 * kCube.z}};
   std::vector<float> vectors(box.voxels());
   for (std::int64_t row = 0; row < box.size.y * box.size.z; ++row) {
-    const float across = 2 * std::sin(0.02F * static_cast<float>(row % kCube.y + row / kCube.y));
+    const std::int64_t diagonal = row % kCube.y + row / kCube.y;
+    const float across = 2 * std::sin(0.02F * static_cast<float>(diagonal));
     for (std::int64_t x = 0; x < kCube.x; ++x) {
       vectors[row * kCube.x + x] = across + 2 - 4 * static_cast<float>(x) / kCube.x;
     }

@@ -107,8 +107,10 @@ class WarpVoxel {
   /// It reads the input even outside, because a branch would hold back the next voxel's loads.
   constexpr T sample(const PerAxis& at) const {
     bool inside = true;
-    for (int axis = 0; axis < 3; ++axis)
-      inside &= (at[axis] >= -0.5) & (at[axis] < input_.last[axis] + 0.5);
+    for (int axis = 0; axis < 3; ++axis) {
+      inside &= at[axis] >= -0.5;
+      inside &= at[axis] < input_.last[axis] + 0.5;
+    }
     const auto nearest = [&](int axis) {
       return static_cast<int>(input_.clamped(at[axis] + 0.5, axis));
     };
