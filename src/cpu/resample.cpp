@@ -40,8 +40,8 @@ auto batch_sampler(const Warp& op, const ConstView& input) {
       static_cast<const T*>(input.data),
       {static_cast<int>(size.x), static_cast<int>(size.y), static_cast<int>(size.z)},
       {1, input.row_pitch, input.slice_pitch}};
-  return [serves, samples, outside = static_cast<T>(op.outside)](
-             [[maybe_unused]] const Positions& positions, [[maybe_unused]] T* result) {
+  const auto outside = static_cast<T>(op.outside);
+  return [=]([[maybe_unused]] const Positions& positions, [[maybe_unused]] T* result) {
     if constexpr (std::is_same_v<T, float>) {
       if (serves) sample_vectors(samples, positions, outside, result);
     }
