@@ -16,7 +16,7 @@ declare -A debian_packages=(
   [tests]="libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
   [archive]="patchelf xz-utils"
-  [lint]="clang-format clang-tidy git python3-venv shellcheck"
+  [lint]="clang-format clang-tidy-22 git python3-venv shellcheck"
   [ci]="ccache"
 )
 
