@@ -15,4 +15,5 @@ write_basic_package_version_file(volfiltConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES "${PROJECT_BINARY_DIR}/volfiltConfig.cmake"
               "${PROJECT_BINARY_DIR}/volfiltConfigVersion.cmake"
         DESTINATION "${package_dir}")
-install(FILES LICENSE TYPE DOC)
+# Not TYPE DOC, which in a subproject is the parent's folder.
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/volfilt")
