@@ -10,6 +10,11 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # shellcheck disable=SC2034  # For the scripts that source this.
 everything=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON -DVOLFILT_BENCHMARKS=ON)
 
+# For builds that go to other machines. Code for 8.0 also runs on 8.6 and 8.9, and PTX for 9.0 lets
+# later chips use the tensor copies.
+# shellcheck disable=SC2034
+portable_architectures=${CUDAARCHS:-75-real;80-real;90}
+
 declare -A debian_packages=(
   [program]="g++ cmake ninja-build libcli11-dev libfftw3-dev libhwy-dev libisal-dev libpng-dev
     libinsighttoolkit5-dev libtbb-dev zlib1g-dev"
