@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "volfilt/detail/checks.h"
 #include "volfilt/recipes.h"
@@ -194,6 +195,18 @@ Step Deconvolution::make(const Grid& grid) const {
   }
   const Pipeline blur = Convolution{kernel, normalize, boundary}.make().pipeline;
   return checked({Deconvolve{std::get<Convolve>(blur[0]), iterations, before, after}});
+}
+
+Step Deconvolution::make_for_a_blur(const Grid& grid) const {
+  const std::vector<double>& weights = kernel.weights;
+  if (std::accumulate(weights.begin(), weights.end(), 0.0) <= 0) {
+    throw InvalidArgument("the weights of a blur must sum to more than 0");
+  }
+  Step step = make(grid);
+  if (*std::min_element(weights.begin(), weights.end()) < 0) {
+    step.warnings.emplace_back("the kernel has negative weights, so the iteration can diverge");
+  }
+  return step;
 }
 
 Step Warp::make() const {

@@ -26,6 +26,11 @@ bool selects(const Operation& operation) {
   return std::holds_alternative<Median>(operation) || std::holds_alternative<Morphology>(operation);
 }
 
+bool keeps_values(const Operation& operation) {
+  const auto* warp = std::get_if<Warp>(&operation);
+  return warp != nullptr ? warp->interpolation == Warp::Interpolation::Nearest : selects(operation);
+}
+
 std::string describe(const Operation& operation) {
   return std::visit([](const auto& op) { return op.describe(); }, operation);
 }

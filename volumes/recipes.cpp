@@ -93,6 +93,16 @@ Step Gaussian::make(const Spacing& spacing) const {
   return {unless_identity({{taps(width[0]), taps(width[1]), taps(width[2])}, boundary}), {}};
 }
 
+Step Gaussian::make_for(const Grid& grid) const {
+  Gaussian in_plane = *this;
+  // A single slice has nothing to blur across, and a zero boundary would only dim it.
+  for (int axis = 0; axis < 3; ++axis) {
+    detail::check_not_negative(sigma[axis].value, "sigma");
+    if (grid.size[axis] == 1) in_plane.sigma[axis].value = 0;
+  }
+  return in_plane.make(grid.spacing);
+}
+
 Step ItkGaussian::make(const Spacing& spacing) const {
   Step step;
   Separable blur;

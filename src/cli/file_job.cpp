@@ -46,12 +46,6 @@ Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input
   return pipeline;
 }
 
-/// Whether it makes no new value, so that the input's type holds the result and labels stay labels.
-bool keeps_values(const Operation& operation) {
-  const auto* warp = std::get_if<Warp>(&operation);
-  return warp != nullptr ? warp->interpolation == Warp::Interpolation::Nearest : selects(operation);
-}
-
 VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
                       bool only_selects) {
   if (command.keep_type || (only_selects && !command.type)) return input.type;

@@ -1,20 +1,15 @@
 // The steps that take a kernel from a file.
 
-#include <algorithm>
-#include <numeric>
-
 #include "cli/side_files.h"
 #include "cli/step.h"
 #include "cli/values.h"
 #include "io/volume_file.h"
-#include "volfilt/detail/parse_name.h"
+#include "volfilt/detail/choices.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/resample_kernel.h"
 
 namespace volfilt::cli {
 namespace {
-
-constexpr std::array<std::string_view, 3> kMethods = {"auto", "direct", "fft"};
 
 class KernelStep : public Step {
  public:
@@ -77,9 +72,8 @@ class Convolution final : public KernelStep {
  public:
   Options options() override {
     return kernel_options_and(
-        {"--method", "NAME", "auto (default), direct or fft", [this](const std::string& value) {
-           method_ = detail::parse_name<Convolve::Method>(value, kMethods, "method");
-         }});
+        {"--method", "NAME", "auto (default), direct or fft",
+         [this](const std::string& value) { method_ = detail::parse_convolve_method(value); }});
   }
 
  private:
@@ -97,16 +91,8 @@ class Deconvolution final : public KernelStep {
 
  private:
   recipes::Step make_with(recipes::Convolution blur, const recipes::Grid& grid) const override {
-    const std::vector<double>& weights = blur.kernel.weights;
-    if (std::accumulate(weights.begin(), weights.end(), 0.0) <= 0) {
-      throw InvalidArgument("the weights of a blur must sum to more than 0");
-    }
-    recipes::Step step =
-        recipes::Deconvolution{blur.kernel, iterations_, blur.normalize, blur.boundary}.make(grid);
-    if (*std::min_element(weights.begin(), weights.end()) < 0) {
-      step.warnings.emplace_back("it has negative weights, so the iteration can diverge");
-    }
-    return step;
+    const recipes::Deconvolution recipe{blur.kernel, iterations_, blur.normalize, blur.boundary};
+    return recipe.make_for_a_blur(grid);
   }
 
   std::int64_t iterations_ = recipes::Deconvolution{}.iterations;

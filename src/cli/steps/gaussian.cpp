@@ -3,12 +3,10 @@
 #include "cli/side_files.h"
 #include "cli/step.h"
 #include "cli/values.h"
-#include "volfilt/detail/parse_name.h"
+#include "volfilt/detail/choices.h"
 
 namespace volfilt::cli {
 namespace {
-
-constexpr std::array<std::string_view, 4> kMethods = {"discrete", "sampled", "itk", "recursive"};
 
 class Gaussian final : public Step {
  public:
@@ -27,8 +25,7 @@ class Gaussian final : public Step {
          "itk: as ITK's DiscreteGaussianImageFilter\n"
          "recursive: approximate, and as quick at any width",
          [this](const std::string& value) {
-           recipe_.method =
-               detail::parse_name<recipes::Gaussian::Method>(value, kMethods, "method");
+           recipe_.method = detail::parse_gaussian_method(value);
          }},
         {"--mask", "FILE", "Blur only where this volume is not 0. The rest becomes 0",
          [this](const std::string& value) { mask_.path = value; }},
@@ -55,13 +52,9 @@ class Gaussian final : public Step {
     recipes::Gaussian recipe = recipe_;
     recipe.sigma = sigma_ ? *sigma_ : *fwhm_;
     for (recipes::Length& sigma : recipe.sigma) sigma.value /= fwhm_ ? recipes::kFwhmPerSigma : 1;
-    // A single slice has nothing to blur across, and a zero boundary would only dim it.
-    for (int axis = 0; axis < 3; ++axis) {
-      if (input.size[axis] == 1) recipe.sigma[axis].value = 0;
-    }
     std::vector<std::string> warnings;
     if (!mask_.path.empty()) recipe.mask = mask_.get().on_grid_of(input, warnings);
-    recipes::Step step = recipe.make(input.affine.spacing());
+    recipes::Step step = recipe.make_for(grid_of(input));
     step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
     return step;
   }

@@ -5,12 +5,10 @@
 #include "cli/side_files.h"
 #include "cli/step.h"
 #include "io/volume_file.h"
-#include "volfilt/detail/parse_name.h"
+#include "volfilt/detail/choices.h"
 
 namespace volfilt::cli {
 namespace {
-
-constexpr std::array<std::string_view, 2> kInterpolations = {"linear", "nearest"};
 
 struct FieldFile : io::DisplacementField {
   explicit FieldFile(const std::string& path) : DisplacementField(path) {
@@ -61,10 +59,7 @@ class WarpStep final : public Step {
         {"--field", "FILE", "Displacements in mm from ITK or ANTs, on any grid",
          [this](const std::string& value) { file_.path = value; }},
         {"--interpolation", "NAME", "linear (default), or nearest for labels",
-         [this](const std::string& value) {
-           interpolation_ =
-               detail::parse_name<Warp::Interpolation>(value, kInterpolations, "interpolation");
-         }},
+         [this](const std::string& value) { interpolation_ = detail::parse_interpolation(value); }},
     };
   }
 

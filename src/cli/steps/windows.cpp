@@ -2,14 +2,12 @@
 
 #include "cli/step.h"
 #include "cli/values.h"
-#include "volfilt/detail/parse_name.h"
+#include "volfilt/detail/choices.h"
 
 namespace volfilt::cli {
 namespace {
 
 using Kind = recipes::Morphology::Kind;
-
-constexpr std::array<std::string_view, 2> kShapes = {"box", "ball"};
 
 class MeanStep final : public RecipeStep<recipes::Mean> {
  public:
@@ -32,9 +30,7 @@ class MorphologyStep final : public RecipeStep<recipes::Morphology> {
     return {
         radius_option(recipe_.radius),
         {"--shape", "NAME", "box (default) or ball",
-         [this](const std::string& value) {
-           recipe_.shape = detail::parse_name<Morphology::Shape>(value, kShapes, "shape");
-         }},
+         [this](const std::string& value) { recipe_.shape = detail::parse_shape(value); }},
     };
   }
 };

@@ -40,6 +40,9 @@ const SideVolume* side_volume_of(const Operation& operation);
 /// Whether it only picks among its input's values, and so is exact in any type.
 bool selects(const Operation& operation);
 
+/// Whether it makes no new value, so that the input's type holds the result and labels stay labels.
+bool keeps_values(const Operation& operation);
+
 /// One line for a log, such as "separable, radius 5,5,2, clamp".
 std::string describe(const Operation& operation);
 

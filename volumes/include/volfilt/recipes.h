@@ -34,6 +34,12 @@ constexpr Length voxels(double value) {
 /// A Gaussian's full width at half maximum over its sigma: sqrt(8 ln 2).
 inline constexpr double kFwhmPerSigma = 2.3548200450309493;
 
+/// A recipe that takes a grid leaves out any axis of one voxel.
+struct Grid {
+  Index3 size;
+  Spacing spacing = {1, 1, 1};
+};
+
 /// What a recipe makes.
 struct Step {
   Pipeline pipeline;
@@ -56,6 +62,7 @@ struct Gaussian {
   bool ignore_nan = false;
 
   Step make(const Spacing& spacing) const;
+  Step make_for(const Grid& grid) const;
 };
 
 /// The blur of `itk::DiscreteGaussianImageFilter`. Warns where the cap on the radius bites.
@@ -85,13 +92,6 @@ struct Convolution {
   Convolve::Method method = Convolve::Method::Auto;
 
   Step make() const;
-};
-
-// The steps below leave out an axis of one voxel, so they need the volume's size.
-
-struct Grid {
-  Index3 size;
-  Spacing spacing = {1, 1, 1};
 };
 
 /// Along x, y and z. In mm it is rounded to the nearest voxel.
@@ -174,6 +174,8 @@ struct Deconvolution {
   int greatest_prime_factor = 13;
 
   Step make(const Grid& grid) const;
+  /// Unlike ITK, refuses a kernel whose sum is not positive, and warns of a negative weight.
+  Step make_for_a_blur(const Grid& grid) const;
 };
 
 /// Each map takes a voxel's index to its place in space. The field's vectors are in that space too.
