@@ -1,7 +1,19 @@
-add_library(volfilt_core SHARED
+add_library(volfilt_engine OBJECT
   algorithm_choice.cpp apply.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp
   compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
   host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
+target_include_directories(volfilt_engine PUBLIC include)
+target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu TBB::tbb)
+
+# Puts the engine and all below it into a shared library.
+function(volfilt_embed_engine target)
+  target_link_libraries(${target} PRIVATE volfilt_engine volfilt_cpu volfilt_gpu volfilt_volumes)
+  # The static CUDA runtime stays private, so a program may bring its own.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+endfunction()
+
+add_library(volfilt_core SHARED)
+volfilt_embed_engine(volfilt_core)
 add_library(volfilt::core ALIAS volfilt_core)
 set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfilt
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -10,9 +22,6 @@ target_include_directories(volfilt_core PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/volumes/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(volfilt_core PRIVATE volfilt_volumes volfilt_cpu volfilt_gpu TBB::tbb)
-# The static CUDA runtime stays private, so a program may bring its own.
-target_link_options(volfilt_core PRIVATE LINKER:--exclude-libs,ALL)
 
 # For the project's own programs and tests, which also see the headers that are not installed.
 add_library(volfilt_internal INTERFACE)

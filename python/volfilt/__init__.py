@@ -1,0 +1,79 @@
+"""Fast filters for 3D volumes, on an NVIDIA GPU or on the CPU.
+
+    smooth = volfilt.gaussian(volume, sigma=2, spacing=(2.5, 0.7, 0.7))
+
+Each function takes a NumPy, CuPy, PyTorch or Dask array and returns one of the same kind. A sigma,
+a radius or a spacing is one number, or one for each axis in the array's order. All functions take
+the keywords of `Options`.
+
+A `boundary` says what lies beyond the faces of `a b c d`:
+
+    clamp    a a | a b c d | d d    SciPy's "nearest"
+    zero     0 0 | a b c d | 0 0    SciPy's "constant"
+    wrap     c d | a b c d | a b
+    reflect  b a | a b c d | d c
+    mirror   c b | a b c d | c b
+"""
+
+from . import _engine, steps
+from ._engine import DeviceError
+from ._filters import (
+    bilateral,
+    close,
+    convolve,
+    deconvolve,
+    diffusion,
+    dilate,
+    erode,
+    gaussian,
+    gradient_magnitude,
+    laplacian,
+    mean,
+    median,
+    open,
+    run,
+    separable,
+    unsharp,
+    vesselness,
+    warp,
+)
+from ._options import Options
+from ._warnings import FilterWarning
+
+__version__ = _engine.VERSION
+__all__ = [
+    "DeviceError",
+    "FilterWarning",
+    "Options",
+    "bilateral",
+    "close",
+    "convolve",
+    "deconvolve",
+    "devices",
+    "diffusion",
+    "dilate",
+    "erode",
+    "gaussian",
+    "gradient_magnitude",
+    "laplacian",
+    "mean",
+    "median",
+    "open",
+    "release_memory",
+    "run",
+    "separable",
+    "steps",
+    "unsharp",
+    "vesselness",
+    "warp",
+]
+
+
+def devices() -> dict[str, str]:
+    """The devices that can be used and what they are, such as `{"cpu": "16 threads, AVX2"}`."""
+    return _engine.devices()
+
+
+def release_memory() -> None:
+    """Gives back the idle host and GPU memory that is kept to speed up later calls."""
+    _engine.release_memory()

@@ -1,0 +1,78 @@
+"""Checks of an argument's type, whose errors name the argument. The engine checks the values."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._libraries import on_host
+
+VOXEL_TYPES = frozenset(
+    [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+    + ["bool", "float32", "float64"]
+)
+
+
+def _wrong_type(name: str, wanted: str, value: object) -> TypeError:
+    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def number(value: Any, name: str) -> float:
+    if not isinstance(value, (str, bytes, complex)):
+        try:
+            return float(value)
+        except TypeError:
+            pass
+    raise _wrong_type(name, "a number", value)
+
+
+def numbers(values: Any, name: str) -> list[float]:
+    """One number, or several."""
+    if isinstance(values, (int, float, str, bytes)) or not np.iterable(values):
+        return [number(values, name)]
+    return [number(value, name) for value in values]
+
+
+def count(value: Any, name: str, limit: int = 2**31) -> int:
+    try:
+        result = operator.index(value)
+    except TypeError:
+        raise _wrong_type(name, "an integer", value) from None
+    if not 0 <= result < limit:
+        raise ValueError(f"{name} must be from 0 to {limit - 1}, not {result}")
+    return result
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise _wrong_type(name, "True or False", value)
+    return bool(value)
+
+
+def word(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise _wrong_type(name, "a string", value)
+    return value
+
+
+def weights(values: Any, name: str, dimensions: int) -> NDArray[np.float64]:
+    array = on_host(values)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.ndim != dimensions or array.size == 0:
+        raise ValueError(
+            f"{name} must be {dimensions}-D and not empty, but has shape {array.shape}"
+        )
+    return array.astype(np.float64, copy=False)
+
+
+def voxel_type(dtype: Any, name: str) -> str:
+    """NumPy's name for a type of NumPy's or PyTorch's."""
+    if type(dtype).__module__ == "torch":
+        result = str(dtype).removeprefix("torch.")
+    else:
+        result = np.dtype(dtype).name
+    if result not in VOXEL_TYPES:
+        raise TypeError(f"{name} must be bool, an integer, float32 or float64, not {result}")
+    return result

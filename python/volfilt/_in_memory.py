@@ -1,0 +1,101 @@
+"""Runs steps on an array that is in memory, the host's or a GPU's."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from . import _arguments, _engine
+from ._libraries import Library, library_of
+from ._options import Options, check_for_gpu, host_settings, result_type
+from ._side_volumes import SideVolumes
+from ._volume import Volume
+from ._warnings import warn
+from .steps import Step, make_all
+
+_log = logging.getLogger("volfilt")
+
+
+def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
+    library = library_of(array)
+    with library.scope():
+        array = library.adopt(array)
+        source = library.export(array, "the array")
+        shape = source.shape
+        volume = Volume(shape, source.strides, options)
+        made = make_all(steps, volume, SideVolumes(library, volume, volume.shape))
+        out, wanted = options.get("out"), options.get("dtype")
+        if out is not None:
+            wanted = _check_out(library, out, shape, wanted)
+        dtype = result_type(source.dtype, made, wanted)
+
+        work = Work(library, array, source, volume, made, options)
+        if out is None:
+            return work.into_new(shape, dtype)
+        if not work.try_into(out):
+            out[...] = work.into_new(shape, dtype)
+        return out
+
+
+def _check_out(library: Library, out: Any, shape: tuple[int, ...], dtype: Any) -> str:
+    """Returns its type."""
+    if not library.owns(out):
+        raise TypeError("out must be an array of the input's library, on the same device")
+    if tuple(out.shape) != shape:
+        raise ValueError(f"out must have shape {shape}, not {tuple(out.shape)}")
+    if not getattr(getattr(out, "flags", None), "writeable", True):
+        raise ValueError("out is read-only")
+    held = _arguments.voxel_type(out.dtype, "out")
+    if dtype is not None and _arguments.voxel_type(dtype, "dtype") != held:
+        raise ValueError(f"out holds {held}, which is not the dtype asked for")
+    return held
+
+
+class Work:
+    """Steps and an input that the engine can read, waiting for an output."""
+
+    def __init__(
+        self,
+        library: Library,
+        array: Any,
+        source: _engine.Array,
+        volume: Volume,
+        steps: Sequence[_engine.Step],
+        options: Options,
+    ) -> None:
+        readable = source.lies_in(volume.order, False)
+        self._source = source if readable else library.repacked(array, source, volume.layout)
+        self._library = library
+        self._volume = volume
+        self._steps = steps
+        self._options = options
+
+    def into_new(self, shape: Sequence[int], dtype: str, begin: Sequence[int] = (0, 0, 0)) -> Any:
+        """Makes the part of the result that starts at `begin`, which is along x, y and z."""
+        result = self._library.empty(shape, dtype, self._volume.layout)
+        self._execute(self._library.export(result, "the result"), begin)
+        return result
+
+    def try_into(self, out: Any) -> bool:
+        """Does nothing unless the engine can write straight into `out`."""
+        if self._library.adopt(out) is not out:
+            return False
+        target = self._library.export(out, "out")
+        if not target.lies_in(self._volume.layout, False) or target.overlaps(self._source):
+            return False
+        self._execute(target, (0, 0, 0))
+        return True
+
+    def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
+        job = _engine.Job(self._steps, self._source, target, self._volume.order, begin)
+        stream = self._library.stream()
+        if stream is not None:
+            check_for_gpu(self._options, self._library.gpu)
+            job.enqueue(stream)
+            return
+
+        report = job.run(*host_settings(self._options))
+        _log.debug("ran on %s: %s", report.device, "; ".join(report.operations))
+        if report.fallback:
+            warn(f"used the CPU, because {report.fallback}")
+        if report.saturated_voxels:
+            warn(f"{report.saturated_voxels} voxels did not fit the result's type, and saturated")

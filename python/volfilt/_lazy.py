@@ -1,0 +1,143 @@
+"""Runs steps on a Dask array: each chunk is filtered with a halo from its neighbours."""
+
+import copy
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import Any, TypeGuard
+
+import dask.array as da
+from dask.array.overlap import ensure_minimum_chunksize, overlap
+
+from . import _arguments, _engine
+from ._in_memory import Work
+from ._libraries import NUMPY, NumPy, library_of, on_host
+from ._options import Options, host_settings, result_type
+from ._side_volumes import SideVolumes, StandIns
+from ._volume import Volume
+from .steps import Gaussian, Step, Warp, make_all
+
+_COMES_WITH_THE_CHUNK = "chunk"
+
+
+def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
+    if options.get("out") is not None:
+        raise TypeError("a Dask array takes no out; store the result, as with to_zarr")
+    if not all(isinstance(length, int) for length in array.shape):
+        raise ValueError("the chunks' sizes are unknown; call compute_chunk_sizes() first")
+    host_settings(options)
+
+    # Every chunk is filtered in C order, so all round alike however they lie in memory.
+    volume = Volume(array.shape, range(array.ndim, 0, -1), options)
+    source = _arguments.voxel_type(array.dtype, "the array's dtype")
+    made = make_all(steps, volume, StandIns(NUMPY, volume, volume.shape))
+    dtype = result_type(source, made, options.get("dtype"))
+    planned = [(step, plan.reach) for step, plan in zip(steps, made, strict=True)]
+    for step, reach in planned:
+        _check_local(step, reach, volume, array)
+
+    # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
+    stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
+    result = array
+    for stage in stages[:-1]:
+        between = _engine.arithmetic_dtype(*(t.replace("bool", "uint8") for t in (source, dtype)))
+        result = _filter_chunks(result, stage, volume, between, options)
+    result = _filter_chunks(result, stages[-1] if stages else [], volume, dtype, options)
+    return result.rechunk(array.chunks)
+
+
+def _check_local(step: Step, reach: _engine.Reach, volume: Volume, array: da.Array) -> None:
+    cut = [
+        a
+        for a, whole in zip(volume.order, reach.whole, strict=False)
+        if whole and array.numblocks[a] > 1
+    ]
+    if cut:
+        whole = dict.fromkeys(sorted(cut), -1)
+        raise ValueError(
+            f"{type(step).__name__} needs the whole volume along axes {sorted(cut)}, because "
+            f"{step._why_whole}. If that fits in a worker's memory, use array.rechunk({whole})"
+        )
+
+
+def _filter_chunks(
+    array: da.Array,
+    stage: Sequence[tuple[Step, _engine.Reach]],
+    volume: Volume,
+    dtype: str,
+    options: Options,
+) -> Any:
+    wraps = any(reach.wraps for _, reach in stage)
+    halo = {axis: sum(r.halo[i] for _, r in stage) for i, axis in enumerate(volume.order)}
+    chunks = {
+        axis: ensure_minimum_chunksize(max(min(depth, array.shape[axis]), 1), array.chunks[axis])
+        for axis, depth in halo.items()
+    }
+    # The engine applies the boundary rule along an axis that is in one piece.
+    halo = {axis: depth if len(chunks[axis]) > 1 else 0 for axis, depth in halo.items()}
+
+    def with_halo(part: da.Array) -> Any:
+        return overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
+
+    steps: list[Step] = []
+    masks = []
+    for step, _ in stage:
+        if _has_mask(step):
+            spread = tuple(slice(None) if axis in halo else None for axis in range(array.ndim))
+            masks.append(with_halo(da.asarray(step.mask)[spread]))
+            steps.append(dataclasses.replace(step, mask=_COMES_WITH_THE_CHUNK))
+        elif isinstance(step, Warp):
+            steps.append(dataclasses.replace(step, field=on_host(step.field)))
+        else:
+            steps.append(copy.deepcopy(step))  # The caller may change it before it runs.
+
+    array = array.rechunk(chunks)
+    task = _ChunkFilter(steps, volume, array.chunks, halo, wraps, dtype, options)
+    return da.map_blocks(
+        task.run,
+        with_halo(array),
+        *masks,
+        chunks=array.chunks,
+        meta=array._meta.astype(dtype),
+        token="volfilt",
+    )
+
+
+@dataclasses.dataclass
+class _ChunkFilter:
+    """What a worker needs to filter any chunk of one stage."""
+
+    steps: list[Step]
+    volume: Volume
+    chunks: tuple[tuple[int, ...], ...]
+    halo: dict[int, int]
+    wraps: bool
+    dtype: str
+    options: Options
+
+    def run(self, window: Any, *masks: Any, block_id: tuple[int, ...]) -> Any:
+        volume = self.volume
+        library = library_of(window)
+        if library is NUMPY:
+            library = NumPy(pooled=False)  # A worker that spills a chunk must get its memory back.
+        window_shape = tuple(window.shape[axis] for axis in volume.axes)
+        shape = [sizes[i] for sizes, i in zip(self.chunks, block_id, strict=True)]
+        begin = [self.halo[axis] if self.wraps or block_id[axis] else 0 for axis in volume.axes]
+
+        masks_of = iter(mask.reshape(window_shape) for mask in masks)
+        steps = [
+            dataclasses.replace(step, mask=next(masks_of)) if _has_mask(step) else step
+            for step in self.steps
+        ]
+
+        with library.scope():
+            sides = SideVolumes(library, volume, window_shape)
+            made = [step._make(volume, sides) for step in steps]
+            window = library.adopt(window)
+            source = library.export(window, "the array")
+            work = Work(library, window, source, volume, made, self.options)
+            return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
+
+
+def _has_mask(step: Step) -> TypeGuard[Gaussian]:
+    return isinstance(step, Gaussian) and step.mask is not None

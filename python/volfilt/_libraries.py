@@ -1,0 +1,184 @@
+"""What differs between NumPy, CuPy and PyTorch. The last two are never imported here."""
+
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _engine
+
+
+class Library(ABC):
+    """An array library, on one device."""
+
+    gpu: int | None = None
+
+    @abstractmethod
+    def owns(self, array: object) -> bool: ...
+
+    @abstractmethod
+    def adopt(self, array: Any) -> Any:
+        """The array itself if `export` takes it, or else a copy that it takes."""
+
+    @abstractmethod
+    def _export(self, array: Any) -> _engine.Array: ...
+
+    @abstractmethod
+    def _empty(self, shape: Sequence[int], dtype: str) -> Any: ...
+
+    def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
+        return array.transpose(axes)
+
+    def scope(self) -> Any:
+        """A context in which the device is the current one."""
+        return nullcontext()
+
+    def stream(self) -> int | None:
+        """The stream that would get the library's next work. The host has none."""
+        return None
+
+    def export(self, array: Any, name: str) -> _engine.Array:
+        try:
+            return self._export(array)
+        except (TypeError, BufferError):
+            raise TypeError(
+                f"{name} must hold bool, integers, float32 or float64, not {array.dtype}"
+            ) from None
+
+    def empty(self, shape: Sequence[int], dtype: str, order: Sequence[int]) -> Any:
+        """A packed array whose axes lie in `order`, innermost first."""
+        outermost_first = list(order[::-1])
+        array = self._empty([shape[axis] for axis in outermost_first], dtype)
+        axes = sorted(outermost_first)
+        if outermost_first == axes:
+            return array
+        return self._transposed(array, [outermost_first.index(axis) for axis in axes])
+
+    def repacked(self, array: Any, like: _engine.Array, order: Sequence[int]) -> _engine.Array:
+        copy = self.empty(like.shape, like.dtype, order)
+        copy[...] = array
+        return self._export(copy)
+
+
+class NumPy(Library):
+    def __init__(self, *, pooled: bool = True) -> None:
+        self._pooled = pooled
+
+    def owns(self, array: object) -> bool:
+        return isinstance(array, np.ndarray)
+
+    def adopt(self, array: Any) -> Any:
+        if type(array) is not np.ndarray:
+            if np.ma.isMaskedArray(array):
+                raise TypeError("a masked array's mask would be ignored; fill it, or use mask=")
+            array = np.asanyarray(array)
+        if array.dtype.isnative and array.flags.aligned:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+
+    def _export(self, array: Any) -> _engine.Array:
+        return _engine.Array(array)
+
+    def _empty(self, shape: Sequence[int], dtype: str) -> Any:
+        if not self._pooled:
+            return np.empty(shape, dtype)
+        # Memory from the engine's pool needs no page faults, and a GPU can write straight into it.
+        memory = _engine.pooled_bytes(math.prod(shape) * np.dtype(dtype).itemsize)
+        return memory.view(dtype).reshape(shape)
+
+
+class CuPy(Library):
+    def __init__(self, device: Any) -> None:
+        self._cupy = sys.modules["cupy"]
+        self._device = device
+        self.gpu = device.id
+
+    def owns(self, array: object) -> bool:
+        return isinstance(array, self._cupy.ndarray) and array.device.id == self.gpu
+
+    def adopt(self, array: Any) -> Any:
+        return array if self.owns(array) else self._cupy.asarray(on_host(array))
+
+    def _export(self, array: Any) -> _engine.Array:
+        # The work goes on CuPy's own stream, so there is nothing to wait for.
+        return _engine.Array(array.__dlpack__(stream=-1))
+
+    def _empty(self, shape: Sequence[int], dtype: str) -> Any:
+        return self._cupy.empty(shape, dtype)
+
+    def scope(self) -> Any:
+        return self._device
+
+    def stream(self) -> int:
+        return int(self._cupy.cuda.get_current_stream().ptr)
+
+
+class Torch(Library):
+    def __init__(self, device: Any) -> None:
+        self._torch = sys.modules["torch"]
+        self._device = device
+        if device.type == "cuda":
+            self.gpu = device.index
+        elif device.type != "cpu":
+            raise TypeError(f"a tensor must be on the CPU or on a CUDA device, not on {device}")
+
+    def owns(self, array: object) -> bool:
+        return isinstance(array, self._torch.Tensor) and array.device == self._device
+
+    def adopt(self, array: Any) -> Any:
+        if not self.owns(array):
+            return self._torch.as_tensor(on_host(array).copy(), device=self._device)
+        if array.layout != self._torch.strided:
+            raise TypeError(f"a tensor must be dense, not {array.layout}")
+        if array.requires_grad and self._torch.is_grad_enabled():
+            raise ValueError("gradients do not pass through these filters; use tensor.detach()")
+        # DLPack does not carry a negation that PyTorch has put off.
+        return array.resolve_neg()
+
+    def _export(self, array: Any) -> _engine.Array:
+        return _engine.Array(self._torch.utils.dlpack.to_dlpack(array))
+
+    def _empty(self, shape: Sequence[int], dtype: str) -> Any:
+        if self.gpu is None:
+            return self._torch.from_numpy(NUMPY.empty(shape, dtype, range(len(shape))[::-1]))
+        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
+
+    def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
+        return array.permute(axes)
+
+    def scope(self) -> Any:
+        return super().scope() if self.gpu is None else self._torch.cuda.device(self.gpu)
+
+    def stream(self) -> int | None:
+        return (
+            None if self.gpu is None else int(self._torch.cuda.current_stream(self.gpu).cuda_stream)
+        )
+
+
+NUMPY = NumPy()
+
+
+def is_from(module: str, name: str, array: object) -> bool:
+    """Whether it is a `module.name`. If nobody has imported that module, it cannot be."""
+    return isinstance(array, getattr(sys.modules.get(module), name, ()))
+
+
+def library_of(array: Any) -> Library:
+    if is_from("cupy", "ndarray", array):
+        return CuPy(array.device)
+    if is_from("torch", "Tensor", array):
+        return Torch(array.device)
+    return NUMPY
+
+
+def on_host(array: Any) -> NDArray[Any]:
+    if is_from("cupy", "ndarray", array):
+        array = array.get()
+    elif is_from("torch", "Tensor", array):
+        array = array.numpy(force=True)
+    return np.asarray(NUMPY.adopt(array))

@@ -1,0 +1,68 @@
+"""The keywords that every filter takes."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from numpy.typing import ArrayLike
+
+from . import _arguments, _engine
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every filter takes. None means the default.
+
+    Attributes:
+        spacing: The distance between voxel centres, for all axes or for each. Sigmas and
+            displacements are in its unit. The default, 1, puts them in voxels.
+        axes: The one to three axes to filter along, in ascending order. Each index of the others is
+            a volume of its own. The default is all.
+        dtype: The result's type. To an integer it rounds to nearest and saturates. The default is
+            float32, or float64 for float64 input; filters that only select values keep the input's.
+        out: An array to hold the result, of the input's kind and shape. It may be the input.
+        device: "auto", "cpu", "cuda" or "cuda:N". The default is $VOLFILT_DEVICE, or "auto".
+            An array on a GPU is always filtered there.
+        threads: A cap on CPU threads.
+        gpu_memory: A cap in bytes on the GPU memory that filters an array of the host's.
+    """
+
+    spacing: ArrayLike | None
+    axes: int | Sequence[int] | None
+    dtype: Any
+    out: Any
+    device: str | None
+    threads: int | None
+    gpu_memory: int | None
+
+
+def check_keywords(options: Options) -> None:
+    for name in options:
+        if name not in Options.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+def host_settings(options: Options) -> tuple[str | None, int, int]:
+    """The arguments of `Job.run`."""
+    device = options.get("device")
+    return (
+        None if device is None else _arguments.word(device, "device"),
+        _arguments.count(options.get("threads") or 0, "threads"),
+        _arguments.count(options.get("gpu_memory") or 0, "gpu_memory", 2**63),
+    )
+
+
+def check_for_gpu(options: Options, gpu: int | None) -> None:
+    device = options.get("device")
+    if device not in (None, "auto", "cuda", f"cuda:{gpu}"):
+        raise ValueError(f"the array is on cuda:{gpu}; move it to filter it on {device!r}")
+    if options.get("gpu_memory"):
+        raise ValueError("gpu_memory caps only the filtering of an array on the host")
+
+
+def result_type(source: str, steps: Sequence[_engine.Step], wanted: Any) -> str:
+    keeps_values = all(step.keeps_values for step in steps)
+    if wanted is None:
+        return source if keeps_values or source == "float64" else "float32"
+    dtype = _arguments.voxel_type(wanted, "dtype")
+    if dtype == "bool" and not (source == "bool" and keeps_values):
+        raise TypeError("only a filter that selects values gives bool, and only from bool")
+    return dtype

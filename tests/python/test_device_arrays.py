@@ -1,0 +1,149 @@
+"""CuPy and PyTorch arrays. The engine gives a host array on a GPU the same bits."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import volfilt
+from volfilt import steps
+
+BUSY_CYCLES = 100_000_000
+
+
+class CuPy:
+    def __init__(self, cupy):
+        self.cupy = cupy
+        self.upload = cupy.asarray
+        self.download = cupy.ndarray.get
+        self.permute = cupy.transpose
+
+    def side_stream(self):
+        return self.cupy.cuda.Stream(non_blocking=True)
+
+    def keep_busy(self):
+        source = (
+            'extern "C" __global__ void spin(long long cycles) {'
+            "  for (long long start = clock64(); clock64() - start < cycles;) {}"
+            "}"
+        )
+        self.cupy.RawKernel(source, "spin")((1,), (1,), (np.int64(BUSY_CYCLES),))
+
+    def is_idle(self):
+        return self.cupy.cuda.get_current_stream().done
+
+
+class Torch:
+    def __init__(self, torch):
+        self.torch = torch
+        self.permute = torch.permute
+
+    def upload(self, array):
+        return self.torch.from_numpy(array).cuda()
+
+    def download(self, tensor):
+        assert tensor.is_cuda
+        return tensor.cpu().numpy()
+
+    def side_stream(self):
+        return self.torch.cuda.stream(self.torch.cuda.Stream())
+
+    def keep_busy(self):
+        self.torch.cuda._sleep(BUSY_CYCLES)
+
+    def is_idle(self):
+        return self.torch.cuda.current_stream().query()
+
+
+@pytest.fixture(params=["cupy", "torch"])
+def library(request, gpu, import_peer):
+    return {"cupy": CuPy, "torch": Torch}[request.param](import_peer(request.param))
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        [steps.Gaussian((1, 2, 0.5), boundary="mirror")],
+        [steps.Median(), steps.Close(2, shape="ball")],
+        [steps.Mean(), steps.Laplacian(1, boundary="wrap"), steps.Unsharp()],
+        [steps.Diffusion(), steps.Vesselness(gamma=0.1), steps.Bilateral(1, 50)],
+    ],
+)
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "float64"])
+def test_a_chain_stays_on_the_device(library, volume, chain, dtype):
+    array = volume > 0.5 if dtype == "bool" else (volume * 1000).astype(dtype)
+    result = library.download(volfilt.run(library.upload(array), chain, spacing=(2, 1, 1)))
+    expected = volfilt.run(array, chain, spacing=(2, 1, 1), device="cuda")
+    assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[1:, 2:-1, 1:], np.s_[::2, :, ::3], np.s_[3]])
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_any_layout(library, volume, part, axes):
+    host = volume.transpose(axes)[part]
+    sigma = [0.5, 1, 2][: host.ndim]
+    result = volfilt.gaussian(library.permute(library.upload(volume), axes)[part], sigma)
+    assert_array_equal(library.download(result), volfilt.gaussian(host, sigma, device="cuda"))
+
+
+def test_a_batch_and_out(library, rng):
+    batch = rng.random((2, 3, 8, 9, 10), np.float32)
+    array = library.upload(batch)
+    assert volfilt.median(array, axes=(2, 3, 4), out=array) is array
+    assert_array_equal(library.download(array), volfilt.median(batch, axes=(2, 3, 4)))
+
+
+@pytest.mark.parametrize("uploaded", [False, True])
+def test_masks_fields_and_kernels_may_be_on_either_side(library, volume, rng, uploaded):
+    field = rng.uniform(-2, 2, (3, *volume.shape))
+    sides = volume > 0.2, field, rng.random((3, 3, 2))
+
+    def chain(mask, field, kernel):
+        return [steps.Gaussian(1, mask=mask), steps.Warp(field), steps.Convolve(kernel)]
+
+    given = map(library.upload, sides) if uploaded else sides
+    result = library.download(volfilt.run(library.upload(volume), chain(*given)))
+    assert_array_equal(result, volfilt.run(volume, chain(*sides), device="cuda"))
+
+
+def test_the_work_joins_the_current_stream_and_nothing_waits(library, volume):
+    expected = volfilt.gaussian(2 * volume, 1, device="cuda")
+    with library.side_stream():
+        # The first round loads the kernels, which does wait.
+        for _ in range(2):
+            array = library.upload(volume)
+            library.keep_busy()
+            array *= 2
+            result = volfilt.gaussian(array, 1)
+            waited = library.is_idle()
+            assert_array_equal(library.download(result), expected)
+    assert not waited
+
+
+def test_what_a_device_array_refuses(library, volume):
+    array = library.upload(volume)
+    with pytest.raises(ValueError, match="is on cuda:0"):
+        volfilt.mean(array, device="cpu")
+    with pytest.raises(TypeError, match="out must be"):
+        volfilt.mean(array, out=volume)
+    with pytest.raises(TypeError, match="float16"):
+        volfilt.mean(library.upload(volume.astype(np.float16)))
+
+
+def test_a_tensor_on_the_host(import_peer, volume):
+    torch = import_peer("torch")
+    tensor = torch.from_numpy(volume).permute(2, 1, 0)
+    result = volfilt.gaussian(tensor, (1, 2, 0), dtype=torch.float64, device="cpu")
+    expected = volfilt.gaussian(volume.T, (1, 2, 0), dtype="float64", device="cpu")
+    assert_array_equal(result.numpy(), expected, strict=True)
+
+    negated = torch.complex(tensor, tensor).conj().imag
+    assert_array_equal(volfilt.median(negated).numpy(), volfilt.median(-volume.T))
+    with pytest.raises(ValueError, match="detach"):
+        volfilt.mean(tensor.clone().requires_grad_())
+
+
+def test_dask_chunks_of_cupy_stay_on_the_device(gpu, import_peer, volume):
+    cupy, da = import_peer("cupy"), import_peer("dask.array")
+    chunked = da.from_array(cupy.asarray(volume), chunks=(4, 7, 9), asarray=False)
+    result = volfilt.gaussian(chunked, 1.5).compute()
+    assert_array_equal(result.get(), volfilt.gaussian(volume, 1.5, device="cuda"))
