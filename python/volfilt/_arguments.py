@@ -27,11 +27,15 @@ def number(value: Any, name: str) -> float:
     raise _wrong_type(name, "a number", value)
 
 
-def numbers(values: Any, name: str) -> list[float]:
-    """One number, or several."""
+def number_or_numbers(values: Any, name: str) -> float | tuple[float, ...]:
     if isinstance(values, (int, float, str, bytes)) or not np.iterable(values):
-        return [number(values, name)]
-    return [number(value, name) for value in values]
+        return number(values, name)
+    return tuple([number(value, name) for value in values])
+
+
+def numbers(values: Any, name: str) -> tuple[float, ...]:
+    given = number_or_numbers(values, name)
+    return given if isinstance(given, tuple) else (given,)
 
 
 def count(value: Any, name: str, limit: int = 2**31) -> int:

@@ -8,7 +8,7 @@ from . import _arguments, _engine
 from ._libraries import Library, library_of
 from ._options import Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
-from ._volume import Volume
+from ._volume import Volume, volume_of
 from ._warnings import warn
 from .steps import Step, make_all
 
@@ -21,7 +21,7 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
         array = library.adopt(array)
         source = library.export(array, "the array")
         shape = source.shape
-        volume = Volume(shape, source.strides, options)
+        volume = volume_of(shape, source.strides, options)
         made = make_all(steps, volume, SideVolumes(library, volume, volume.shape))
         out, wanted = options.get("out"), options.get("dtype")
         if out is not None:

@@ -14,7 +14,7 @@ from ._in_memory import Work
 from ._libraries import NUMPY, NumPy, library_of, on_host
 from ._options import Options, host_settings, result_type
 from ._side_volumes import SideVolumes, StandIns
-from ._volume import Volume
+from ._volume import Volume, volume_of
 from .steps import Gaussian, Step, Warp, make_all
 
 _COMES_WITH_THE_CHUNK = "chunk"
@@ -28,7 +28,7 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
     host_settings(options)
 
     # Every chunk is filtered in C order, so all round alike however they lie in memory.
-    volume = Volume(array.shape, range(array.ndim, 0, -1), options)
+    volume = volume_of(array.shape, tuple(range(array.ndim, 0, -1)), options)
     source = _arguments.voxel_type(array.dtype, "the array's dtype")
     made = make_all(steps, volume, StandIns(NUMPY, volume, volume.shape))
     dtype = result_type(source, made, options.get("dtype"))

@@ -52,12 +52,11 @@ class Library(ABC):
 
     def empty(self, shape: Sequence[int], dtype: str, order: Sequence[int]) -> Any:
         """A packed array whose axes lie in `order`, innermost first."""
-        outermost_first = list(order[::-1])
+        outermost_first = order[::-1]
+        if outermost_first == tuple(range(len(order))):
+            return self._empty(shape, dtype)
         array = self._empty([shape[axis] for axis in outermost_first], dtype)
-        axes = sorted(outermost_first)
-        if outermost_first == axes:
-            return array
-        return self._transposed(array, [outermost_first.index(axis) for axis in axes])
+        return self._transposed(array, [outermost_first.index(axis) for axis in sorted(order)])
 
     def repacked(self, array: Any, like: _engine.Array, order: Sequence[int]) -> _engine.Array:
         copy = self.empty(like.shape, like.dtype, order)
@@ -145,7 +144,7 @@ class Torch(Library):
 
     def _empty(self, shape: Sequence[int], dtype: str) -> Any:
         if self.gpu is None:
-            return self._torch.from_numpy(NUMPY.empty(shape, dtype, range(len(shape))[::-1]))
+            return self._torch.from_numpy(NUMPY._empty(shape, dtype))
         return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
 
     def _transposed(self, array: Any, axes: Sequence[int]) -> Any:

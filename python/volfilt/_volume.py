@@ -1,5 +1,6 @@
 """How an array's axes map onto the engine's x, y and z."""
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -14,21 +15,24 @@ from ._options import Options
 T = TypeVar("T")
 
 
-def _volume_axes(axes: Any, dimensions: int) -> list[int]:
+def _integers(axes: Any) -> tuple[int, ...]:
+    try:
+        return tuple(operator.index(axis) for axis in (axes if np.iterable(axes) else [axes]))
+    except TypeError:
+        raise TypeError(f"axes must be integers, not {axes!r}") from None
+
+
+def _volume_axes(axes: tuple[int, ...] | None, dimensions: int) -> list[int]:
     if axes is None:
         if not 1 <= dimensions <= 3:
             remedy = "; name up to 3 of them with axes=" if dimensions else ""
             raise ValueError(f"a volume has 1 to 3 axes, and the array has {dimensions}{remedy}")
         return list(range(dimensions))
-    try:
-        given = [operator.index(axis) for axis in (axes if np.iterable(axes) else [axes])]
-    except TypeError:
-        raise TypeError(f"axes must be integers, not {axes!r}") from None
-    if not all(-dimensions <= axis < dimensions for axis in given):
-        raise ValueError(f"axes={axes!r} is out of range for an array with {dimensions} axes")
-    result = [axis % dimensions for axis in given]
+    if not all(-dimensions <= axis < dimensions for axis in axes):
+        raise ValueError(f"axes={axes} is out of range for an array with {dimensions} axes")
+    result = [axis % dimensions for axis in axes]
     if not 1 <= len(result) <= 3 or result != sorted(set(result)):
-        raise ValueError(f"axes must name 1 to 3 different axes in ascending order, not {axes!r}")
+        raise ValueError(f"axes must name 1 to 3 different axes in ascending order, not {axes}")
     return result
 
 
@@ -42,32 +46,35 @@ class Volume:
         places: Where x, y and z are among per-axis values.
     """
 
-    __slots__ = ("axes", "layout", "order", "places", "shape", "spacing")
-
-    def __init__(self, shape: Sequence[int], strides: Sequence[int], options: Options) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        axes: tuple[int, ...] | None,
+        spacing: float | tuple[float, ...],
+    ) -> None:
         if 0 in shape:
-            raise ValueError(f"the array is empty: its shape is {tuple(shape)}")
-        self.axes = _volume_axes(options.get("axes"), len(shape))
-        self.shape = tuple([shape[axis] for axis in self.axes])
+            raise ValueError(f"the array is empty: its shape is {shape}")
+        self.axes = _volume_axes(axes, len(shape))
+        self.shape = tuple(shape[axis] for axis in self.axes)
 
-        # A stride means nothing on an axis of one voxel, or on one that is broadcast.
-        ranks = [
-            (abs(step) or math.inf) if n > 1 else math.inf
-            for n, step in zip(shape, strides, strict=True)
-        ]
-        inside_out = sorted(range(len(shape) - 1, -1, -1), key=ranks.__getitem__)
-        self.order = [axis for axis in inside_out if axis in self.axes]
-        self.layout = self.order + [axis for axis in inside_out if axis not in self.axes]
-        self.places = [self.axes.index(axis) for axis in self.order]
+        def distance(axis: int) -> float:
+            # A stride means nothing on an axis of one voxel, or on one that is broadcast.
+            return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
 
-        spacing = options.get("spacing")
-        self.spacing = [1.0] * 3 if spacing is None else self.per_axis(spacing, "spacing", 1.0)
-        if spacing is not None and not all(0 < step < math.inf for step in self.spacing):
-            raise ValueError(f"spacing must be positive and finite, not {spacing!r}")
+        inside_out = sorted(range(len(shape) - 1, -1, -1), key=distance)  # Ties go to C order.
+        self.order = tuple(axis for axis in inside_out if axis in self.axes)
+        self.layout = self.order + tuple(axis for axis in inside_out if axis not in self.axes)
+        self.places = tuple(self.axes.index(axis) for axis in self.order)
+
+        self._size = self.xyz(self.shape, "shape", 1)
+        self._spacing = self.per_axis(spacing, "spacing", 1.0)
+        if not all(0 < step < math.inf for step in self._spacing):
+            raise ValueError(f"spacing must be positive and finite, not {spacing}")
 
     @property
     def grid(self) -> _engine.Grid:
-        return _engine.Grid(self.xyz(self.shape, "shape", 1), self.spacing)
+        return _engine.Grid(self._size, self._spacing)
 
     def xyz(self, values: Sequence[T], name: str, missing: T) -> list[T]:
         """One value for each axis, in the engine's order. `missing` stands for axes not there."""
@@ -77,10 +84,25 @@ class Volume:
 
     def per_axis(self, values: Any, name: str, missing: float = 0.0) -> list[float]:
         """`xyz` of numbers. A single one stands for all axes."""
-        given = _arguments.numbers(values, name)
-        is_scalar = len(given) == 1 and not hasattr(values, "__len__")
-        return self.xyz(given * len(self.axes) if is_scalar else given, name, missing)
+        given = _arguments.number_or_numbers(values, name)
+        if isinstance(given, tuple):
+            return self.xyz(given, name, missing)
+        return [given] * len(self.axes) + [missing] * (3 - len(self.axes))
 
     def kernel(self, values: Any) -> NDArray[np.float64]:
         kernel = _arguments.weights(values, "kernel", len(self.axes)).transpose(self.places[::-1])
         return np.ascontiguousarray(kernel).reshape((1,) * (3 - kernel.ndim) + kernel.shape)
+
+
+# Working one out takes as long as a small kernel runs.
+_remembered = functools.lru_cache(Volume)
+
+
+def volume_of(shape: tuple[int, ...], strides: tuple[int, ...], options: Options) -> Volume:
+    axes, spacing = options.get("axes"), options.get("spacing")
+    return _remembered(
+        shape,
+        strides,
+        None if axes is None else _integers(axes),
+        1.0 if spacing is None else _arguments.number_or_numbers(spacing, "spacing"),
+    )
