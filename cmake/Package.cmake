@@ -9,6 +9,10 @@ if(VOLFILT_ITK)
   install(EXPORT volfiltItkTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
   install(FILES itk_bridge/ImportItk.cmake DESTINATION "${package_dir}")
 endif()
+if(TARGET volfilt_itk_factory)
+  # And another, because the library may not have been built.
+  install(EXPORT volfiltItkFactoryTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
+endif()
 configure_package_config_file(cmake/volfiltConfig.cmake.in volfiltConfig.cmake
                               INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(volfiltConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

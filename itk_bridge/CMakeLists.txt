@@ -22,3 +22,9 @@ endif()
 
 install(TARGETS volfilt_itk EXPORT volfiltItkTargets)
 install(DIRECTORY include/ TYPE INCLUDE)
+
+# A factory in a library of its own reaches a program only through an ITK that both share.
+get_target_property(itk_library_type ITKCommon TYPE)
+if(itk_library_type STREQUAL "SHARED_LIBRARY")
+  add_subdirectory(factory)
+endif()

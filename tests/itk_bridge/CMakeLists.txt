@@ -13,3 +13,7 @@ target_compile_definitions(test_itk PRIVATE "VOLFILT_HAS_CLI=$<BOOL:${VOLFILT_CL
 if(VOLFILT_CLI)
   add_dependencies(test_itk volfilt_cli)
 endif()
+
+if(TARGET volfilt_itk_plugin)
+  add_subdirectory(factory)
+endif()

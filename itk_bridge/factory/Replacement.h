@@ -1,0 +1,111 @@
+#pragma once
+
+#include <itkFiniteDifferenceImageFilter.h>
+#include <itkInPlaceImageFilter.h>
+
+#include <optional>
+#include <type_traits>
+
+#include "factory.h"
+#include "faithful.h"
+#include "settings.h"
+
+namespace volfilt::factory {
+
+/// What the factory makes. It takes `MakeStep` from our class, and all else from ITK's: its name,
+/// regions, memory and errors. So ITK's own code can take over at the last moment, and does
+/// wherever a program could tell the difference.
+template <class Ours>
+class Replacement final : public Ours {
+ public:
+  using Stock = typename Ours::Superclass;
+
+  static itk::LightObject::Pointer Make() {
+    itk::LightObject::Pointer filter = new Replacement;
+    filter->UnRegister();  // ITK's objects are born with one reference.
+    return filter;
+  }
+
+  // NOLINTBEGIN(bugprone-parent-virtual-call): passing over our class is the point.
+  const char* GetNameOfClass() const override { return Stock::GetNameOfClass(); }
+  itk::LightObject::Pointer CreateAnother() const override { return Stock::CreateAnother(); }
+  void GenerateInputRequestedRegion() override { Stock::GenerateInputRequestedRegion(); }
+  void UpdateOutputData(itk::DataObject* output) override { Stock::UpdateOutputData(output); }
+
+ private:
+  using Input = typename Stock::InputImageType;
+  using Output = typename Stock::OutputImageType;
+
+  void PrintSelf(std::ostream& stream, itk::Indent indent) const override {
+    Stock::PrintSelf(stream, indent);
+  }
+
+  void GenerateData() override {
+    Execution execution;
+    if (const std::optional<Job> job = TryPlan(execution)) {
+      execution.engine = RunEngine(*job);
+      for (std::string& warning : detail::warnings_of(*execution.engine)) {
+        execution.warnings.push_back(std::move(warning));
+      }
+      report(typeid(Stock), execution);
+    } else {
+      report(typeid(Stock), execution);  // First, because ITK's code may throw.
+      Stock::GenerateData();
+    }
+  }
+  // NOLINTEND(bugprone-parent-virtual-call)
+
+  /// Settings that we refuse go to ITK too, which has its own answer to them.
+  std::optional<Job> TryPlan(Execution& execution) {
+    try {
+      CheckBuffers();
+      check_settings(static_cast<Stock&>(*this));
+      recipes::Step step = this->MakeStep();
+      const Output& output = *this->GetOutput();
+      const Box volume = detail::box_of(this->GetInput()->GetLargestPossibleRegion());
+      const bool whole = output.GetRequestedRegion() == output.GetLargestPossibleRegion();
+      Job job =
+          faithful({std::move(step.pipeline), detail::buffer_of(*this->GetInput()), volume, whole},
+                   this->GetInputBox(detail::box_of(output.GetRequestedRegion()), volume), *this);
+      execution.warnings = std::move(step.warnings);
+      return job;
+    } catch (const Inexpressible& reason) {
+      execution.why_itk = reason.what();
+    } catch (const InvalidArgument& reason) {
+      execution.why_itk = reason.what();
+    }
+    return std::nullopt;
+  }
+
+  /// Some of ITK's classes fill a buffer that others can see, and some swap it for a new one.
+  void CheckBuffers() {
+    if constexpr (std::is_base_of_v<itk::InPlaceImageFilter<Input, Output>, Stock>) {
+      if (this->GetInPlace() && this->CanRunInPlace()) throw Inexpressible("it runs in place");
+    }
+    auto& pixels = *this->GetOutput()->GetPixelContainer();
+    if (pixels.Capacity() == 0) return;
+    const void* input = this->GetInput()->GetBufferPointer();
+    if (pixels.GetReferenceCount() > 1 || !pixels.GetContainerManageMemory() ||
+        pixels.GetBufferPointer() == input) {
+      throw Inexpressible("the output's buffer is shared, or is the program's own");
+    }
+  }
+
+  RunReport RunEngine(const Job& job) {
+    Output& output = *this->GetOutput();
+    output.SetBufferedRegion(output.GetRequestedRegion());
+    try {
+      output.Allocate();  // Not from our pool: a program may take the buffer and `delete[]` it.
+      RunReport done = run_for(*this, job, detail::buffer_of(output));
+      if constexpr (std::is_base_of_v<itk::FiniteDifferenceImageFilter<Input, Output>, Stock>) {
+        this->m_ElapsedIterations = this->GetNumberOfIterations();
+      }
+      return done;
+    } catch (...) {
+      output.SetBufferedRegion({});  // Or ITK could take the half-made pixels for a result.
+      throw;
+    }
+  }
+};
+
+}  // namespace volfilt::factory

@@ -1,0 +1,103 @@
+#include "faithful.h"
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cmath>
+#include <memory>
+
+#include "volfilt/itk/detail/process.h"
+#include "volfilt/itk/detail/translate.h"
+
+namespace volfilt::factory {
+namespace {
+
+using detail::Inexpressible;
+
+/// Below this, ITK's recursive filters throw, and ITK 5.2 garbles a dilation.
+constexpr std::int64_t kThinnestAxis = 4;
+
+/// ITK sums in double. Between these peaks, float holds the squares of pixels and gradients too.
+constexpr double kLowestPeak = 1e-12;
+constexpr double kHighestPeak = 1e12;
+
+template <class Pixel>
+void check_range(const ConstView& input, itk::MultiThreaderBase& threads) {
+  std::atomic<bool> too_high = false;
+  std::atomic<bool> high_enough = false;
+  const auto scan_slice = [&](itk::SizeValueType z) {
+    int above = 0;
+    int within = 0;
+    for (std::int64_t y = 0; y < input.box.size.y; ++y) {
+      const Pixel* row =
+          input.at<Pixel>(input.box.begin + Index3{0, y, static_cast<std::int64_t>(z)});
+      for (std::int64_t x = 0; x < input.box.size.x; ++x) {
+        const float magnitude = std::abs(static_cast<float>(row[x]));
+        above |= !(magnitude <= static_cast<float>(kHighestPeak));
+        within |= magnitude >= static_cast<float>(kLowestPeak);
+      }
+    }
+    if (above != 0) too_high = true;
+    if (within != 0) high_enough = true;
+  };
+  threads.ParallelizeArray(0, input.box.size.z, scan_slice, nullptr);
+  if (too_high) throw Inexpressible("a pixel is NaN, or beyond 1e12");
+  if (!high_enough) throw Inexpressible("no pixel reaches 1e-12");
+}
+
+/// Whether ITK's pieces, like ours, are those of the whole image's result.
+bool streams_exactly(const Operation& operation) {
+  if (const auto* op = std::get_if<Separable>(&operation)) return op->boundary != Boundary::Wrap;
+  if (const auto* op = std::get_if<Convolve>(&operation)) return op->boundary != Boundary::Wrap;
+  return !std::holds_alternative<Diffusion>(operation) &&
+         !std::holds_alternative<Morphology>(operation);
+}
+
+/// First touches are most of the cost of a fresh output, and huge pages need far fewer.
+void advise_huge_pages(const View& output) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* start = output.data;
+  auto bytes = static_cast<std::size_t>(output.box.voxels() * size_of(output.type));
+  if (std::align(kHugePage, kHugePage, start, bytes) == nullptr) return;
+  madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+Job faithful(Job job, const Box& needed, itk::ProcessObject& filter) {
+  if (std::min({job.volume.size.x, job.volume.size.y, job.volume.size.z}) < kThinnestAxis) {
+    throw Inexpressible("an axis has under 4 pixels");
+  }
+  for (Operation& operation : job.pipeline) {
+    validate(operation);
+    if (!job.whole && !streams_exactly(operation)) {
+      throw Inexpressible("only a part of the output is wanted");
+    }
+    // A transform would turn the exact zeros of ITK's direct sums into noise of either sign.
+    auto* convolve = std::get_if<Convolve>(&operation);
+    if (convolve != nullptr && convolve->method == Convolve::Method::Auto) {
+      convolve->method = Convolve::Method::Direct;
+    }
+  }
+  if (needed.empty() || job.input.data == nullptr || !job.input.box.contains(needed)) {
+    throw Inexpressible("the input does not hold the pixels that the filter reads");
+  }
+  job.input = job.input.cropped(needed);
+  itk::MultiThreaderBase& threads = *filter.GetMultiThreader();
+  threads.SetNumberOfWorkUnits(filter.GetNumberOfWorkUnits());
+  if (job.input.type == VoxelType::Float32) check_range<float>(job.input, threads);
+  if (job.input.type == VoxelType::Float64) check_range<double>(job.input, threads);
+  return job;
+}
+
+RunReport run_for(itk::ProcessObject& filter, const Job& job, const View& output) {
+  advise_huge_pages(output);
+  RunReport report;
+  detail::with_itk_exceptions(filter, [&] {
+    report = run(job.pipeline, job.input, output,
+                 {default_device(), detail::thread_cap(filter), 0, detail::progress_of(filter)});
+  });
+  return report;
+}
+
+}  // namespace volfilt::factory

@@ -1,0 +1,346 @@
+#include "scenarios.h"
+
+#include <itkBilateralImageFilter.h>
+#include <itkBinaryBallStructuringElement.h>
+#include <itkConvolutionImageFilter.h>
+#include <itkDiscreteGaussianImageFilter.h>
+#include <itkFFTConvolutionImageFilter.h>
+#include <itkGradientAnisotropicDiffusionImageFilter.h>
+#include <itkGradientMagnitudeImageFilter.h>
+#include <itkGradientMagnitudeRecursiveGaussianImageFilter.h>
+#include <itkGrayscaleDilateImageFilter.h>
+#include <itkGrayscaleErodeImageFilter.h>
+#include <itkLaplacianImageFilter.h>
+#include <itkLaplacianRecursiveGaussianImageFilter.h>
+#include <itkMeanImageFilter.h>
+#include <itkMedianImageFilter.h>
+#include <itkMultiResolutionPyramidImageFilter.h>
+#include <itkNearestNeighborInterpolateImageFunction.h>
+#include <itkPeriodicBoundaryCondition.h>
+#include <itkSmoothingRecursiveGaussianImageFilter.h>
+#include <itkUnsharpMaskImageFilter.h>
+#include <itkVersion.h>
+#include <itkWarpImageFilter.h>
+#if __has_include(<itkVnlFFTImageFilterInitFactory.h>)
+#include <itkVnlFFTImageFilterInitFactory.h>
+#endif
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <random>
+
+namespace stock {
+namespace {
+
+using Values = std::vector<double>;
+using Floats = itk::Image<float, 3>;
+using Doubles = itk::Image<double, 3>;
+using Bytes = itk::Image<std::uint8_t, 3>;
+using Shorts = itk::Image<std::int16_t, 3>;
+using Field = itk::Image<itk::Vector<float, 3>, 3>;
+using Flat = itk::FlatStructuringElement<3>;
+using Ball = itk::BinaryBallStructuringElement<std::uint8_t, 3>;
+
+using Blur = itk::DiscreteGaussianImageFilter<Floats, Floats>;
+using Convolution = itk::ConvolutionImageFilter<Floats>;
+using Diffusion = itk::GradientAnisotropicDiffusionImageFilter<Floats, Floats>;
+using Dilate = itk::GrayscaleDilateImageFilter<Shorts, Shorts, Flat>;
+using Gradient = itk::GradientMagnitudeRecursiveGaussianImageFilter<Floats, Floats>;
+using Laplacian = itk::LaplacianImageFilter<Floats, Floats>;
+using Median = itk::MedianImageFilter<Floats, Floats>;
+using Recursive = itk::SmoothingRecursiveGaussianImageFilter<Floats, Floats>;
+using Warp = itk::WarpImageFilter<Floats, Floats, Field>;
+
+constexpr int kPeak = 250;
+constexpr double kRounding = 2e-6 * kPeak;
+constexpr double kLaplacianGain = 4 * (1 / 0.64 + 1 / 1.21 + 1 / 6.25);
+constexpr itk::Size<3> kSize = {{15, 13, 11}};
+
+/// Whole numbers, as scans have, so that ties are common.
+template <class Image>
+typename Image::Pointer noise(itk::Size<3> size = kSize) {
+  auto image = Image::New();
+  image->SetRegions(size);
+  image->SetSpacing(std::array{0.8, 1.1, 2.5}.data());
+  image->Allocate();
+  std::minstd_rand random(size[0]);
+  std::generate_n(image->GetBufferPointer(), image->GetPixelContainer()->Size(),
+                  [&] { return static_cast<typename Image::PixelType>(random() % (kPeak + 1)); });
+  return image;
+}
+
+template <class Image>
+Values pixels_of(const Image& image) {
+  const auto* pixels = image.GetBufferPointer();
+  return {pixels, pixels + image.GetBufferedRegion().GetNumberOfPixels()};
+}
+
+template <class Filter>
+Values result_of(Filter& filter) {
+  filter.Update();
+  return pixels_of(*filter.GetOutput());
+}
+
+template <class Filter>
+Values refuses(Filter& filter) {
+  try {
+    filter.Update();
+  } catch (const itk::ExceptionObject&) {
+    return {1};
+  }
+  return {0};
+}
+
+/// Runs `use` on a new filter whose input is noise.
+template <class Filter>
+std::function<Values()> with(Values (*use)(Filter&) = result_of<Filter>) {
+  return [use] {
+    auto filter = Filter::New();
+    filter->SetInput(noise<typename Filter::InputImageType>());
+    return use(*filter);
+  };
+}
+
+template <class Filter>
+Values blurred(Filter& blur) {
+  blur.SetVariance(3.0);
+  return result_of(blur);
+}
+
+template <class Filter>
+Values convolved(Filter& convolution) {
+  convolution.SetKernelImage(noise<Floats>({{3, 4, 5}}));
+  convolution.NormalizeOn();
+  return result_of(convolution);
+}
+
+Values warped(Warp& warp) {
+  auto field = noise<Field>();
+  for (itk::SizeValueType i = 0; i < field->GetPixelContainer()->Size(); ++i) {
+    (*field->GetPixelContainer())[i] /= 97;
+  }
+  warp.SetDisplacementField(field);
+  warp.SetOutputParametersFromImage(field);
+  return result_of(warp);
+}
+
+template <class Filter>
+Values lower_slices(Filter& filter) {
+  filter.UpdateOutputInformation();
+  filter.GetOutput()->SetRequestedRegion(itk::ImageRegion<3>(itk::Size<3>{{15, 13, 3}}));
+  return result_of(filter);
+}
+
+Values median_with_pixel(float pixel) {
+  auto image = noise<Floats>();
+  image->SetPixel({{14, 12, 10}}, pixel);
+  auto median = Median::New();
+  median->SetInput(image);
+  return result_of(*median);
+}
+
+std::vector<Scenario> each_class() {
+  using Bilateral = itk::BilateralImageFilter<Floats, Floats>;
+  using DoubleBlur = itk::DiscreteGaussianImageFilter<Doubles, Doubles>;
+  using Erode = itk::GrayscaleErodeImageFilter<Bytes, Bytes, Ball>;
+  using Fft = itk::FFTConvolutionImageFilter<Floats>;
+  return {
+      {"blur", "", kRounding, with<Blur>(blurred)},
+      {"blur_of_doubles", "", 1e-12 * kPeak, with<DoubleBlur>(blurred)},
+      {"recursive", "", kRounding, with<Recursive>()},
+      {"convolution", "", kRounding, with<Convolution>(convolved)},
+      {"fft_convolution", "", kRounding, with<Fft>(convolved)},
+      {"mean", "", kRounding, with<itk::MeanImageFilter<Floats, Floats>>()},
+      {"median", "", 0, with<Median>()},
+      {"gradient", "", 2 * kRounding, with<itk::GradientMagnitudeImageFilter<Floats, Floats>>()},
+      {"laplacian", "", kLaplacianGain * kRounding, with<Laplacian>()},
+      {"recursive_gradient", "", kRounding, with<Gradient>()},
+      {"recursive_laplacian", "", kLaplacianGain * kRounding,
+       with<itk::LaplacianRecursiveGaussianImageFilter<Floats, Floats>>()},
+      {"unsharp", "", 2 * kRounding, with<itk::UnsharpMaskImageFilter<Floats>>()},
+      {"warp", "", kRounding, with<Warp>(warped)},
+      {"dilate", "", 0, with<Dilate>()},
+      {"erode", "", 0, with<Erode>([](Erode& erode) {
+         Ball ball;
+         ball.SetRadius(2);
+         ball.CreateStructuringElement();
+         erode.SetKernel(ball);
+         return result_of(erode);
+       })},
+      {"bilateral", "", kRounding, with<Bilateral>([](Bilateral& bilateral) {
+         bilateral.SetDomainSigma(0.6);
+         return result_of(bilateral);
+       })},
+      {"diffusion", "", kRounding, with<Diffusion>([](Diffusion& diffusion) {
+         diffusion.SetTimeStep(0.04);
+         diffusion.SetNumberOfIterations(3);
+         Values seen = result_of(diffusion);
+         seen.push_back(static_cast<double>(diffusion.GetElapsedIterations()));
+         return seen;
+       })},
+  };
+}
+
+std::vector<Scenario> habits() {
+  using Pyramid = itk::MultiResolutionPyramidImageFilter<Floats, Floats>;
+  return {
+      {"inside_a_pyramid", "", kRounding, with<Pyramid>()},
+      {"part_of_a_median", "", 0, with<Median>(lower_slices)},
+      {"flat_box", "", 0, with<Dilate>([](Dilate& dilate) {
+         dilate.SetKernel(Flat::Box({{1, 1, 0}}));
+         dilate.SetNumberOfWorkUnits(1);  // ITK garbles a piece of one slice.
+         return result_of(dilate);
+       })},
+      {"class_name", "", 0, with<Median>([](Median& median) {
+         median.Update();
+         const std::string name = median.GetNameOfClass();
+         return Values(name.begin(), name.end());
+       })},
+      {"released_chain", "", kRounding, with<Blur>([](Blur& blur) {
+         blur.SetVariance(3.0);
+         blur.ReleaseDataFlagOn();
+         auto median = Median::New();
+         median->SetInput(blur.GetOutput());
+         return result_of(*median);
+       })},
+      {"buffer_taken_over", "", 0,
+       [] {
+         std::unique_ptr<float[]> taken;
+         for (const bool take : {true, false}) {  // The second would reuse a pooled buffer.
+           auto median = Median::New();
+           median->SetInput(noise<Floats>({{take ? 128U : 129U, 64, 64}}));
+           median->SetRadius(0);
+           median->Update();
+           if (!take) continue;
+           taken.reset(median->GetOutput()->GetBufferPointer());
+           median->GetOutput()->GetPixelContainer()->ContainerManageMemoryOff();
+         }
+         return Values(taken.get(), taken.get() + std::size_t{128} * 64 * 64);
+       }},
+      {"zeros_of_a_wide_convolution", "", 0, with<Convolution>([](Convolution& convolution) {
+         auto spot = noise<Floats>();
+         spot->FillBuffer(0);
+         spot->SetPixel({{1, 1, 1}}, 1);
+         convolution.SetInput(spot);
+         convolution.SetKernelImage(noise<Floats>({{11, 11, 11}}));
+         return result_of(convolution);
+       })},
+  };
+}
+
+std::vector<Scenario> left_to_itk() {
+  return {
+      {"input_grafted_as_output", "buffer is shared", 0, with<Blur>([](Blur& blur) {
+         blur.GraftOutput(const_cast<Floats*>(blur.GetInput()));
+         blurred(blur);
+         return pixels_of(*blur.GetInput());
+       })},
+      {"in_place", "in place", 0, with<Recursive>([](Recursive& blur) {
+         blur.InPlaceOn();
+         Values seen = result_of(blur);
+         seen.push_back(blur.GetInput()->GetBufferPointer() == nullptr ? 1 : 0);
+         return seen;
+       })},
+      {"nan", "NaN", 0, [] { return median_with_pixel(std::numeric_limits<float>::quiet_NaN()); }},
+      {"huge", "1e12", 0, [] { return median_with_pixel(std::numeric_limits<float>::max()); }},
+      {"thin", "under 4", 0, with<Recursive>([](Recursive& blur) {
+         blur.SetInput(noise<Floats>({{9, 9, 3}}));
+         return refuses(blur);
+       })},
+      {"no_sigma", "sigma is 0", 0, with<Recursive>([](Recursive& blur) {
+         blur.SetSigma(0);
+         return refuses(blur);
+       })},
+      {"overflowing_sigma", "26.6", 0, with<Blur>([](Blur& blur) {
+         blur.SetVariance(std::array{500.0, 0.0, 0.0}.data());
+         return result_of(blur);
+       })},
+      {"unstable_diffusion", "time step", 0, with<Diffusion>([](Diffusion& diffusion) {
+         diffusion.SetTimeStep(0.5);
+         return result_of(diffusion);
+       })},
+      {"part_of_a_periodic_blur", "part of the output", 0, with<Blur>([](Blur& blur) {
+         static itk::PeriodicBoundaryCondition<Floats> periodic;
+         blur.SetInputBoundaryCondition(&periodic);
+         blur.SetVariance(3.0);
+         return lower_slices(blur);
+       })},
+      {"polygon", "polygon", 0, with<Dilate>([](Dilate& dilate) {
+         dilate.SetKernel(Flat::Polygon(itk::Size<3>::Filled(3), 7));
+         return result_of(dilate);
+       })},
+      {"overhanging_box", "wider", 0, with<Dilate>([](Dilate& dilate) {
+         dilate.SetKernel(Flat::Box({{1, 1, 14}}));
+         return result_of(dilate);
+       })},
+      {"narrow_derivative", "0.4", 0, with<Gradient>([](Gradient& gradient) {
+         gradient.SetSigma(0.3);
+         return result_of(gradient);
+       })},
+      {"nearest_warp", "nearest", 0, with<Warp>([](Warp& warp) {
+         warp.SetInterpolator(itk::NearestNeighborInterpolateImageFunction<Floats>::New());
+         return warped(warp);
+       })},
+      {"laplacian_without_spacing", ITK_VERSION_MINOR < 4 ? "UseImageSpacing" : "", 12 * kRounding,
+       with<Laplacian>([](Laplacian& laplacian) {
+         laplacian.UseImageSpacingOff();
+         return result_of(laplacian);
+       })},
+  };
+}
+
+class OwnMedian : public Median {
+ public:
+  using Pointer = itk::SmartPointer<OwnMedian>;
+  itkFactorylessNewMacro(OwnMedian);
+  const char* GetNameOfClass() const override { return "OwnMedian"; }
+};
+
+class OwnFactory : public itk::ObjectFactoryBase {
+ public:
+  using Pointer = itk::SmartPointer<OwnFactory>;
+  itkFactorylessNewMacro(OwnFactory);
+  const char* GetDescription() const override { return "the program's own"; }
+  const char* GetITKSourceVersion() const override { return ITK_SOURCE_VERSION; }
+
+ private:
+  OwnFactory() {
+    RegisterOverride(typeid(Median).name(), typeid(OwnMedian).name(), "", true,
+                     itk::CreateObjectFunction<OwnMedian>::New());
+  }
+};
+
+}  // namespace
+
+const std::vector<Scenario>& scenarios() {
+  static const std::vector<Scenario> all = [] {
+    itk::Object::GlobalWarningDisplayOff();
+#if __has_include(<itkVnlFFTImageFilterInitFactory.h>)
+    itk::VnlFFTImageFilterInitFactory::RegisterFactories();
+#endif
+    std::vector<Scenario> list;
+    for (const auto& group : {each_class(), habits(), left_to_itk()}) {
+      list.insert(list.end(), group.begin(), group.end());
+    }
+    return list;
+  }();
+  return all;
+}
+
+std::string median_beside_own_factory() {
+  const auto factory = OwnFactory::New();
+  itk::ObjectFactoryBase::RegisterFactory(factory);
+  std::string name = Median::New()->GetNameOfClass();
+  itk::ObjectFactoryBase::UnRegisterFactory(factory);
+  return name;
+}
+
+Values median_around(const std::function<void()>& between) {
+  auto median = Median::New();
+  median->SetInput(noise<Floats>());
+  between();
+  return result_of(*median);
+}
+
+}  // namespace stock

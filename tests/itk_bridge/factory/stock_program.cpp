@@ -1,0 +1,21 @@
+// An ITK program that knows nothing of volfilt. It writes each scenario's values, as raw doubles,
+// to a file of that name in the current folder, and names the scenario on stderr first.
+
+#include <exception>
+#include <fstream>
+#include <iostream>
+
+#include "scenarios.h"
+
+int main() try {
+  for (const stock::Scenario& scenario : stock::scenarios()) {
+    std::cerr << '[' << scenario.name << "]\n";
+    const std::vector<double> values = scenario.run();
+    std::ofstream(scenario.name, std::ios::binary)
+        .write(reinterpret_cast<const char*>(values.data()),
+               static_cast<std::streamsize>(values.size() * sizeof(double)));
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
