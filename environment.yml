@@ -19,5 +19,6 @@ dependencies:
   - libpng
   - ninja
   - patchelf
+  - python
   - tbb-devel
   - zlib

@@ -5,10 +5,16 @@ set -euo pipefail
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 build=$(realpath -m "${VOLFILT_BUILD_DIR:-$root/build}")
+venv=$build/venv
+prefix_path=${CONDA_PREFIX:+$CONDA_PREFIX:}${CMAKE_PREFIX_PATH:-}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # shellcheck disable=SC2034  # For the scripts that source this.
-everything=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON -DVOLFILT_BENCHMARKS=ON)
+{
+  with_tests=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON)
+  with_python=(-DVOLFILT_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
+  everything=("${with_tests[@]}" "${with_python[@]}" -DVOLFILT_BENCHMARKS=ON)
+}
 
 # For builds that go to other machines. Code for 8.0 also runs on 8.6 and 8.9, and PTX for 9.0 lets
 # later chips use the tensor copies.
@@ -16,12 +22,13 @@ everything=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON -DVOLFILT_BENCH
 portable_architectures=${CUDAARCHS:-75-real;80-real;90}
 
 declare -A debian_packages=(
-  [program]="g++ cmake ninja-build libcli11-dev libfftw3-dev libhwy-dev libisal-dev libpng-dev
-    libinsighttoolkit5-dev libtbb-dev zlib1g-dev"
+  [library]="g++ cmake ninja-build libfftw3-dev libhwy-dev libtbb-dev"
+  [program]="libcli11-dev libisal-dev libpng-dev libinsighttoolkit5-dev zlib1g-dev"
   [tests]="libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
+  [python]="python3-dev python3-venv"
   [archive]="patchelf xz-utils"
-  [lint]="clang-format clang-tidy-22 git python3-venv shellcheck"
+  [lint]="clang-format clang-tidy-22 git shellcheck"
   [ci]="ccache"
 )
 
@@ -34,12 +41,12 @@ fail() {
   exit 1
 }
 
-# Installs what is missing from the named groups of packages. A conda environment brings its own.
+# Installs what is missing for the library and these groups. A conda environment brings its own.
 install_packages_for() {
   if [[ -n ${CONDA_PREFIX:-} ]] || ! command -v apt-get >/dev/null; then return; fi
 
   local group package missing=()
-  for group; do
+  for group in library "$@"; do
     for package in ${debian_packages[$group]}; do
       if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
         missing+=("$package")
@@ -57,12 +64,25 @@ install_packages_for() {
     fail "could not install the packages. Without root, use environment.yml: see docs/install.md"
 }
 
+pip_install() {
+  if [[ ! -x $venv/bin/pip ]]; then python3 -m venv "$venv"; fi
+  "$venv/bin/pip" install --disable-pip-version-check "$@" </dev/null |
+    sed -un 's/^Installing collected packages:/volfilt: installing with pip:/p' >&2
+}
+
+# Installs in the venv what pyproject.toml lists to build and run the package, and these extras.
+install_python_requirements() {
+  pip_install tomli
+  local requirements
+  requirements=$("$venv/bin/python" "$root/scripts/list_requirements.py" "$@")
+  pip_install --requirement <(echo "$requirements")
+}
+
 # Runs CMake with these options. If that fails, the build keeps the settings that it had.
 configure() {
   local cache=$build/CMakeCache.txt saved=
   if [[ -f $cache ]]; then saved=$(<"$cache"); fi
-  if CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} \
-    CMAKE_PREFIX_PATH=${CONDA_PREFIX:+$CONDA_PREFIX:}${CMAKE_PREFIX_PATH:-} \
+  if CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} CMAKE_PREFIX_PATH=$prefix_path \
     cmake -S "$root" -B "$build" "$@" >/dev/null; then return; fi
 
   if [[ -n $saved ]]; then echo "$saved" >"$cache"; else rm -f "$cache"; fi
@@ -74,6 +94,14 @@ configure() {
 
 builds_cuda() {
   grep -q '\.cu"' "$build/compile_commands.json"
+}
+
+# Says what an archive or a wheel from this build lacks, and when it is under the GPL.
+say_limits_of() {
+  builds_cuda || say "the $1 is for the CPU only, because this build has no CUDA"
+  if grep -q '/src/cpu/fft\.cpp"' "$build/compile_commands.json"; then
+    say "the $1 holds FFTW, so it falls under the GPL: see docs/install.md"
+  fi
 }
 
 build_targets() {
