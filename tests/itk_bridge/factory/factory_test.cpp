@@ -118,7 +118,7 @@ TEST(PluginFiles, WorkFromAnotherPrefixAndSayWhatIsMissingThere) {
   EXPECT_THAT(incomplete.log(), HasSubstr("replaces nothing: libvolfilt_itk_factory"));
 
   for (const fs::path& file : fs::directory_iterator(prefix() / "lib")) {
-    if (file.filename().string().rfind("libvolfilt", 0) != 0) continue;
+    if (fs::is_directory(file)) continue;
     fs::copy(file, moved.path("lib") / file.filename(), fs::copy_options::copy_symlinks);
   }
   const Host complete(autoload(moved.path()) + "VOLFILT_ITK_LOG=2 VOLFILT_DEVICE=cpu");
