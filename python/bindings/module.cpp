@@ -41,6 +41,8 @@ std::string_view arithmetic_dtype(std::string_view input, std::string_view outpu
 
 NB_MODULE(_engine, module) {
   using namespace volfilt::python;
+  // A daemon thread that is filtering at exit still holds its objects, which is no leak.
+  nb::set_leak_warnings(false);
   module.attr("VERSION") = VOLFILT_VERSION;
   bind_errors(module);
   bind_array(module);

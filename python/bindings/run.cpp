@@ -6,9 +6,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-
 #include "array.h"
+#include "released_gil.h"
 #include "volfilt/recipes.h"
 #include "volfilt/run_on_stream.h"
 
@@ -34,37 +33,21 @@ struct Job {
   std::vector<Frame> frames;
 };
 
-/// A progress callback that lets Python's signal handlers run, and passes on what they raise.
-class SignalWatch {
- public:
-  bool operator()(double /*done*/) {
-    // Getting the GIL from a busy thread takes 5 ms.
-    if (Clock::now() < next_) return true;
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    next_ = Clock::now() + kInterval;
-    return true;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kInterval{100};
-
-  Clock::time_point next_ = Clock::now() + kInterval;
-};
-
 RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
                       std::int64_t gpu_memory) {
-  const RunOptions options{device ? parse_device(*device) : default_device(), threads, gpu_memory,
-                           SignalWatch()};
-  const nb::gil_scoped_release no_gil;
+  RunOptions options{device ? parse_device(*device) : default_device(), threads, gpu_memory, {}};
+  ReleasedGil released;
+  options.progress = [&released](double /*done*/) {
+    released.check_signals();
+    return true;
+  };
   return run_series(job.pipeline, job.frames, options);
 }
 
 void enqueue(const Job& job, std::uintptr_t stream) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give their stream as a number.
   auto* const handle = reinterpret_cast<CUstream_st*>(stream);
-  const nb::gil_scoped_release no_gil;
+  const ReleasedGil released;
   for (const auto& [input, output] : job.frames) run_on_stream(job.pipeline, input, output, handle);
 }
 

@@ -1,7 +1,9 @@
-"""The GIL and Ctrl-C. Each filter here would run for minutes if it were not stopped."""
+"""The GIL, Ctrl-C and exit. Each filter here would run for minutes if it were not stopped."""
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,3 +56,27 @@ def test_calls_from_many_threads(volume, device):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda sigma: volfilt.gaussian(volume, sigma), sigmas))
     assert_array_equal(results, [volfilt.gaussian(volume, sigma) for sigma in sigmas])
+
+
+EXIT_WHILE_FILTERING = """
+import collections, functools, itertools, threading, time, numpy, volfilt
+
+class SlowExit:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+
+# The thread runs no code of this module's, which would keep `slow` alive.
+array = numpy.ones((20, 20, 20))
+out = numpy.zeros_like(array)
+call = functools.partial(volfilt.bilateral, sigma=2, range_sigma=1, out=out, device="cpu")
+calls = map(call, itertools.repeat(array))
+threading.Thread(target=collections.deque, args=(calls, 0), daemon=True).start()
+while not out.any():
+    time.sleep(0.01)
+slow = SlowExit()
+"""
+
+
+def test_python_exits_quietly_while_a_daemon_thread_filters():
+    ended = subprocess.run([sys.executable, "-c", EXIT_WHILE_FILTERING], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
