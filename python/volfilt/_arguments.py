@@ -1,6 +1,7 @@
 """Checks of an argument's type, whose errors name the argument. The engine checks the values."""
 
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def _wrong_type(name: str, wanted: str, value: object) -> TypeError:
 
 
 def number(value: Any, name: str) -> float:
-    if not isinstance(value, (str, bytes, complex)):
+    if not isinstance(value, (str, bytes, complex, np.complexfloating)):
         try:
             return float(value)
         except TypeError:
@@ -30,6 +31,9 @@ def number(value: Any, name: str) -> float:
 def number_or_numbers(values: Any, name: str) -> float | tuple[float, ...]:
     if isinstance(values, (int, float, str, bytes)) or not np.iterable(values):
         return number(values, name)
+    # A dict would give its keys, a set has no order, and an iterator can be read only once.
+    if isinstance(values, (dict, set, frozenset, Iterator)):
+        raise _wrong_type(name, "a number or a sequence of numbers", values)
     return tuple([number(value, name) for value in values])
 
 

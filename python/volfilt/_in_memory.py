@@ -82,6 +82,7 @@ class Work:
         target = self._library.export(out, "out")
         if not target.lies_in(self._volume.layout, False) or target.overlaps(self._source):
             return False
+        self._library.will_overwrite(out)
         self._execute(target, (0, 0, 0))
         return True
 

@@ -42,6 +42,10 @@ class Library(ABC):
         """The stream that would get the library's next work. The host has none."""
         return None
 
+    def will_overwrite(self, array: Any) -> None:
+        """Tells the library of a write that it cannot see."""
+        return None
+
     def export(self, array: Any, name: str) -> _engine.Array:
         try:
             return self._export(array)
@@ -75,7 +79,9 @@ class NumPy(Library):
         if type(array) is not np.ndarray:
             if np.ma.isMaskedArray(array):
                 raise TypeError("a masked array's mask would be ignored; fill it, or use mask=")
-            array = np.asanyarray(array)
+            given, array = array, np.asanyarray(array)
+            if array.ndim == 0 and array.dtype.kind in "OSU":
+                raise TypeError(f"expected an array, not {type(given).__name__}")
         if array.dtype.isnative and array.flags.aligned:
             return array
         return array.astype(array.dtype.newbyteorder("="))
@@ -101,7 +107,10 @@ class CuPy(Library):
         return isinstance(array, self._cupy.ndarray) and array.device.id == self.gpu
 
     def adopt(self, array: Any) -> Any:
-        return array if self.owns(array) else self._cupy.asarray(on_host(array))
+        if not self.owns(array):
+            array = self._cupy.asarray(on_host(array))
+        # CuPy 14 exports a negative stride as a huge positive one.
+        return array.copy("K") if min(array.strides, default=0) < 0 else array
 
     def _export(self, array: Any) -> _engine.Array:
         # The work goes on CuPy's own stream, so there is nothing to wait for.
@@ -157,6 +166,10 @@ class Torch(Library):
         return (
             None if self.gpu is None else int(self._torch.cuda.current_stream(self.gpu).cuda_stream)
         )
+
+    def will_overwrite(self, array: Any) -> None:
+        # A backward pass that saved the old values must fail, and not use the new ones.
+        self._torch.autograd.graph.increment_version(array)
 
 
 NUMPY = NumPy()

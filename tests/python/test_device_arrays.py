@@ -85,6 +85,15 @@ def test_any_layout(library, volume, part, axes):
     assert_array_equal(library.download(result), volfilt.gaussian(host, sigma, device="cuda"))
 
 
+@pytest.mark.parametrize("flip", [np.s_[::-1], np.s_[:, ::-1], np.s_[..., ::-1]])
+def test_flipped_cupy_arrays(gpu, import_peer, volume, flip):
+    cupy = import_peer("cupy")
+    array, mask, out = (cupy.asarray(a)[flip] for a in (volume, volume > 0.2, volume))
+    volfilt.gaussian(array, (0.5, 1, 2), mask=mask, out=out)
+    expected = volfilt.gaussian(volume[flip], (0.5, 1, 2), mask=volume[flip] > 0.2, device="cuda")
+    assert_array_equal(out.get(), expected)
+
+
 def test_a_batch_and_out(library, rng):
     batch = rng.random((2, 3, 8, 9, 10), np.float32)
     array = library.upload(batch)
@@ -140,6 +149,21 @@ def test_a_tensor_on_the_host(import_peer, volume):
     assert_array_equal(volfilt.median(negated).numpy(), volfilt.median(-volume.T))
     with pytest.raises(ValueError, match="detach"):
         volfilt.mean(tensor.clone().requires_grad_())
+
+
+def test_autograd_learns_that_out_has_changed(import_peer, volume):
+    torch = import_peer("torch")
+    saved = torch.ones(volume.shape)
+    loss = (torch.ones(volume.shape, requires_grad=True) * saved).sum()
+    volfilt.mean(torch.from_numpy(volume), out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_a_tensor_as_the_mask_of_a_dask_array(import_peer, volume):
+    torch, da = import_peer("torch"), import_peer("dask.array")
+    lazy = volfilt.gaussian(da.from_array(volume, 8), 1, mask=torch.from_numpy(volume > 0.2))
+    assert_array_equal(lazy.compute(), volfilt.gaussian(volume, 1, mask=volume > 0.2))
 
 
 def test_dask_chunks_of_cupy_stay_on_the_device(gpu, import_peer, volume):
