@@ -4,14 +4,14 @@ import copy
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import Any, TypeGuard
+from typing import Any
 
 import dask.array as da
 from dask.array.overlap import ensure_minimum_chunksize, overlap
 
 from . import _arguments, _engine
 from ._in_memory import Work
-from ._libraries import NUMPY, NumPy, library_of, on_host
+from ._libraries import NUMPY, Library, NumPy, is_from, library_of, on_host
 from ._options import Options, host_settings, result_type
 from ._side_volumes import SideVolumes, StandIns
 from ._volume import Volume, volume_of
@@ -38,7 +38,8 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
 
     # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
     stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
-    result = array
+    # Selecting frames can leave chunks that hold nothing.
+    result = array.rechunk(tuple(tuple(filter(None, sizes)) for sizes in array.chunks))
     for stage in stages[:-1]:
         between = _engine.arithmetic_dtype(*(t.replace("bool", "uint8") for t in (source, dtype)))
         result = _filter_chunks(result, stage, volume, between, options)
@@ -70,7 +71,7 @@ def _filter_chunks(
     wraps = any(reach.wraps for _, reach in stage)
     halo = {axis: sum(r.halo[i] for _, r in stage) for i, axis in enumerate(volume.order)}
     chunks = {
-        axis: ensure_minimum_chunksize(max(min(depth, array.shape[axis]), 1), array.chunks[axis])
+        axis: ensure_minimum_chunksize(min(depth, array.shape[axis]), array.chunks[axis])
         for axis, depth in halo.items()
     }
     # The engine applies the boundary rule along an axis that is in one piece.
@@ -80,27 +81,34 @@ def _filter_chunks(
         return overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
 
     steps: list[Step] = []
-    masks = []
+    sides = []
     for step, _ in stage:
-        if _has_mask(step):
+        if isinstance(step, Gaussian) and step.mask is not None:
             spread = tuple(slice(None) if axis in halo else None for axis in range(array.ndim))
-            masks.append(with_halo(da.asarray(step.mask)[spread]))
-            steps.append(dataclasses.replace(step, mask=_COMES_WITH_THE_CHUNK))
+            sides.append(with_halo(_as_dask(step.mask)[spread]))
+            step = dataclasses.replace(step, mask=_COMES_WITH_THE_CHUNK)
         elif isinstance(step, Warp):
-            steps.append(dataclasses.replace(step, field=on_host(step.field)))
-        else:
-            steps.append(copy.deepcopy(step))  # The caller may change it before it runs.
+            # As one flat chunk, it is broadcast to every frame.
+            sides.append(_as_dask(step.field).rechunk(-1).ravel())
+            step = dataclasses.replace(step, field=_COMES_WITH_THE_CHUNK)
+        steps.append(copy.deepcopy(step))  # The caller may change it before it runs.
 
     array = array.rechunk(chunks)
     task = _ChunkFilter(steps, volume, array.chunks, halo, wraps, dtype, options)
     return da.map_blocks(
         task.run,
         with_halo(array),
-        *masks,
+        *sides,
         chunks=array.chunks,
         meta=array._meta.astype(dtype),
         token="volfilt",
     )
+
+
+def _as_dask(side: Any) -> Any:
+    if NUMPY.owns(side) or is_from("torch", "Tensor", side):
+        side = on_host(side).copy()  # Older versions of Dask would see later changes to it.
+    return da.asarray(side)
 
 
 @dataclasses.dataclass
@@ -115,7 +123,7 @@ class _ChunkFilter:
     dtype: str
     options: Options
 
-    def run(self, window: Any, *masks: Any, block_id: tuple[int, ...]) -> Any:
+    def run(self, window: Any, *sides: Any, block_id: tuple[int, ...]) -> Any:
         volume = self.volume
         library = library_of(window)
         if library is NUMPY:
@@ -124,20 +132,23 @@ class _ChunkFilter:
         shape = [sizes[i] for sizes, i in zip(self.chunks, block_id, strict=True)]
         begin = [self.halo[axis] if self.wraps or block_id[axis] else 0 for axis in volume.axes]
 
-        masks_of = iter(mask.reshape(window_shape) for mask in masks)
-        steps = [
-            dataclasses.replace(step, mask=next(masks_of)) if _has_mask(step) else step
-            for step in self.steps
-        ]
-
         with library.scope():
-            sides = SideVolumes(library, volume, window_shape)
-            made = [step._make(volume, sides) for step in steps]
+            arrived = _ChunkSides(library, volume, window_shape, sides)
+            made = [step._make(volume, arrived) for step in self.steps]
             window = library.adopt(window)
             source = library.export(window, "the array")
             work = Work(library, window, source, volume, made, self.options)
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
 
 
-def _has_mask(step: Step) -> TypeGuard[Gaussian]:
-    return isinstance(step, Gaussian) and step.mask is not None
+class _ChunkSides(SideVolumes):
+    """Hands out the masks and fields that came with a chunk, in the order of their steps."""
+
+    def __init__(
+        self, library: Library, volume: Volume, shape: tuple[int, ...], sides: Sequence[Any]
+    ) -> None:
+        super().__init__(library, volume, shape)
+        self._sides = iter(sides)
+
+    def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
+        return super()._export(next(self._sides).reshape(shape), name, shape)

@@ -69,4 +69,6 @@ def test_a_volume_larger_than_the_workers_survives_the_loss_of_one(folder, clien
     workers = set(client.run(os.getpid).values())
     assert survivor in workers
     assert victim not in workers
-    assert np.array_equal(target[...], volfilt.run(voxels, CHAIN, device="cpu"))
+    expected = volfilt.run(voxels, CHAIN, device="cpu")
+    for z in range(0, SHAPE[0], CHUNKS[0]):
+        assert np.array_equal(target[z : z + CHUNKS[0]], expected[z : z + CHUNKS[0]])

@@ -13,6 +13,7 @@ CHUNKINGS = {
     "single slices": (1, -1, -1),
     "thinner than the halo": (2, 3, 4),
     "uneven": ((1, 11, 1), (17, 1), (2, 2, 19)),
+    "some empty": ((0, 6, 0, 7), (18, 0), (23,)),
     "one chunk": -1,
 }
 each_chunking = pytest.mark.parametrize("chunks", CHUNKINGS.values(), ids=CHUNKINGS)
@@ -69,6 +70,21 @@ def test_a_series_in_a_mask(rng, device, boundary, lazy_mask):
     assert_array_equal(lazy.compute(), expected)
 
 
+def test_a_series_with_chunks_that_hold_no_frame(volume, device):
+    assert_same_in_chunks(volume, ((0, 6, 0, 7), 9, -1), [steps.Mean()], axes=(1, 2))
+
+
+@pytest.mark.parametrize("lazy_field", [False, True])
+def test_a_field_and_a_mask_are_taken_as_they_are_at_the_call(volume, rng, device, lazy_field):
+    field, mask = rng.uniform(-2, 2, (2, 13, 23)), rng.random((13, 23)) > 0.3
+    blur = steps.Gaussian(1, mask=mask)
+    expected = volfilt.run(volume, [steps.Warp(field), blur], axes=(0, 2))
+    warp = steps.Warp(da.from_array(field.copy(), 5) if lazy_field else field)
+    lazy = volfilt.run(da.from_array(volume, (-1, 4, -1)), [warp, blur], axes=(0, 2))
+    field[...] = mask[...] = 0
+    assert_array_equal(lazy.compute(), expected)
+
+
 def test_nothing_runs_before_it_is_asked_for():
     def unreadable(block):
         raise OSError
@@ -76,6 +92,8 @@ def test_nothing_runs_before_it_is_asked_for():
     terabytes = da.empty((10_000,) * 3, dtype=np.uint16, chunks=2000)
     lazy = volfilt.median(terabytes.map_blocks(unreadable, meta=terabytes._meta))
     assert (lazy.shape, lazy.dtype) == (terabytes.shape, np.uint16)
+    field = da.empty((3, 4, 5, 6))
+    assert volfilt.warp(field[0], field.map_blocks(unreadable, meta=field._meta)).shape == (4, 5, 6)
     with pytest.raises(ValueError, match="sigma"):
         volfilt.gaussian(terabytes, -1)
 
