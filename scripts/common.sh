@@ -106,5 +106,5 @@ say_limits_of() {
 
 build_targets() {
   cmake --build "$build" --parallel "$jobs" --target "$@" </dev/null |
-    sed -u '/^ninja: no work to do/d' >&2
+    sed -u '/^ninja: no work to do/d; /Re-checking globbed directories/d' >&2
 }
