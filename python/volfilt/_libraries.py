@@ -1,5 +1,6 @@
 """What differs between NumPy, CuPy and PyTorch. The last two are never imported here."""
 
+import functools
 import math
 import sys
 from abc import ABC, abstractmethod
@@ -11,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine
+
+_NO_SCOPE = nullcontext()
 
 
 class Library(ABC):
@@ -36,7 +39,7 @@ class Library(ABC):
 
     def scope(self) -> Any:
         """A context in which the device is the current one."""
-        return nullcontext()
+        return _NO_SCOPE
 
     def stream(self) -> int | None:
         """The stream that would get the library's next work. The host has none."""
@@ -129,6 +132,7 @@ class CuPy(Library):
 class Torch(Library):
     def __init__(self, device: Any) -> None:
         self._torch = sys.modules["torch"]
+        self._to_dlpack = self._torch.utils.dlpack.to_dlpack
         self._device = device
         if device.type == "cuda":
             self.gpu = device.index
@@ -146,10 +150,10 @@ class Torch(Library):
         if array.requires_grad and self._torch.is_grad_enabled():
             raise ValueError("gradients do not pass through these filters; use tensor.detach()")
         # DLPack does not carry a negation that PyTorch has put off.
-        return array.resolve_neg()
+        return array.resolve_neg() if array.is_neg() else array
 
     def _export(self, array: Any) -> _engine.Array:
-        return _engine.Array(self._torch.utils.dlpack.to_dlpack(array))
+        return _engine.Array(self._to_dlpack(array))
 
     def _empty(self, shape: Sequence[int], dtype: str) -> Any:
         if self.gpu is None:
@@ -160,12 +164,13 @@ class Torch(Library):
         return array.permute(axes)
 
     def scope(self) -> Any:
-        return super().scope() if self.gpu is None else self._torch.cuda.device(self.gpu)
+        if self.gpu is None or self.gpu == self._torch._C._cuda_getDevice():
+            return super().scope()
+        return self._torch.cuda.device(self.gpu)
 
     def stream(self) -> int | None:
-        return (
-            None if self.gpu is None else int(self._torch.cuda.current_stream(self.gpu).cuda_stream)
-        )
+        # Here and in `scope`, the public functions would add a fifth to the cost of a call.
+        return None if self.gpu is None else int(self._torch._C._cuda_getCurrentRawStream(self.gpu))
 
     def will_overwrite(self, array: Any) -> None:
         # A backward pass that saved the old values must fail, and not use the new ones.
@@ -180,11 +185,14 @@ def is_from(module: str, name: str, array: object) -> bool:
     return isinstance(array, getattr(sys.modules.get(module), name, ()))
 
 
+_torch_on = functools.cache(Torch)
+
+
 def library_of(array: Any) -> Library:
+    if is_from("torch", "Tensor", array):
+        return _torch_on(array.device)
     if is_from("cupy", "ndarray", array):
         return CuPy(array.device)
-    if is_from("torch", "Tensor", array):
-        return Torch(array.device)
     return NUMPY
 
 
