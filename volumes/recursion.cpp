@@ -65,11 +65,15 @@ Recursion<T> gaussian_recursion(const RecursiveGaussian& op) {
 
   const double scale = op.gain / response(gains, poles, op.order);
   const bool odd = op.order == 1;
+  double one_side = 0;
   for (std::size_t i = 0; i < poles.size(); ++i) {
-    recursion.gain[i] = rounded<T>(gains[i] * scale);
-    recursion.backward_gain[i] = rounded<T>(gains[i] * (odd ? -scale : scale));
+    const Number gain = gains[i] * poles[i] * scale;
+    recursion.gain[i] = rounded<T>(gain);
+    recursion.backward_gain[i] = rounded<T>(odd ? -gain : gain);
+    one_side += (gain / (1.0 - poles[i])).real();
   }
-  recursion.centre = odd ? 0 : static_cast<T>((gains[0] + gains[1]).real() * scale);
+  // From the response's area, because the gains all but cancel where sigma is small.
+  recursion.centre = odd ? 0 : static_cast<T>((op.order == 0 ? op.gain : 0) - 2 * one_side);
   return recursion;
 }
 

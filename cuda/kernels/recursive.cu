@@ -163,13 +163,13 @@ __global__ void __launch_bounds__(kThreads)
     T sums[kChunk];
 #pragma unroll
     for (int i = kChunk - 1; i >= 0; --i) {
+      sums[i] = recursion.output(recursion.backward_gain, backward, recursion.centre * values[i]);
       recursion.take(backward, values[i]);
-      sums[i] = recursion.output(recursion.backward_gain, backward, -recursion.centre * values[i]);
     }
 #pragma unroll
     for (int i = 0; i < kChunk; ++i) {
-      recursion.take(forward, values[i]);
       sums[i] = recursion.output(recursion.gain, forward, sums[i]);
+      recursion.take(forward, values[i]);
     }
     access.store(chunk * kChunk, sums);
   }

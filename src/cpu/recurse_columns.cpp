@@ -62,7 +62,7 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
   constexpr std::int64_t lanes = hn::MaxLanes(d);
   // Each step waits for the last. A second vector fills the wait, and a third has no registers.
   constexpr int vectors = std::min<int>(2, kStripWidth<T> / lanes);
-  const auto minus_centre = hn::Set(d, -recursion.centre);
+  const auto centre = hn::Set(d, recursion.centre);
 
   for (std::int64_t x = 0; x < kStripWidth<T>; x += vectors * lanes) {
     const Matrix<T> rows{strip.rows[0] + x, strip.rows.pitch};
@@ -76,9 +76,9 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
       prefetch(strip.next_input[n], 1);
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
         const auto value = hn::Load(d, rows[n] + v * lanes);
-        states[v].take(recursion, value);
-        hn::Store(states[v].output(recursion.gain, hn::Mul(minus_centre, value)), d,
+        hn::Store(states[v].output(recursion.gain, hn::Mul(centre, value)), d,
                   halves[n] + v * lanes);
+        states[v].take(recursion, value);
       }
     }
 
@@ -93,9 +93,10 @@ void recurse(const detail::Recursion<T> recursion, const Strip<T> strip) {
     for (std::int64_t n = strip.last - 1; n >= strip.first; --n) {
       prefetch(strip.output[strip.last - 1 - n], 1);
       VOLFILT_UNROLL for (int v = 0; v < vectors; ++v) {
-        states[v].take(recursion, hn::Load(d, rows[n] + v * lanes));
+        const auto value = hn::Load(d, rows[n] + v * lanes);
         hn::Store(states[v].output(recursion.backward_gain, hn::Load(d, halves[n] + v * lanes)), d,
                   rows[n] + v * lanes);
+        states[v].take(recursion, value);
       }
     }
   }

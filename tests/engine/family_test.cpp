@@ -112,7 +112,7 @@ TEST_P(Family, DerivativesAreRight) {
     expect_right_everywhere(GradientMagnitude{{1, 0.4, 2}, boundary});
   expect_right({GradientMagnitude{}}, {131, 35, 3});
   for (int axis = 0; axis < 3; ++axis) {
-    for (const double sigma : {0.4, 1.0, 6.0}) {
+    for (const double sigma : {0.07, 0.1, 0.2, 0.3, 0.4, 1.0, 6.0}) {
       expect_right({RecursiveGaussian{axis, sigma, 1, 2}}, {37, 35, 5});
       expect_right({RecursiveGaussian{axis, sigma, 2, 2}}, {37, 35, 5});
     }

@@ -7,10 +7,12 @@
 // Deriche's Gaussian as two complex one-pole recurrences, for host and device. ITK's fourth-order
 // form of the same filter is unusable in float32 above a sigma of about 16.
 //
-// Its response is h(n) = Re sum of gain * pole^|n|. With `forward` the state that has taken in
-// samples up to n, and `backward` the one that has taken in those from the far end down to n:
+// Its response is h(n) = Re sum of gain * pole^(|n| - 1), and h(0) = centre. With `forward` the
+// state that has taken in the samples before n, and `backward` the one that has those after it:
 //
-//     out[n] = output(gain, forward) + output(backward_gain, backward) - centre * in[n]
+//     out[n] = centre * in[n] + output(gain, forward) + output(backward_gain, backward)
+//
+// A state that also held in[n] would drown the other samples where sigma is small.
 namespace volfilt::detail {
 
 template <class T>
@@ -28,7 +30,7 @@ struct Recursion {
   State gain;
   State backward_gain;  ///< `gain`, or its negative for a first derivative, which is odd.
   State steady;         ///< The state after endless samples of 1.
-  T centre;             ///< h(0), which both directions count.
+  T centre;
 
   /// The state after endless samples of `value`, which is what a clamped face gives.
   constexpr State start(T value) const {
