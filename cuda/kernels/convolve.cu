@@ -36,8 +36,8 @@ constexpr std::array kMarchingKernels = {
     &try_marching<float, 3, 128, 32, 4, 2, 2>,  //
     &try_marching<float, 4, 128, 32, 4, 2, 2>,  //
     &try_marching<float, 5, 64, 32, 4, 2, 3>,   //
-    &try_marching<float, 6, 64, 32, 4, 2, 2>,   //
-    &try_marching<float, 7, 64, 32, 2, 2, 2>,   //
+    &try_marching<float, 6, 64, 32, 4, 2, 3>,   //
+    &try_marching<float, 7, 64, 32, 4, 2, 2>,   //
     &try_marching<float, 8, 64, 32, 4, 2, 2>,   //
     &try_marching<float, 9, 64, 32, 4, 2, 2>,   //
     &try_marching<double, 3, 64, 32, 4, 2, 2>,

@@ -19,15 +19,21 @@ struct Tuning : PatchTuning<In, Size / 2, Width, Height, Rest...> {
   static constexpr int kMostPlanes =
       std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
+  /// Weights go through shared memory if a cube of them would fill the 2 KiB constant cache.
+  static constexpr bool kSharesWeights = Size * kPlaneWeights * sizeof(Value) >= 2 << 10;
+
   /// Besides the stream, a tile of partial sums for each plane but the last.
-  static constexpr int shared_bytes(int planes) {
+  static constexpr int weights_offset(int planes) {
     return Tuning::Stream::kSharedBytes + (planes - 1) * Width * Height * sizeof(Value);
+  }
+  static constexpr int shared_bytes(int planes) {
+    return weights_offset(planes) + (kSharesWeights ? planes * kPlaneWeights * sizeof(Value) : 0);
   }
 };
 
 template <class Shape>
 struct alignas(16) Weights {
-  typename Shape::Value plane[Shape::kMostPlanes][Shape::kPlaneWeights];
+  typename Shape::Value values[Shape::kMostPlanes * Shape::kPlaneWeights];
   int planes;
 };
 
@@ -45,16 +51,31 @@ struct Patch {
     }
     return *this;
   }
+};
 
-  __device__ void load(const T* from, int pitch) {
+/// A thread's patches in shared memory.
+template <class Shape, class T = typename Shape::Value>
+class Places {
+ public:
+  __device__ Patch<Shape> load(int place) const {
+    Patch<Shape> patch;
 #pragma unroll
-    for (int y = 0; y < kRows; ++y) load_vector(from + y * pitch, value[y]);
+    for (int y = 0; y < Shape::kRowsPerThread; ++y) load_vector(row(place, y), patch.value[y]);
+    return patch;
   }
 
-  __device__ void store(T* to, int pitch) const {
+  __device__ void store(int place, const Patch<Shape>& patch) const {
 #pragma unroll
-    for (int y = 0; y < kRows; ++y) store_vector(value[y], to + y * pitch);
+    for (int y = 0; y < Shape::kRowsPerThread; ++y) store_vector(patch.value[y], row(place, y));
   }
+
+ private:
+  __device__ T* row(int place, int y) const {
+    return first_ + (place * Shape::kRowsPerThread + y) * Shape::kThreads * kVector<T>;
+  }
+
+  T* first_ =
+      shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T) + threadIdx.x * kVector<T>;
 };
 
 /// The voxels of one slice that a thread's outputs read.
@@ -77,6 +98,9 @@ struct Neighbourhood {
 
   /// Each plane is summed from zero, which keeps the rounding error of a large kernel small.
   __device__ Patch<Shape> correlate(const T* plane) const {
+    T weights[Shape::kPlaneWeights];
+#pragma unroll
+    for (int i = 0; i < Shape::kPlaneWeights; i += kVector<T>) load_vector(plane + i, weights + i);
     Patch<Shape> sums;
 #pragma unroll
     for (int tap = 0; tap < Shape::kSize * Shape::kSize; ++tap) {
@@ -88,7 +112,7 @@ struct Neighbourhood {
         for (int x = 0; x < kVector<T>; ++x) {
           const T voxel = value[y + dy][x + dx];
           T& sum = sums.value[y][x];
-          sum = tap == 0 ? plane[tap] * voxel : fma(plane[tap], voxel, sum);
+          sum = tap == 0 ? weights[tap] * voxel : fma(weights[tap], voxel, sum);
         }
       }
     }
@@ -96,23 +120,34 @@ struct Neighbourhood {
   }
 };
 
-/// Adds a slice to the outputs that are under way, and yields the one that it completes.
+/// Adds a slice to the outputs that are under way, with the planes from `first` to `last`, and
+/// yields the sums of that one.
 ///
 /// Plane p of the slice belongs to the output p slices back. Place p holds the output that has had
 /// planes 0 to p. No other thread touches a thread's places, so they need no barrier.
 template <class Shape, class T>
-__device__ Patch<Shape> add_slice(const Neighbourhood<Shape>& slice, const Weights<Shape>& weights,
-                                  T* place) {
-  constexpr int kPitch = Shape::kThreads * kVector<T>;
-  Patch<Shape> earlier = {};
+__device__ Patch<Shape> add_slice(const Neighbourhood<Shape>& slice, const T* weights, int first,
+                                  int last, const Places<Shape>& places) {
+  Patch<Shape> earlier = first > 0 ? places.load(first - 1) : Patch<Shape>{};
 #pragma unroll 1
-  for (int plane = 0;; ++plane, place += Shape::kWidth * Shape::kHeight) {
-    Patch<Shape> sums = slice.correlate(weights.plane[plane]);
+  for (int plane = first;; ++plane) {
+    Patch<Shape> sums = slice.correlate(weights + plane * Shape::kPlaneWeights);
     sums += earlier;
-    if (plane + 1 == weights.planes) return sums;
-    earlier.load(place, kPitch);
-    sums.store(place, kPitch);
+    if (plane == last) return sums;
+    earlier = places.load(plane);
+    places.store(plane, sums);
   }
+}
+
+/// Where the block reads the weights, once it has passed a barrier.
+template <class Shape, class T = typename Shape::Value>
+__device__ const T* stage_weights(const Weights<Shape>& weights) {
+  if (!Shape::kSharesWeights) return weights.values;
+  T* const shared = shared_memory<T>() + Shape::weights_offset(weights.planes) / sizeof(T);
+  for (int i = threadIdx.x; i < weights.planes * Shape::kPlaneWeights; i += Shape::kThreads) {
+    shared[i] = weights.values[i];
+  }
+  return shared;
 }
 
 template <class Shape, class T = typename Shape::Value>
@@ -122,19 +157,27 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
   if (!Shape::Input::kCompiled) return;
   const int planes = weights.planes;
   const int3 corner = tiling.corner();
-  const int slices = min(tiling.tile.z, target.size.z - corner.z) + planes - 1;
+  const int outputs = min(tiling.tile.z, target.size.z - corner.z);
+  const int slices = outputs + planes - 1;
   typename Shape::Stream stream(source, target, corner, -detail::reach_before(planes), slices);
+  const T* const staged = stage_weights(weights);
 
   const int x = static_cast<int>(threadIdx.x % Shape::kThreadsAcross) * kVector<T>;
   const int y = static_cast<int>(threadIdx.x / Shape::kThreadsAcross) * Shape::kRowsPerThread;
   PatchWriter<T, Shape::kRowsPerThread> writer(target, {corner.x + x, corner.y + y, corner.z});
-  T* const places =
-      shared_memory<T>() + Shape::Stream::kSharedBytes / sizeof(T) + threadIdx.x * kVector<T>;
+  const Places<Shape> places;
 
   for (int slice = 0; slice < slices; ++slice) {
     const Neighbourhood<Shape> neighbourhood(stream.next() + y * Shape::Stream::kPitch + x);
-    const Patch<Shape> finished = add_slice(neighbourhood, weights, places);
-    if (slice >= planes - 1) writer.write_slice(finished.value);
+    // At the two ends of the march, some planes belong to the outputs of other blocks.
+    const int first = max(slice - outputs + 1, 0);
+    const int last = min(slice, planes - 1);
+    const Patch<Shape> sums = add_slice(neighbourhood, staged, first, last, places);
+    if (last == planes - 1) {
+      writer.write_slice(sums.value);
+    } else {
+      places.store(last, sums);
+    }
   }
 }
 
@@ -145,14 +188,20 @@ void launch(const Queue& queue, const Convolve& op, const ConstView& input, cons
   const std::vector<T> flipped = detail::correlation_weights<T>(op.kernel.weights);
   Weights<Shape> weights{{}, static_cast<int>(op.kernel.size.z)};
   for (int plane = 0; plane < weights.planes; ++plane) {
-    std::copy_n(&flipped[plane * kArea], kArea, weights.plane[plane]);
+    std::copy_n(&flipped[plane * kArea], kArea, weights.values + plane * Shape::kPlaneWeights);
   }
 
   const Target<T> target = target_of<T>(output, input);
   const Launcher launcher(queue, dense_marching<Shape>, Shape::kThreads,
                           Shape::shared_bytes(weights.planes));
-  const Tiling tiling =
-      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, weights.planes);
+  constexpr int kStartUpSlices = 2;
+  Tiling tiling =
+      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kStartUpSlices);
+  // Where arithmetic is the limit, a short march costs no more, and many share out more evenly.
+  constexpr int kShortMarch = 64;
+  if (kArea * weights.planes >= 5 * 5 * 5 && tiling.tile.z > kShortMarch) {
+    tiling = Tiling(target.size, {Shape::kWidth, Shape::kHeight, kShortMarch});
+  }
   launcher(tiling.blocks(),
            Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::Stream::kRows}),
            target, tiling, weights);
