@@ -1,15 +1,18 @@
 #pragma once
 
+#include "block/outside_cells.cuh"
+#include "block/row_loader.cuh"
 #include "block/tensor_copy.cuh"
 #include "block/thread_loader.cuh"
 
 namespace volfilt::gpu {
 
 /// A block's tile of `Width` by `Height` outputs, with an apron of at least `Radius` all round.
-template <class T, int Threads, int Width, int Height, int Radius, int Stages>
+template <class T, int Threads, int Width, int Height, int Radius, int Stages, bool Early = false>
 struct StreamShape {
   static constexpr int kThreads = Threads;
   static constexpr int kStages = Stages;
+  static constexpr bool kReleasesEarly = Early;
   static constexpr int kRadius = Radius;
   static constexpr int kApron = round_up(Radius, kVector<T>);  ///< Along x.
   static constexpr int kColumns = Width + 2 * kApron;
@@ -36,23 +39,35 @@ struct StreamShape {
 /// The constructor takes the block's first output, and the slices to stream as a range of z from
 /// there. `next()` yields a tile that is valid until the next call. It is a barrier, which is what
 /// lets the tile before be refilled. The stream takes the first `kSharedBytes` of shared memory.
+///
+/// With `kReleasesEarly`, a thread calls `release()` once it is done with a tile. `next()` then
+/// waits only until all have done that, so warps need not keep in step. Hopper alone can do so.
 template <class Input, class Shape>
 class SliceStream;
 
 template <class T, class Shape>
 class SliceStream<Source<T>, Shape> : public Shape {
  public:
+  using Singles = RowLoader<T, Shape::kThreads, Shape::kColumns, Shape::kRows, Shape::kPitch>;
   static constexpr int kSharedBytes =
-      Shape::kTileBytes + round_up<int>(Shape::kRows * sizeof(std::int64_t), 16);
+      Shape::kTileBytes + Shape::kRows * sizeof(std::int64_t) + Singles::kLanes * sizeof(int);
+  static_assert(kSharedBytes % 16 == 0 && !Shape::kReleasesEarly);
 
   __device__ SliceStream(const Source<T>& source, const Target<T>& target, int3 corner, int first,
                          int slices)
-      : loader_(source, Shape::start(target, corner).x, Shape::kColumns,
+      : source_(source),
+        loader_(source, Shape::start(target, corner).x, Shape::kColumns,
                 Shape::needed(target, corner).x, Shape::kPitch),
         next_z_(target.origin.z + corner.z + first),
         end_z_(next_z_ + slices) {
+    const int2 start = Shape::start(target, corner);
     for (int row = threadIdx.x; row < Shape::kRows; row += Shape::kThreads) {
-      row_offsets()[row] = row_offset(source, Shape::start(target, corner).y + row);
+      row_offsets()[row] = row_offset(source, start.y + row);
+    }
+    // A column that feeds no output is cleared, which costs less than to read it.
+    for (int column = threadIdx.x; column < Singles::kLanes; column += Shape::kThreads) {
+      columns()[column] =
+          column < Shape::needed(target, corner).x ? source.column(start.x + column) : -1;
     }
     __syncthreads();
 #pragma unroll 1
@@ -76,16 +91,23 @@ class SliceStream<Source<T>, Shape> : public Shape {
     return reinterpret_cast<std::int64_t*>(tile(Shape::kStages));
   }
 
+  __device__ static int* columns() {
+    return reinterpret_cast<int*>(row_offsets() + Shape::kRows);
+  }
+
   __device__ void request_slice() {
-    if (next_z_ < end_z_) {
+    if (next_z_ >= end_z_) {
+      commit_copies();  // An empty group keeps the count that `next` waits on.
+    } else if (loader_.has_vectors()) {
       loader_.template load<kVectorsPerThread>(tile(stage_), next_z_++, Shape::kRows,
                                                [](int row) { return row_offsets()[row]; });
     } else {
-      commit_copies();  // An empty group keeps the count that `next` waits on.
+      Singles::load(source_, next_z_++, columns(), row_offsets(), tile(stage_));
     }
     stage_ = stage_ + 1 == Shape::kStages ? 0 : stage_ + 1;
   }
 
+  const Source<T>& source_;
   ThreadLoader<T, Shape::kThreads> loader_;
   int next_z_;
   int end_z_;
@@ -96,17 +118,19 @@ class SliceStream<Source<T>, Shape> : public Shape {
 /// rule but the wrap.
 template <class T, class Shape>
 class SliceStream<MappedSource<T>, Shape> : public Shape {
+  /// In bytes from the start of a tile.
   struct alignas(4) Patch {
     std::uint16_t to;
     std::uint16_t from;
   };
+  static_assert(Shape::kTileValues * sizeof(T) <= 1 << 16);
+  static constexpr int kPatchStep = Shape::kThreads * sizeof(Patch);
   static constexpr int kMostPatches =
       most_outside_cells(Shape::kThreads, {Shape::kColumns, Shape::kRows},
                          {Shape::kApron + Shape::kRadius, 2 * Shape::kRadius});
 
  public:
-  static constexpr int kSharedBytes =
-      Shape::kTileBytes + kMostPatches * Shape::kThreads * sizeof(Patch);
+  static constexpr int kSharedBytes = Shape::kTileBytes + kMostPatches * kPatchStep;
 
   __device__ SliceStream(const MappedSource<T>& source, const Target<T>& target, int3 corner,
                          int first, int slices)
@@ -117,17 +141,28 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
     for (int stage = 0; stage + 1 < Shape::kStages; ++stage) request_slice(stage);
     for_each_outside_cell<Shape::kThreads>(
         source, start_, Shape::needed(target, corner), [&](int column, int row, int x, int y) {
-          patch(patches_++) = {place(column, row), place(x - start_.x, y - start_.y)};
+          last_patch_ += kPatchStep;
+          patch(last_patch_) = {place(column, row), place(x - start_.x, y - start_.y)};
         });
+    if (Shape::kReleasesEarly && threadIdx.x == 0) gate().expect(Shape::kThreads);
+    has_patches_ = __syncthreads_or(last_patch_ >= 0) != 0;
+    if constexpr (Shape::kReleasesEarly) release();
+  }
+
+  __device__ void release() {
+    complete_next_tile();
+    gate().arrive();
   }
 
   __device__ const T* next() {
-    T* const arrived = tile(stage_);
-    if (next_z_ < end_z_ + Shape::kStages - 1) {
-      copies_.await(stage_, parity_);
-      if (patches_ > 0) apply_patches(arrived);
+    if constexpr (Shape::kReleasesEarly) {
+      gate().wait(gate_parity_);
+      gate_parity_ ^= 1;
+    } else {
+      complete_next_tile();
+      __syncthreads();
     }
-    __syncthreads();
+    T* const arrived = tile(stage_);
     request_slice(stage_ == 0 ? Shape::kStages - 1 : stage_ - 1);
     if (++stage_ == Shape::kStages) {
       stage_ = 0;
@@ -138,24 +173,33 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
 
  private:
   __device__ static T* tile(int stage) { return shared_memory<T>() + stage * Shape::kTileValues; }
-  __device__ static Patch& patch(int i) {
-    return reinterpret_cast<Patch*>(tile(Shape::kStages))[i * Shape::kThreads + threadIdx.x];
+  __device__ static SplitBarrier gate() { return SplitBarrier(Shape::kStages); }
+
+  template <class Item>
+  __device__ static Item& at_byte(T* start, int offset) {
+    return *reinterpret_cast<Item*>(reinterpret_cast<char*>(start) + offset);
+  }
+  __device__ static Patch& patch(int offset) {
+    return at_byte<Patch>(tile(Shape::kStages), offset);
   }
   __device__ static std::uint16_t place(int column, int row) {
-    return static_cast<std::uint16_t>(row * Shape::kPitch + column);
+    return static_cast<std::uint16_t>((row * Shape::kPitch + column) * sizeof(T));
   }
 
-  __device__ void apply_patches(T* cells) const {
+  /// Waits for its copy, and fills this thread's share of its outside cells.
+  __device__ void complete_next_tile() const {
+    if (next_z_ >= end_z_ + Shape::kStages - 1) return;
+    copies_.await(stage_, parity_);
 #pragma unroll 1
-    for (int i = 0; i < patches_; ++i) {
-      const Patch cell = patch(i);
-      cells[cell.to] = cells[cell.from];
+    for (int offset = last_patch_; offset >= 0; offset -= kPatchStep) {
+      const Patch cell = patch(offset);
+      at_byte<T>(tile(stage_), cell.to) = at_byte<T>(tile(stage_), cell.from);
     }
-    copies_.publish_writes();
   }
 
   __device__ void request_slice(int stage) {
-    if (threadIdx.x == 0 && next_z_ < end_z_) {
+    if (copies_.is_starter() && next_z_ < end_z_) {
+      if (has_patches_) copies_.publish_writes();
       copies_.start(stage, source_.map, {start_.x, start_.y, source_.slice(next_z_)}, tile(stage),
                     Shape::kPitch * Shape::kRows * sizeof(T));
     }
@@ -167,9 +211,11 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
   int2 start_;
   int next_z_;
   int end_z_;
-  int patches_ = 0;
+  int last_patch_ = static_cast<int>(threadIdx.x * sizeof(Patch)) - kPatchStep;  // Of this thread.
+  bool has_patches_ = false;                                                     // Of any thread.
   int stage_ = 0;
   int parity_ = 0;
+  int gate_parity_ = 0;
 };
 
 /// Whether a `SliceStream` can take these views as a `MappedSource`.

@@ -49,109 +49,77 @@ void visit_source(bool mapped, Visitor&& visitor) {
   }
 }
 
-/// The barriers on which copies arrive, one for each buffer that can be in flight.
+/// A barrier in shared memory, at which to arrive and to wait are separate steps. Its phases are
+/// told apart by their parity: 0 for the first, 1 for the second, and so on by turns.
+class SplitBarrier {
+ public:
+  __device__ explicit SplitBarrier(int place)
+      : address_(shared_address(shared_barriers() + place)) {}
+
+  __device__ unsigned address() const { return address_; }
+
+  /// For one thread to call, before a `__syncthreads()`.
+  __device__ void expect([[maybe_unused]] int arrivals) const {
+    VOLFILT_ON_HOPPER(
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_), "r"(arrivals)
+                     : "memory"));
+  }
+
+  __device__ void arrive() const {
+    VOLFILT_ON_HOPPER(asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_)
+                                   : "memory"));
+  }
+
+  __device__ void wait([[maybe_unused]] int parity) const {
+    VOLFILT_ON_HOPPER(
+        asm volatile("{ .reg .pred arrived;"
+                     "  again: mbarrier.try_wait.parity.shared::cta.b64 arrived, [%0], %1;"
+                     "  @!arrived bra again; }" ::"r"(address_),
+                     "r"(parity)
+                     : "memory"));
+  }
+
+ private:
+  unsigned address_;
+};
+
+/// Copies into `Count` buffers, which arrive on the first `Count` barriers.
 template <int Count>
 class TensorCopies {
  public:
   /// Every thread of the block must call this.
   __device__ TensorCopies() {
-    static_assert(Count * sizeof(std::uint64_t) <= kReservedSharedBytes);
+    static_assert((Count + 1) * sizeof(std::uint64_t) <= kReservedSharedBytes);
     if (threadIdx.x < Count) {
-      VOLFILT_ON_HOPPER(
-          asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier(threadIdx.x))
-                       : "memory"));
+      SplitBarrier(threadIdx.x).expect(1);
       publish_writes();
     }
     __syncthreads();
   }
 
-  /// Starts to fill `tile`, of `bytes` bytes, from `corner` on. Only the first thread acts.
+  /// The last thread starts the copies, because a tile's rows run out before they reach its warp.
+  __device__ static bool is_starter() { return threadIdx.x == blockDim.x - 1; }
+
+  /// Starts to fill `tile`, of `bytes` bytes, from `corner` on. For the starter alone.
   __device__ void start([[maybe_unused]] int buffer, [[maybe_unused]] const CUtensorMap& map,
                         [[maybe_unused]] int3 corner, [[maybe_unused]] void* tile,
                         [[maybe_unused]] int bytes) const {
-    if (threadIdx.x != 0) return;
     VOLFILT_ON_HOPPER(
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
                      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     "    [%2], [%3, {%4, %5, %6}], [%0];" ::"r"(barrier(buffer)),
+                     "    [%2], [%3, {%4, %5, %6}], [%0];" ::"r"(SplitBarrier(buffer).address()),
                      "r"(bytes), "r"(shared_address(tile)), "l"(&map), "r"(corner.x), "r"(corner.y),
                      "r"(corner.z)
                      : "memory"));
   }
 
-  /// Waits for a buffer's copy. `parity` is 0 for its first, 1 for its second, and so on by turns.
-  __device__ void await([[maybe_unused]] int buffer, [[maybe_unused]] int parity) const {
-    VOLFILT_ON_HOPPER(
-        asm volatile("{ .reg .pred arrived;"
-                     "  again: mbarrier.try_wait.parity.shared::cta.b64 arrived, [%0], %1;"
-                     "  @!arrived bra again; }" ::"r"(barrier(buffer)),
-                     "r"(parity)
-                     : "memory"));
-  }
+  __device__ void await(int buffer, int parity) const { SplitBarrier(buffer).wait(parity); }
 
-  /// Orders this thread's writes to shared memory before the engine's later ones.
+  /// Orders the writes to shared memory that this thread has made, or has met at a barrier, before
+  /// the engine's later ones.
   __device__ static void publish_writes() {
     VOLFILT_ON_HOPPER(asm volatile("fence.proxy.async.shared::cta;" ::: "memory"));
   }
-
- private:
-  __device__ static unsigned barrier(int buffer) {
-    return shared_address(shared_barriers() + buffer);
-  }
 };
-
-/// The part of a tile's rows, or of its columns, that lies outside the volume.
-struct Overhang {
-  int before;  ///< How many come before the volume.
-  int inside;
-  int count;
-
-  /// For `length` coordinates from `start` on, along an axis of `size` voxels.
-  __device__ Overhang(int start, int length, int size)
-      : before(min(max(-start, 0), length)),
-        inside(max(min(start + length, size) - max(start, 0), 0)),
-        count(length - inside) {}
-
-  /// The place in the tile of the `i`th.
-  __device__ int operator[](int i) const { return i < before ? i : i + inside; }
-};
-
-/// Shares among the block the cells of a tile that the engine left as zeros, and that the boundary
-/// rule fills. Calls `visit(column, row, x, y)`, where x and y are the source's voxel for the cell.
-template <int Threads, class T, class Visitor>
-__device__ void for_each_outside_cell(const Source<T>& source, int2 corner, int2 size,
-                                      Visitor visit) {
-  if (source.boundary == Boundary::Zero) return;
-  const auto share = [&](int columns, auto column_at, int rows, auto row_at) {
-    if (columns == 0 || rows == 0) return;
-    const int across = min(columns, Threads);
-    const int down = Threads / across;
-    const int first_row = static_cast<int>(threadIdx.x) / across;
-    if (first_row >= down) return;
-#pragma unroll 1
-    for (int i = static_cast<int>(threadIdx.x) % across; i < columns; i += across) {
-      const int x = source.column(corner.x + column_at(i));
-#pragma unroll 1
-      for (int j = first_row; j < rows; j += down) {
-        visit(column_at(i), row_at(j), x, source.row(corner.y + row_at(j)));
-      }
-    }
-  };
-  const Overhang columns(corner.x, size.x, source.size.x);
-  const Overhang rows(corner.y, size.y, source.size.y);
-  share(
-      size.x, [](int i) { return i; }, rows.count, [&](int j) { return rows[j]; });
-  share(
-      columns.count, [&](int i) { return columns[i]; }, rows.inside,
-      [&](int j) { return rows.before + j; });
-}
-
-/// The most cells that `for_each_outside_cell` gives one thread.
-constexpr int most_outside_cells(int threads, int2 size, int2 overhang) {
-  const auto share = [&](int columns, int rows) {
-    return divide_up(columns, threads) * divide_up(rows, std::max(threads / columns, 1));
-  };
-  return share(size.x, overhang.y) + share(overhang.x, size.y);
-}
 
 }  // namespace volfilt::gpu

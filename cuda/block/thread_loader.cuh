@@ -25,10 +25,10 @@ class ThreadLoader {
       : source_(source), x_(x), pitch_(pitch), rows_at_once_(Threads / (columns / kVector<T>)) {
     const int first = round_up(max(-x, 0), kVector<T>);
     const int last = min(columns, (source.size.x - x) / kVector<T> * kVector<T>);
-    const bool has_vectors =
+    const bool any =
         first < last && rows_are_aligned(source.data + x, source.row_pitch, source.slice_pitch);
-    vectors_begin_ = has_vectors ? first : 0;
-    vectors_end_ = has_vectors ? last : 0;
+    vectors_begin_ = any ? first : 0;
+    vectors_end_ = any ? last : 0;
     singles_ = vectors_begin_ + max(min(needed, columns) - vectors_end_, 0);
 
     vector_column_ = static_cast<int>(threadIdx.x % (columns / kVector<T>)) * kVector<T>;
@@ -36,6 +36,8 @@ class ThreadLoader {
     copies_vectors_ = vector_row_ < rows_at_once_ && vector_column_ >= vectors_begin_ &&
                       vector_column_ < vectors_end_;
   }
+
+  __device__ bool has_vectors() const { return vectors_end_ > 0; }
 
   /// Starts to load `rows` rows of slice `z`, as one group of copies. `offset_of(r)` is the
   /// `row_offset` for row `r` of the tile. A thread asks for `Batch` of them at a time.

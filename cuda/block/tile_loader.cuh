@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block/outside_cells.cuh"
 #include "block/tensor_copy.cuh"
 #include "block/thread_loader.cuh"
 
@@ -48,6 +49,7 @@ class TileLoader<MappedSource<T>, Threads> {
     corner_.y = y;
     corner_.z = source_.slice(z);
     size_.y = rows;
+    if (!copies_.is_starter()) return;
     copies_.start(0, source_.map, corner_, tile_, room_.x * room_.y * sizeof(T));
   }
 

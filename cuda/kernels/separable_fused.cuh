@@ -36,14 +36,20 @@ struct Tuning : Combine {
   static constexpr int kThreads = Width * Height / RowsPerThread;
   static constexpr int kMinBlocks = MinBlocks;
 
-  using Stream = SliceStream<In, StreamShape<Value, kThreads, Width, Height, Radius, Stages>>;
+  // Warps that are out of step let one compute while another waits for its loads.
+  static constexpr bool kReleasesEarly = std::is_same_v<In, MappedSource<Value>>;
+  using Stream =
+      SliceStream<In, StreamShape<Value, kThreads, Width, Height, Radius, Stages, kReleasesEarly>>;
   static constexpr int kApron = Stream::kApron;
   static constexpr int kRows = Stream::kRows;
 
-  // Two buffers hold slices that are filtered along x: one is read while the other is written.
+  // Buffers hold slices that are filtered along x: one is read while the next is written. If warps
+  // are out of step, some still read the one before.
+  static constexpr int kBuffers = kReleasesEarly ? 3 : 2;
   static constexpr int kPitch = staggered_pitch<Value>(Width);
   static constexpr int kBufferValues = kRows * kPitch;
-  static constexpr int kSharedBytes = Stream::kSharedBytes + 2 * kBufferValues * sizeof(Value);
+  static constexpr int kSharedBytes =
+      Stream::kSharedBytes + kBuffers * kBufferValues * sizeof(Value);
 };
 
 template <class Shape>
@@ -166,17 +172,18 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
   PendingOutputs<Shape> pending;
 
   // y and z run one slice behind x, so that one barrier a slice is enough.
+  int buffer = 0;
   for (int slice = 0; slice <= slices; ++slice) {
+    const int previous = buffer;
+    buffer = buffer + 1 == Shape::kBuffers ? 0 : buffer + 1;
     const T* tile = stream.next();
-    if (slice < slices) {
-      filter_rows(weights.x, tile, buffers + slice % 2 * Shape::kBufferValues);
-    }
+    if (slice < slices) filter_rows(weights.x, tile, buffers + buffer * Shape::kBufferValues);
+    if constexpr (Shape::kReleasesEarly) stream.release();
     if (slice == 0) continue;
 
     T in_plane[Shape::kRowsPerThread];
     T complete[Shape::kRowsPerThread];
-    filter_column(weights.y,
-                  buffers + (slice - 1) % 2 * Shape::kBufferValues + y * Shape::kPitch + x,
+    filter_column(weights.y, buffers + previous * Shape::kBufferValues + y * Shape::kPitch + x,
                   in_plane);
     pending.add(weights.z, in_plane, complete);
 

@@ -52,7 +52,10 @@ TEST_P(Kernels, Separable) {
   for (std::int64_t radius = 1; radius <= 13; ++radius) {
     const std::int64_t taps = 2 * radius + 1;
     const Boundary boundary = some_boundary(radius);
-    expect_right<float>(random_separable({taps, taps, taps}, boundary), {133, 35, 5});
+    expect_right<float>(random_separable({taps, taps, taps}, boundary), {125, 35, 5});
+    // This size overhangs the smaller tiles less.
+    if (radius % 4 == 0)
+      expect_right<float>(random_separable({taps, taps, taps}, boundary), {133, 61, 2});
     expect_right<float>(random_separable({taps - 1, taps, radius}, boundary), {67, 35, 5});
     if (radius <= 5) expect_right<double>(random_separable({taps, taps, 2}, boundary), {67, 35, 5});
   }
@@ -76,6 +79,8 @@ TEST_P(Kernels, Dense) {
     const Convolve op = random_convolve({side, side, 3}, some_boundary(side));
     expect_right<float>(op, {133, 35, 4});
     if (side <= 7) expect_right<double>(op, {67, 35, 4});
+    if (side % 4 == 1)
+      expect_right<float>(random_convolve({side, side, side}, op.boundary), {11, 5, 11});
   }
 }
 
