@@ -110,6 +110,8 @@ def median_ms(call: Callable[[], object]) -> float:
 def time_cupy(filter_name: str, size: str, dtype: str) -> float:
     """Takes the parts of a case's name, such as "dense:3", "181x217x181" and "float32"."""
     kind, parameters = filter_name.split(":")
+    if kind == "auto":  # CuPy does not choose, so it gets the quicker of its two.
+        return min(time_cupy(f"{way}:{parameters}", size, dtype) for way in ("dense", "fft"))
     apply = FILTERS[kind]([int(value) for value in parameters.split(",")], dtype)
     shape = tuple(int(length) for length in reversed(size.split("x")))
     volume = cupy.random.uniform(0, 100, shape).astype(dtype)
@@ -120,7 +122,7 @@ def time_cupy(filter_name: str, size: str, dtype: str) -> float:
 def is_comparable(result: dict[str, Any]) -> bool:
     return (
         result["name"].startswith(("device/", "sweep/"))
-        and result["name"].split("/")[1].split(":")[0] in FILTERS
+        and result["name"].split("/")[1].split(":")[0] in {*FILTERS, "auto"}
         and result["run_type"] == "iteration"
         and not result.get("error_occurred")
     )

@@ -42,6 +42,11 @@ Filter by_fft(std::int64_t size) {
           {Convolve{random_kernel(size), Boundary::Clamp, Convolve::Method::Fft}}};
 }
 
+/// By whichever method volfilt chooses.
+Filter by_choice(std::int64_t size) {
+  return {"auto:" + std::to_string(size), {Convolve{random_kernel(size)}}};
+}
+
 Filter gaussian(const std::string& name, int sigma, recipes::Gaussian::Method method) {
   const recipes::Length width = recipes::voxels(sigma);
   return {name + ":" + std::to_string(sigma),
@@ -150,6 +155,7 @@ std::vector<Case> sweep_cases() {
   std::vector<Case> cases;
   for (int radius = 1; radius <= 40; ++radius) cases.push_back({separable(radius)});
   for (int size = 3; size <= 15; ++size) cases.push_back({dense(size)});
+  for (int size = 3; size <= 15; ++size) cases.push_back({by_choice(size)});
   return cases;
 }
 

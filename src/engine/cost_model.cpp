@@ -13,13 +13,14 @@ namespace {
 struct Rates {
   double passed_voxels;  ///< Read and written once.
   double fmas;
+  double square_fmas;  ///< In a dense kernel that is square in x and y, with a side of up to 9.
   double transformed_voxels;  ///< Padded, transformed, multiplied and transformed back.
   double fft_setup_seconds;   ///< Plans, and loading the library, spread over a few calls.
   std::int64_t fft_block_voxels;
 };
 
-constexpr Rates kGpu{3.3e11, 2.0e13, 3.2e10, 2e-3, gpu::kFftBlockVoxels};
-constexpr Rates kCore{1e9, 3.7e10, 9e7, 1e-3, cpu::kFftBlockVoxels};
+constexpr Rates kGpu{3.3e11, 1.7e13, 2.6e13, 3.2e10, 2e-3, gpu::kFftBlockVoxels};
+constexpr Rates kCore{1e9, 3.7e10, 3.7e10, 9e7, 1e-3, cpu::kFftBlockVoxels};
 
 constexpr double kBusBytes = 8e10;  // Both ways together.
 constexpr double kCoreStagingBytes = 6e9;
@@ -46,7 +47,9 @@ struct Estimate {
 
   double operator()(const Convolve& op) const {
     if (op.method != Convolve::Method::Fft) {
-      return per_voxel(1, static_cast<double>(op.kernel.size.product()));
+      const Index3 taps = op.kernel.size;
+      const double rate = taps.x == taps.y && taps.x <= 9 ? rates.square_fmas : rates.fmas;
+      return per_voxel(1, static_cast<double>(taps.product()) * rates.fmas / rate);
     }
     // The kernel's own transform counts as half a block.
     const auto blocks = detail::plan_fft_blocks(size, op.kernel.size, rates.fft_block_voxels);
