@@ -21,17 +21,29 @@ constexpr std::int64_t kThinnestAxis = 4;
 constexpr double kLowestPeak = 1e-12;
 constexpr double kHighestPeak = 1e12;
 
-template <class Pixel>
-void check_range(const ConstView& input, itk::MultiThreaderBase& threads) {
+/// A program may still filter in a static destructor, when TBB and CUDA may have shut down.
+std::atomic<bool> exiting = false;
+
+/// One that is made after a library has started is destroyed before that library stops.
+struct ExitWatch {
+  ~ExitWatch() { exiting = true; }
+};
+
+const ExitWatch kAfterTbb;
+
+enum class Peak { Low, Fine, HighOrNan };
+
+template <class Value>
+Peak peak_of(const ConstView& view, itk::MultiThreaderBase& threads) {
   std::atomic<bool> too_high = false;
   std::atomic<bool> high_enough = false;
   const auto scan_slice = [&](itk::SizeValueType z) {
     int above = 0;
     int within = 0;
-    for (std::int64_t y = 0; y < input.box.size.y; ++y) {
-      const Pixel* row =
-          input.at<Pixel>(input.box.begin + Index3{0, y, static_cast<std::int64_t>(z)});
-      for (std::int64_t x = 0; x < input.box.size.x; ++x) {
+    for (std::int64_t y = 0; y < view.box.size.y; ++y) {
+      const Value* row =
+          view.at<Value>(view.box.begin + Index3{0, y, static_cast<std::int64_t>(z)});
+      for (std::int64_t x = 0; x < view.box.size.x; ++x) {
         const float magnitude = std::abs(static_cast<float>(row[x]));
         above |= !(magnitude <= static_cast<float>(kHighestPeak));
         within |= magnitude >= static_cast<float>(kLowestPeak);
@@ -40,9 +52,17 @@ void check_range(const ConstView& input, itk::MultiThreaderBase& threads) {
     if (above != 0) too_high = true;
     if (within != 0) high_enough = true;
   };
-  threads.ParallelizeArray(0, input.box.size.z, scan_slice, nullptr);
-  if (too_high) throw Inexpressible("a pixel is NaN, or beyond 1e12");
-  if (!high_enough) throw Inexpressible("no pixel reaches 1e-12");
+  threads.ParallelizeArray(0, view.box.size.z, scan_slice, nullptr);
+  if (too_high) return Peak::HighOrNan;
+  return high_enough ? Peak::Fine : Peak::Low;
+}
+
+Peak peak_of(const ConstView& view, itk::ProcessObject& filter) {
+  itk::MultiThreaderBase& threads = *filter.GetMultiThreader();
+  threads.SetNumberOfWorkUnits(filter.GetNumberOfWorkUnits());
+  if (view.type == VoxelType::Float32) return peak_of<float>(view, threads);
+  if (view.type == VoxelType::Float64) return peak_of<double>(view, threads);
+  return Peak::Fine;
 }
 
 /// Whether ITK's pieces, like ours, are those of the whole image's result.
@@ -65,6 +85,7 @@ void advise_huge_pages(const View& output) {
 }  // namespace
 
 Job faithful(Job job, const Box& needed, itk::ProcessObject& filter) {
+  if (exiting) throw Inexpressible("the program is exiting");
   if (std::min({job.volume.size.x, job.volume.size.y, job.volume.size.z}) < kThinnestAxis) {
     throw Inexpressible("an axis has under 4 pixels");
   }
@@ -78,15 +99,20 @@ Job faithful(Job job, const Box& needed, itk::ProcessObject& filter) {
     if (convolve != nullptr && convolve->method == Convolve::Method::Auto) {
       convolve->method = Convolve::Method::Direct;
     }
+    // Interpolation would spread such a displacement to voxels where ITK gives it no weight.
+    const auto* warp = std::get_if<Warp>(&operation);
+    if (warp != nullptr && !warp->is_on_field_grid() &&
+        peak_of(warp->field.samples.view, filter) == Peak::HighOrNan) {
+      throw Inexpressible("a displacement is NaN, or beyond 1e12");
+    }
   }
   if (needed.empty() || job.input.data == nullptr || !job.input.box.contains(needed)) {
     throw Inexpressible("the input does not hold the pixels that the filter reads");
   }
   job.input = job.input.cropped(needed);
-  itk::MultiThreaderBase& threads = *filter.GetMultiThreader();
-  threads.SetNumberOfWorkUnits(filter.GetNumberOfWorkUnits());
-  if (job.input.type == VoxelType::Float32) check_range<float>(job.input, threads);
-  if (job.input.type == VoxelType::Float64) check_range<double>(job.input, threads);
+  const Peak peak = peak_of(job.input, filter);
+  if (peak == Peak::HighOrNan) throw Inexpressible("a pixel is NaN, or beyond 1e12");
+  if (peak == Peak::Low) throw Inexpressible("no pixel reaches 1e-12");
   return job;
 }
 
@@ -97,6 +123,9 @@ RunReport run_for(itk::ProcessObject& filter, const Job& job, const View& output
     report = run(job.pipeline, job.input, output,
                  {default_device(), detail::thread_cap(filter), 0, detail::progress_of(filter)});
   });
+  if (report.device.kind == Device::Kind::Cuda) {
+    static const ExitWatch kAfterCuda;
+  }
   return report;
 }
 

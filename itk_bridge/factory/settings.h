@@ -79,12 +79,20 @@ void check_settings(itk::LaplacianImageFilter<Input, Output>& filter) {
   if (!kObeysIt && !filter.GetUseImageSpacing()) throw Inexpressible("UseImageSpacing is off");
 }
 
-/// Half a pixel is a common shift, and there rounding decides which neighbour is the nearest.
 template <class Input, class Output, class Field>
 void check_settings(itk::WarpImageFilter<Input, Output, Field>& filter) {
+  // Half a pixel is a common shift, and there rounding decides which neighbour is the nearest.
   using Nearest = itk::NearestNeighborInterpolateImageFunction<Input>;
   if (dynamic_cast<const Nearest*>(filter.GetInterpolator()) != nullptr) {
     throw Inexpressible("the interpolator is nearest-neighbour");
+  }
+  // ITK reads a field on the output's grid by index, and throws where it has no pixel.
+  const Field& field = *filter.GetDisplacementField();
+  const Output& output = *filter.GetOutput();
+  const double stretch = field.GetSpacing()[0] / output.GetSpacing()[0];
+  if (std::abs(stretch - 1) <= filter.GetCoordinateTolerance() &&
+      !field.GetLargestPossibleRegion().IsInside(output.GetRequestedRegion())) {
+    throw Inexpressible("the field has the output's spacing, but not all of its indices");
   }
 }
 
@@ -106,12 +114,7 @@ void check_element(const itk::BinaryBallStructuringElement<Pixel, 3>& /*element*
                    const Index3& /*size*/) {}
 
 template <class Input, class Output, class Element>
-void check_settings(itk::GrayscaleDilateImageFilter<Input, Output, Element>& filter) {
-  check_element(filter.GetKernel(), detail::grid_of(*filter.GetInput()).size);
-}
-
-template <class Input, class Output, class Element>
-void check_settings(itk::GrayscaleErodeImageFilter<Input, Output, Element>& filter) {
+void check_settings(itk::KernelImageFilter<Input, Output, Element>& filter) {
   check_element(filter.GetKernel(), detail::grid_of(*filter.GetInput()).size);
 }
 

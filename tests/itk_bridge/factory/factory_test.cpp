@@ -95,7 +95,9 @@ TEST_P(Plugin, GivesAProgramWithoutVolfiltItsOwnResults) {
   EXPECT_THAT(alone.log(), Not(HasSubstr("volfilt")));
   const Host plugged(autoload() + "VOLFILT_ITK_LOG=1 VOLFILT_DEVICE=" + to_string(device()));
   ASSERT_TRUE(plugged.succeeded()) << plugged.log();
-  for (const stock::Scenario& scenario : stock::scenarios()) {
+  std::vector<stock::Scenario> scenarios = stock::scenarios();
+  scenarios.push_back(stock::after_main());
+  for (const stock::Scenario& scenario : scenarios) {
     expect_agreement(scenario, plugged.values(scenario), alone.values(scenario),
                      plugged.runs(scenario), device());
   }

@@ -115,14 +115,22 @@ Values convolved(Filter& convolution) {
   return result_of(convolution);
 }
 
-Values warped(Warp& warp) {
-  auto field = noise<Field>();
+Field::Pointer displacements(itk::Size<3> size = kSize) {
+  auto field = noise<Field>(size);
   for (itk::SizeValueType i = 0; i < field->GetPixelContainer()->Size(); ++i) {
     (*field->GetPixelContainer())[i] /= 97;
   }
+  return field;
+}
+
+Warp& along(Warp& warp, const Field* field) {
   warp.SetDisplacementField(field);
-  warp.SetOutputParametersFromImage(field);
-  return result_of(warp);
+  warp.SetOutputParametersFromImage(warp.GetInput());
+  return warp;
+}
+
+Values warped(Warp& warp) {
+  return result_of(along(warp, displacements()));
 }
 
 template <class Filter>
@@ -282,6 +290,16 @@ std::vector<Scenario> left_to_itk() {
          warp.SetInterpolator(itk::NearestNeighborInterpolateImageFunction<Floats>::New());
          return warped(warp);
        })},
+      {"field_too_small", "indices", 0, with<Warp>([](Warp& warp) {
+         warp.SetNumberOfWorkUnits(1);  // ITK throws while its other threads still run.
+         return refuses(along(warp, displacements({{15, 13, 9}})));
+       })},
+      {"infinite_displacement", "displacement", 0, with<Warp>([](Warp& warp) {
+         auto field = displacements({{17, 13, 11}});
+         field->SetRegions({{{-2, 0, 0}}, field->GetBufferedRegion().GetSize()});
+         field->GetPixel({{5, 5, 5}}).Fill(std::numeric_limits<float>::infinity());
+         return result_of(along(warp, field));
+       })},
       {"laplacian_without_spacing", ITK_VERSION_MINOR < 4 ? "UseImageSpacing" : "", 12 * kRounding,
        with<Laplacian>([](Laplacian& laplacian) {
          laplacian.UseImageSpacingOff();
@@ -326,6 +344,10 @@ const std::vector<Scenario>& scenarios() {
     return list;
   }();
   return all;
+}
+
+Scenario after_main() {
+  return {"after_main", "exiting", 0, with<Recursive>()};
 }
 
 std::string median_beside_own_factory() {

@@ -16,6 +16,9 @@ struct Scenario {
 
 const std::vector<Scenario>& scenarios();
 
+/// One more, for a static destructor to run.
+Scenario after_main();
+
 /// What a median of floats is, while a factory of the program's own also makes that class.
 std::string median_beside_own_factory();
 
