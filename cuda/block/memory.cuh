@@ -24,7 +24,7 @@ constexpr int staggered_pitch(int columns) {
   return (divide_up(columns, kVector<T>) | 1) * kVector<T>;
 }
 
-/// The start of the block's shared memory, which is kept for the barriers of tensor copies.
+/// The start of the block's shared memory, which is kept for split barriers.
 __device__ inline std::uint64_t* shared_barriers() {
   extern __shared__ __align__(128) std::uint64_t block_memory[];
   return block_memory;

@@ -41,7 +41,7 @@ struct StreamShape {
 /// lets the tile before be refilled. The stream takes the first `kSharedBytes` of shared memory.
 ///
 /// With `kReleasesEarly`, a thread calls `release()` once it is done with a tile. `next()` then
-/// waits only until all have done that, so warps need not keep in step. Hopper alone can do so.
+/// waits only until all have done that, so warps need not keep in step. Only a `MappedSource` can.
 template <class Input, class Shape>
 class SliceStream;
 
@@ -49,8 +49,8 @@ template <class T, class Shape>
 class SliceStream<Source<T>, Shape> : public Shape {
  public:
   using Singles = RowLoader<T, Shape::kThreads, Shape::kColumns, Shape::kRows, Shape::kPitch>;
-  static constexpr int kSharedBytes =
-      Shape::kTileBytes + Shape::kRows * sizeof(std::int64_t) + Singles::kLanes * sizeof(int);
+  static constexpr int kSharedBytes = Shape::kTileBytes + Shape::kRows * sizeof(std::int64_t) +
+                                      Singles::kListedColumns * sizeof(int);
   static_assert(kSharedBytes % 16 == 0 && !Shape::kReleasesEarly);
 
   __device__ SliceStream(const Source<T>& source, const Target<T>& target, int3 corner, int first,
@@ -65,7 +65,7 @@ class SliceStream<Source<T>, Shape> : public Shape {
       row_offsets()[row] = row_offset(source, start.y + row);
     }
     // A column that feeds no output is cleared, which costs less than to read it.
-    for (int column = threadIdx.x; column < Singles::kLanes; column += Shape::kThreads) {
+    for (int column = threadIdx.x; column < Singles::kListedColumns; column += Shape::kThreads) {
       columns()[column] =
           column < Shape::needed(target, corner).x ? source.column(start.x + column) : -1;
     }
@@ -118,19 +118,19 @@ class SliceStream<Source<T>, Shape> : public Shape {
 /// rule but the wrap.
 template <class T, class Shape>
 class SliceStream<MappedSource<T>, Shape> : public Shape {
-  /// In bytes from the start of a tile.
-  struct alignas(4) Patch {
+  /// An outside cell and the cell that fills it, in bytes from the start of a tile.
+  struct alignas(4) Fill {
     std::uint16_t to;
     std::uint16_t from;
   };
   static_assert(Shape::kTileValues * sizeof(T) <= 1 << 16);
-  static constexpr int kPatchStep = Shape::kThreads * sizeof(Patch);
-  static constexpr int kMostPatches =
+  static constexpr int kFillStep = Shape::kThreads * sizeof(Fill);
+  static constexpr int kMostFills =
       most_outside_cells(Shape::kThreads, {Shape::kColumns, Shape::kRows},
                          {Shape::kApron + Shape::kRadius, 2 * Shape::kRadius});
 
  public:
-  static constexpr int kSharedBytes = Shape::kTileBytes + kMostPatches * kPatchStep;
+  static constexpr int kSharedBytes = Shape::kTileBytes + kMostFills * kFillStep;
 
   __device__ SliceStream(const MappedSource<T>& source, const Target<T>& target, int3 corner,
                          int first, int slices)
@@ -141,11 +141,11 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
     for (int stage = 0; stage + 1 < Shape::kStages; ++stage) request_slice(stage);
     for_each_outside_cell<Shape::kThreads>(
         source, start_, Shape::needed(target, corner), [&](int column, int row, int x, int y) {
-          last_patch_ += kPatchStep;
-          patch(last_patch_) = {place(column, row), place(x - start_.x, y - start_.y)};
+          last_fill_ += kFillStep;
+          fill(last_fill_) = {place(column, row), place(x - start_.x, y - start_.y)};
         });
-    if (Shape::kReleasesEarly && threadIdx.x == 0) gate().expect(Shape::kThreads);
-    has_patches_ = __syncthreads_or(last_patch_ >= 0) != 0;
+    if (Shape::kReleasesEarly && threadIdx.x == 0) gate().initialise(Shape::kThreads);
+    has_fills_ = __syncthreads_or(last_fill_ >= 0) != 0;
     if constexpr (Shape::kReleasesEarly) release();
   }
 
@@ -179,9 +179,7 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
   __device__ static Item& at_byte(T* start, int offset) {
     return *reinterpret_cast<Item*>(reinterpret_cast<char*>(start) + offset);
   }
-  __device__ static Patch& patch(int offset) {
-    return at_byte<Patch>(tile(Shape::kStages), offset);
-  }
+  __device__ static Fill& fill(int offset) { return at_byte<Fill>(tile(Shape::kStages), offset); }
   __device__ static std::uint16_t place(int column, int row) {
     return static_cast<std::uint16_t>((row * Shape::kPitch + column) * sizeof(T));
   }
@@ -191,15 +189,15 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
     if (next_z_ >= end_z_ + Shape::kStages - 1) return;
     copies_.await(stage_, parity_);
 #pragma unroll 1
-    for (int offset = last_patch_; offset >= 0; offset -= kPatchStep) {
-      const Patch cell = patch(offset);
+    for (int offset = last_fill_; offset >= 0; offset -= kFillStep) {
+      const Fill cell = fill(offset);
       at_byte<T>(tile(stage_), cell.to) = at_byte<T>(tile(stage_), cell.from);
     }
   }
 
   __device__ void request_slice(int stage) {
     if (copies_.is_starter() && next_z_ < end_z_) {
-      if (has_patches_) copies_.publish_writes();
+      if (has_fills_) copies_.publish_writes();
       copies_.start(stage, source_.map, {start_.x, start_.y, source_.slice(next_z_)}, tile(stage),
                     Shape::kPitch * Shape::kRows * sizeof(T));
     }
@@ -211,8 +209,8 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
   int2 start_;
   int next_z_;
   int end_z_;
-  int last_patch_ = static_cast<int>(threadIdx.x * sizeof(Patch)) - kPatchStep;  // Of this thread.
-  bool has_patches_ = false;                                                     // Of any thread.
+  int last_fill_ = static_cast<int>(threadIdx.x * sizeof(Fill)) - kFillStep;  // Of this thread.
+  bool has_fills_ = false;                                                    // Of any thread.
   int stage_ = 0;
   int parity_ = 0;
   int gate_parity_ = 0;

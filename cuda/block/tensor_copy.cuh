@@ -1,12 +1,13 @@
 #pragma once
 
-#include "block/memory.cuh"
+#include "block/split_barrier.cuh"
 #include "runtime/tensor_map.h"
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-#define VOLFILT_ON_HOPPER(...) __VA_ARGS__
+// Before CUDA 12.8 a copy can only name the cluster, which compute capability 12 serves badly.
+#if CUDART_VERSION >= 12080
+#define VOLFILT_TILE_SPACE "shared::cta"
 #else
-#define VOLFILT_ON_HOPPER(...)
+#define VOLFILT_TILE_SPACE "shared::cluster"
 #endif
 
 // Whole tiles from global to shared memory by Hopper's tensor copy engine, which costs the threads
@@ -49,40 +50,6 @@ void visit_source(bool mapped, Visitor&& visitor) {
   }
 }
 
-/// A barrier in shared memory, at which to arrive and to wait are separate steps. Its phases are
-/// told apart by their parity: 0 for the first, 1 for the second, and so on by turns.
-class SplitBarrier {
- public:
-  __device__ explicit SplitBarrier(int place)
-      : address_(shared_address(shared_barriers() + place)) {}
-
-  __device__ unsigned address() const { return address_; }
-
-  /// For one thread to call, before a `__syncthreads()`.
-  __device__ void expect([[maybe_unused]] int arrivals) const {
-    VOLFILT_ON_HOPPER(
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_), "r"(arrivals)
-                     : "memory"));
-  }
-
-  __device__ void arrive() const {
-    VOLFILT_ON_HOPPER(asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_)
-                                   : "memory"));
-  }
-
-  __device__ void wait([[maybe_unused]] int parity) const {
-    VOLFILT_ON_HOPPER(
-        asm volatile("{ .reg .pred arrived;"
-                     "  again: mbarrier.try_wait.parity.shared::cta.b64 arrived, [%0], %1;"
-                     "  @!arrived bra again; }" ::"r"(address_),
-                     "r"(parity)
-                     : "memory"));
-  }
-
- private:
-  unsigned address_;
-};
-
 /// Copies into `Count` buffers, which arrive on the first `Count` barriers.
 template <int Count>
 class TensorCopies {
@@ -91,7 +58,7 @@ class TensorCopies {
   __device__ TensorCopies() {
     static_assert((Count + 1) * sizeof(std::uint64_t) <= kReservedSharedBytes);
     if (threadIdx.x < Count) {
-      SplitBarrier(threadIdx.x).expect(1);
+      SplitBarrier(threadIdx.x).initialise(1);
       publish_writes();
     }
     __syncthreads();
@@ -106,7 +73,8 @@ class TensorCopies {
                         [[maybe_unused]] int bytes) const {
     VOLFILT_ON_HOPPER(
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                     "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     "cp.async.bulk.tensor.3d." VOLFILT_TILE_SPACE
+                     ".global.mbarrier::complete_tx::bytes"
                      "    [%2], [%3, {%4, %5, %6}], [%0];" ::"r"(SplitBarrier(buffer).address()),
                      "r"(bytes), "r"(shared_address(tile)), "l"(&map), "r"(corner.x), "r"(corner.y),
                      "r"(corner.z)

@@ -8,6 +8,9 @@
 // Views as kernels take them: typed, with 32-bit coordinates and 64-bit offsets.
 namespace volfilt::gpu {
 
+/// The threads of a warp.
+constexpr int kLanes = 32;
+
 inline int3 to_int3(Index3 index) {
   return {static_cast<int>(index.x), static_cast<int>(index.y), static_cast<int>(index.z)};
 }

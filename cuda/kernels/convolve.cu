@@ -10,8 +10,8 @@
 namespace volfilt::gpu {
 namespace {
 
-/// Runs the marching kernel of this shape if it serves `op` and fits the device. The answer is the
-/// same for both kinds of source, because the tiled kernel rounds differently.
+/// Runs the marching kernel of this shape if it serves `op` and fits the device. Both kinds of
+/// source must agree on that, because the tiled kernel rounds differently.
 template <class T, int Size, int... Tuning>
 bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input,
                   const View& output) {
@@ -34,6 +34,7 @@ bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input
 // After the size: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
 constexpr std::array kMarchingKernels = {
     &try_marching<float, 3, 128, 32, 4, 2, 2>,  //
+    &try_marching<float, 3, 64, 32, 4, 2, 2>,   // For 64 KiB of shared memory.
     &try_marching<float, 4, 128, 32, 4, 2, 2>,  //
     &try_marching<float, 5, 64, 32, 4, 2, 3>,   //
     &try_marching<float, 6, 64, 32, 4, 2, 3>,   //

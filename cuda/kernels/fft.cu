@@ -11,7 +11,6 @@ namespace volfilt::gpu {
 namespace {
 
 // In the kernels that copy, a warp takes a row.
-constexpr int kLanes = 32;
 constexpr int kRows = 8;
 constexpr int kThreads = kLanes * kRows;
 constexpr int kBatch = 6;

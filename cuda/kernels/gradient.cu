@@ -7,8 +7,6 @@
 namespace volfilt::gpu {
 namespace {
 
-constexpr int kLanes = 32;
-
 /// The sum over a warp, in a fixed order, in its first lane.
 __device__ double warp_sum(double value) {
   for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(0xffffffff, value, gap);

@@ -4,7 +4,6 @@
 namespace volfilt::gpu {
 namespace {
 
-constexpr int kLanes = 32;
 constexpr int kRows = 8;
 constexpr int kVoxelsPerThread = 4;
 

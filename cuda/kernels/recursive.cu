@@ -10,7 +10,6 @@
 namespace volfilt::gpu {
 namespace {
 
-constexpr int kLanes = 32;
 constexpr int kChunk = kLanes;
 constexpr int kThreads = 128;
 

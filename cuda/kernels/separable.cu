@@ -69,6 +69,7 @@ constexpr FusedKernel kFusedKernels[] = {
     fused_kernel<Source<float>, 4, kExactly, 128, 32, 8, 3, 1>(),
     fused_kernel<Source<float>, 4, kExactly, 64, 32, 8, 3, 2>(),
     fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 3, 2>(),
+    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 2, 2>(),  // For 64 KiB of shared memory.
     fused_kernel<Source<float>, 8, kExactly, 64, 48, 6, 3, 1>(),
     fused_kernel<Source<float>, 8, kUpTo, 64, 48, 6, 3, 1>(),
     fused_kernel<Source<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),

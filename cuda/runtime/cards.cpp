@@ -23,6 +23,19 @@ int capability(int index) {
          attribute(cudaDevAttrComputeCapabilityMinor, index);
 }
 
+/// Empty if it can be used.
+std::string why_unusable(int index) {
+  if (const int found = capability(index); found < kOldestCapability) {
+    return text("cuda:", index, " has compute capability ", found / 10, ".", found % 10,
+                ", and 7.5 or later is needed");
+  }
+  if (attribute(cudaDevAttrMemoryPoolsSupported, index) == 0) {
+    return text("cuda:", index,
+                " has no memory pools; a virtual GPU needs unified memory turned on");
+  }
+  return {};
+}
+
 std::string cuda_version(int encoded) {
   return text(encoded / 1000, ".", encoded % 1000 / 10);
 }
@@ -62,17 +75,14 @@ void require_usable(int index) {
   if (index < 0 || index >= count) {
     throw DeviceError(text("there is no cuda:", index, "; the last GPU is cuda:", count - 1));
   }
-  if (const int found = capability(index); found < kOldestCapability) {
-    throw DeviceError(text("cuda:", index, " has compute capability ", found / 10, ".", found % 10,
-                           ", and 7.5 or later is needed"));
-  }
+  if (const std::string why = why_unusable(index); !why.empty()) throw DeviceError(why);
 }
 
 std::vector<Card> usable_cards() {
   std::vector<Card> cards;
   const int count = card_count();
   for (int index = 0; index < count; ++index) {
-    if (capability(index) < kOldestCapability) continue;
+    if (!why_unusable(index).empty()) continue;
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index), "describe the GPU");
     cards.push_back({index, properties.name, static_cast<std::int64_t>(properties.totalGlobalMem)});

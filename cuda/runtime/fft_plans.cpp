@@ -50,7 +50,7 @@ class Plan {
     try {
       const DeviceScope scope(device_);
       const RelaxedCapture relaxed;
-      last_use_.wait();
+      for (const Event& use : uses_) use.wait();
       VOLFILT_CUFFT(cufftDestroy, handle_);
     } catch (const Error&) {
       // A fault that lasts is reported by the next checked call.
@@ -84,7 +84,9 @@ class Plan {
     cudaStreamCaptureStatus capture{};
     check(cudaStreamIsCapturing(queue.stream, &capture), "inspect a stream");
     if (capture == cudaStreamCaptureStatusNone) {
-      check(cudaEventRecord(last_use_.get(), queue.stream), "record an event");
+      const RelaxedCapture relaxed;
+      uses_.remove_if([](const Event& use) { return use.has_passed(); });
+      check(cudaEventRecord(uses_.emplace_back().get(), queue.stream), "record an event");
     } else {
       captured_ = true;
     }
@@ -107,7 +109,7 @@ class Plan {
   Index3 size_;
   cufftHandle handle_;
   std::size_t work_bytes_ = 0;
-  Event last_use_;
+  std::list<Event> uses_;  // Those that may still be running, on any stream.
   bool captured_ = false;
 };
 

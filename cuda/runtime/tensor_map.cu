@@ -22,7 +22,8 @@ CUtensorMapDataType element_of(std::int64_t bytes) {
 bool has_tensor_copies() {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, architecture_probe), "load code for this GPU");
-  return attributes.ptxVersion >= 90;
+  // See VOLFILT_TILE_SPACE.
+  return attributes.ptxVersion >= 90 && (CUDART_VERSION >= 12080 || attributes.binaryVersion < 120);
 }
 
 CUtensorMap map_tensor(const ConstView& volume, int tile_columns, int tile_rows) {

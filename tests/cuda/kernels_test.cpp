@@ -9,17 +9,22 @@
 namespace volfilt::test {
 namespace {
 
-/// The GPU as it is, or as if it were the oldest one supported and had a single multiprocessor,
-/// which brings the portable kernels and longer marches.
-enum class Chip { Actual, Small };
+/// The GPU as it is, or with a single multiprocessor, which brings longer marches. The last two
+/// also have no tensor copies, and the shared memory of an A100 or of the oldest GPU supported.
+enum class Chip { Actual, Single, Portable, Small };
 
 class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
  protected:
   static gpu::Queue queue() {
     gpu::Queue result;
     gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
-    result.limits =
-        GetParam() == Chip::Actual ? gpu::current_limits() : gpu::Limits{1, 63 << 10, false};
+    gpu::Limits& limits = result.limits = gpu::current_limits();
+    const Chip chip = GetParam();
+    if (chip != Chip::Actual) limits.multiprocessors = 1;
+    if (chip == Chip::Portable || chip == Chip::Small) {
+      limits.tensor_copies = false;
+      limits.shared_bytes = std::min(limits.shared_bytes, (chip == Chip::Small ? 63 : 163) << 10);
+    }
     return result;
   }
 
@@ -48,16 +53,24 @@ class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
   }
 };
 
-TEST_P(Kernels, Separable) {
+/// Those whose shape or march depends on the chip.
+using MarchingKernels = Kernels;
+
+TEST_P(MarchingKernels, Separable) {
   for (std::int64_t radius = 1; radius <= 13; ++radius) {
     const std::int64_t taps = 2 * radius + 1;
     const Boundary boundary = some_boundary(radius);
     expect_right<float>(random_separable({taps, taps, taps}, boundary), {125, 35, 5});
-    // This size overhangs the smaller tiles less.
-    if (radius % 4 == 0)
-      expect_right<float>(random_separable({taps, taps, taps}, boundary), {133, 61, 2});
     expect_right<float>(random_separable({taps - 1, taps, radius}, boundary), {67, 35, 5});
     if (radius <= 5) expect_right<double>(random_separable({taps, taps, 2}, boundary), {67, 35, 5});
+  }
+}
+
+TEST_P(MarchingKernels, SeparableInSmallerTiles) {
+  for (const std::int64_t taps : {9, 17}) {
+    const Separable op = random_separable({taps, taps, taps}, Boundary::Mirror);
+    expect_right<float>(op, {133, 61, 2});
+    expect_right<float>(op, {11, 3, 2});
   }
 }
 
@@ -74,14 +87,17 @@ TEST_P(Kernels, SeparableWithManyTaps) {
   }
 }
 
-TEST_P(Kernels, Dense) {
+TEST_P(MarchingKernels, Dense) {
   for (std::int64_t side = 1; side <= 13; ++side) {
     const Convolve op = random_convolve({side, side, 3}, some_boundary(side));
     expect_right<float>(op, {133, 35, 4});
     if (side <= 7) expect_right<double>(op, {67, 35, 4});
-    if (side % 4 == 1)
-      expect_right<float>(random_convolve({side, side, side}, op.boundary), {11, 5, 11});
   }
+}
+
+TEST_P(MarchingKernels, DenseOverLongMarches) {
+  expect_right<float>(random_convolve({5, 5, 5}, Boundary::Reflect), {11, 5, 300});
+  expect_right<float>(random_convolve({9, 9, 9}, Boundary::Mirror), {11, 5, 40});
 }
 
 TEST_P(Kernels, DenseInSections) {
@@ -190,10 +206,14 @@ TEST_P(Kernels, Convert) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Kernels, ::testing::Values(Chip::Actual, Chip::Small),
-                         [](const auto& chip) {
-                           return chip.param == Chip::Actual ? "actual" : "small";
-                         });
+std::string chip_name(const ::testing::TestParamInfo<Chip>& chip) {
+  return std::array{"actual", "single", "portable", "small"}.at(static_cast<int>(chip.param));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Kernels, ::testing::Values(Chip::Actual, Chip::Small), chip_name);
+INSTANTIATE_TEST_SUITE_P(, MarchingKernels,
+                         ::testing::Values(Chip::Actual, Chip::Single, Chip::Portable, Chip::Small),
+                         chip_name);
 
 }  // namespace
 }  // namespace volfilt::test
