@@ -9,6 +9,7 @@ option(VOLFILT_PYTHON "Build the Python package" OFF)
 option(VOLFILT_TESTS "Build the tests" OFF)
 option(VOLFILT_BENCHMARKS "Build the benchmarks" OFF)
 option(VOLFILT_FUZZ "Build the fuzzer of the file parsers, with clang" OFF)
+option(VOLFILT_SANITIZE "Build host code with the address and undefined-behaviour sanitizers" OFF)
 option(VOLFILT_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

@@ -35,3 +35,11 @@ if(VOLFILT_WERROR)
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
+
+# For host code only: scripts/sanitize checks the kernels. Without -O1 the tests would crawl, and
+# above it they take long to compile.
+if(VOLFILT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;${sanitizers}>")
+  add_link_options(${sanitizers})
+endif()
