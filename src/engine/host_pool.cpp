@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
+#include <utility>
 
 #include "gpu/backend.h"
 #include "volfilt/detail/text.h"
@@ -45,8 +47,11 @@ std::shared_ptr<std::byte> map_huge_pages(std::int64_t bytes) {
 std::shared_ptr<void> allocate_host(std::int64_t bytes) {
   if (bytes < 0 || bytes > std::numeric_limits<std::int64_t>::max() / 2) throw_out_of_memory(bytes);
   if (bytes >= kHugePage) return engine::HostPool::instance().allocate(bytes);
-  void* memory = std::aligned_alloc(kCacheLine, round_up(bytes + 1, kCacheLine));
-  if (memory == nullptr) throw_out_of_memory(bytes);
+  // Not rounded up, so that a sanitizer sees an overrun of one byte.
+  void* memory = nullptr;
+  if (posix_memalign(&memory, kCacheLine, std::max<std::int64_t>(bytes, 1)) != 0) {
+    throw_out_of_memory(bytes);
+  }
   return {memory, std::free};
 }
 
@@ -70,48 +75,66 @@ HostPool& HostPool::instance() {
 
 std::shared_ptr<void> HostPool::allocate(std::int64_t bytes) {
   bytes = round_up(bytes, kHugePage);
-  std::unique_lock lock(mutex_);
-  auto block = idle_.end();
-  for (auto idle = idle_.begin(); idle != idle_.end(); ++idle) {
-    const bool fits = idle->bytes >= bytes && idle->bytes / 2 < bytes;
-    if (fits && (block == idle_.end() || idle->bytes < block->bytes)) block = idle;
-  }
-
-  if (block != idle_.end()) {
-    block->reused = true;
-    busy_.splice(busy_.end(), idle_, block);
-  } else {
-    idle_.clear();
-    block = busy_.insert(busy_.end(), {map_huge_pages(bytes), nullptr, bytes});
-  }
-  lock.unlock();
+  const std::optional<Blocks::iterator> idle = take_idle(bytes);
+  const auto block = idle ? *idle : take_fresh(bytes);
   return {block->memory.get(), [this, block](void* /*memory*/) { give_back(block); }};
 }
 
+std::optional<HostPool::Blocks::iterator> HostPool::take_idle(std::int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  auto best = idle_.end();
+  for (auto idle = idle_.begin(); idle != idle_.end(); ++idle) {
+    const bool fits = idle->bytes >= bytes && idle->bytes / 2 < bytes;
+    if (fits && (best == idle_.end() || idle->bytes < best->bytes)) best = idle;
+  }
+  if (best == idle_.end()) return std::nullopt;
+  best->reused = true;
+  busy_.splice(busy_.end(), idle_, best);
+  return best;
+}
+
+HostPool::Blocks::iterator HostPool::take_fresh(std::int64_t bytes) {
+  release_idle();
+  std::shared_ptr<std::byte> memory = map_huge_pages(bytes);
+  const std::lock_guard lock(mutex_);
+  const auto block = busy_.emplace(busy_.end());
+  block->memory = std::move(memory);
+  block->bytes = bytes;
+  return block;
+}
+
 void HostPool::give_back(Blocks::iterator block) {
+  Blocks surplus;  // Outlives the lock.
   const std::lock_guard lock(mutex_);
   idle_.splice(idle_.begin(), busy_, block);
   std::int64_t room = physical_memory() / kIdleShare;
-  idle_.remove_if([&](const Block& idle) {
-    if (idle.bytes > room) return true;
-    room -= idle.bytes;
-    return false;
-  });
-}
-
-void HostPool::pin_if_reused(const void* address) {
-  const std::lock_guard lock(mutex_);
-  const std::less<const void*> before;
-  for (Block& block : busy_) {
-    std::byte* start = block.memory.get();
-    const bool holds = !before(address, start) && before(address, start + block.bytes);
-    if (holds && block.reused && !block.pin) block.pin = gpu::pin(start, block.bytes);
+  for (auto next = idle_.begin(); next != idle_.end();) {
+    const auto idle = next++;
+    if (idle->bytes > room) {
+      surplus.splice(surplus.end(), idle_, idle);
+    } else {
+      room -= idle->bytes;
+    }
   }
 }
 
+void HostPool::pin_if_reused(const void* address) {
+  std::unique_lock lock(mutex_);
+  const auto block = std::find_if(busy_.begin(), busy_.end(), [&](const Block& busy) {
+    const std::less<const void*> before;
+    return !before(address, busy.memory.get()) && before(address, busy.memory.get() + busy.bytes);
+  });
+  if (block == busy_.end() || !block->reused) return;
+  lock.unlock();  // The block stays busy, because the caller is using it.
+
+  const std::lock_guard pinning(block->pin_mutex);
+  if (!block->pin) block->pin = gpu::pin(block->memory.get(), block->bytes);
+}
+
 void HostPool::release_idle() {
+  Blocks released;  // Outlives the lock.
   const std::lock_guard lock(mutex_);
-  idle_.clear();
+  released.swap(idle_);
 }
 
 }  // namespace engine

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 namespace volfilt::engine {
 
@@ -29,14 +30,17 @@ class HostPool {
   struct Block {
     std::shared_ptr<std::byte> memory;
     std::shared_ptr<void> pin;  // After `memory`, so that it is dropped first.
+    std::mutex pin_mutex;
     std::int64_t bytes = 0;
     bool reused = false;
   };
   using Blocks = std::list<Block>;
 
+  std::optional<Blocks::iterator> take_idle(std::int64_t bytes);
+  Blocks::iterator take_fresh(std::int64_t bytes);
   void give_back(Blocks::iterator block);
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // For the lists. Pinning and unmapping are slow, and happen outside it.
   Blocks busy_;
   Blocks idle_;  // The latest to be returned is first.
 };
