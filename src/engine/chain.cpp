@@ -85,8 +85,8 @@ void Chain::evaluate(Executor& executor, const ConstView& input, const View& out
 
 std::int64_t Chain::working_bytes(const Executor& executor, const Box& region) const {
   MemoryMeter meter(executor);
-  evaluate(meter, View::packed(nullptr, input_type_, window(region)),
-           View::packed(nullptr, output_type(), region));
+  evaluate(meter, View::packed(meter.stand_in(), input_type_, window(region)),
+           View::packed(meter.stand_in(), output_type(), region));
   return meter.peak();
 }
 

@@ -13,10 +13,14 @@ class MemoryMeter final : public detail::Executor {
 
   std::int64_t peak() const { return peak_; }
 
+  /// The address of every volume that it meters. Cropping a view adds to its address, which must
+  /// therefore not be null.
+  void* stand_in() { return this; }
+
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
     held_ += bytes;
     peak_ = std::max(peak_, held_);
-    return {nullptr, [this, bytes](void* /*memory*/) { held_ -= bytes; }};
+    return {stand_in(), [this, bytes](void* /*memory*/) { held_ -= bytes; }};
   }
 
   void filter(const detail::Primitive& primitive, const ConstView& input,
