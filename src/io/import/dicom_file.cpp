@@ -3,6 +3,7 @@
 #include <gdcmImageReader.h>
 #include <gdcmSequenceOfItems.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <cstring>
@@ -60,12 +61,22 @@ class WatchedFile final : public std::filebuf {
   bool cut_off_ = false;
 };
 
-/// GDCM takes and clears as much memory as a damaged length asks for. While this lives, it cannot.
+/// The bytes that already count towards `RLIMIT_DATA`.
+rlim_t data_bytes() {
+  constexpr int kDataField = 6;
+  std::ifstream statistics("/proc/self/statm");
+  rlim_t pages = 0;
+  for (int field = 0; field < kDataField; ++field) statistics >> pages;
+  return pages * ::sysconf(_SC_PAGESIZE);
+}
+
+/// GDCM takes and clears as much memory as a damaged length asks for. While this lives, the process
+/// can grow by no more than `bytes`.
 class MemoryCap {
  public:
   explicit MemoryCap(rlim_t bytes) {
     ::getrlimit(RLIMIT_DATA, &before_);
-    const rlimit cap{std::min(bytes, before_.rlim_cur), before_.rlim_max};
+    const rlimit cap{std::min(data_bytes() + bytes, before_.rlim_cur), before_.rlim_max};
     ::setrlimit(RLIMIT_DATA, &cap);
   }
   MemoryCap(const MemoryCap&) = delete;

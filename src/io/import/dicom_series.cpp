@@ -204,7 +204,7 @@ class SeriesVoxels final : public ByteSource {
 
   void load(const Slice& slice) {
     if (slice.path != decoded_path_) {
-      decoded_ = std::vector<char>();  // The parser's cap on memory has no room for the last file.
+      decoded_ = std::vector<char>();  // So that two files are never held at once.
       decoded_ = naming_slice(slice.path, read_pixels);
       decoded_path_ = slice.path;
     }
