@@ -5,9 +5,9 @@ find_package(ZLIB REQUIRED)
 
 add_library(volfilt_io STATIC
   affine.cpp byte_source.cpp data_files.cpp deflate_writer.cpp formats.cpp inflate.cpp
-  output_file.cpp volume_file.cpp
+  output_file.cpp text_voxels.cpp volume_file.cpp
   import/client.cpp
-  meta/data.cpp meta/header.cpp meta/reader.cpp meta/text_voxels.cpp meta/writer.cpp
+  meta/data.cpp meta/header.cpp meta/reader.cpp meta/writer.cpp
   nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp)
 target_include_directories(volfilt_io SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
 target_link_libraries(volfilt_io PUBLIC volfilt_internal

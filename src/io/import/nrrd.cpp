@@ -10,8 +10,8 @@
 #include <map>
 
 #include "io/import/readers.h"
-#include "io/meta/data.h"
 #include "io/strings.h"
+#include "io/text_voxels.h"
 #include "volfilt/error.h"
 
 namespace volfilt::io::import {
@@ -243,7 +243,7 @@ std::unique_ptr<ByteSource> open_voxels(const Header& header, const std::string&
   file->seek(detached ? start_in(header, path) : std::ftell(state.dataFile));
   if (state.encoding == nrrdEncodingRaw) return file;
   if (state.encoding == nrrdEncodingAscii) {
-    return meta::parsed_text(std::move(file), voxel_type(header.nrrd->type));
+    return parsed_text(std::move(file), voxel_type(header.nrrd->type));
   }
   if (state.encoding != nrrdEncodingGzip || state.byteSkip < 0) {
     throw Error("unsupported encoding; save it as raw, text, or gzip with no negative byte skip");

@@ -5,6 +5,7 @@
 
 #include "io/output_file.h"
 #include "io/strings.h"
+#include "io/text_voxels.h"
 #include "volfilt/error.h"
 
 namespace volfilt::io::meta {

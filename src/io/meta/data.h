@@ -12,7 +12,4 @@ void open_voxels(const Header& header, StoredVolume& volume);
 /// Whether `header_path` is a header whose one data file is `data_path`.
 bool names_data_file(const std::string& header_path, const std::string& data_path);
 
-/// Numbers in text, as the bytes of voxels of `type`.
-std::unique_ptr<ByteSource> parsed_text(std::unique_ptr<ByteSource> text, VoxelType type);
-
 }  // namespace volfilt::io::meta

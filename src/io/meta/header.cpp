@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "io/meta/byte_reader.h"
+#include "io/byte_reader.h"
 #include "io/strings.h"
 #include "volfilt/error.h"
 

@@ -5,7 +5,7 @@
 
 #include "io/byte_source.h"
 
-namespace volfilt::io::meta {
+namespace volfilt::io {
 
 /// A source, byte by byte, for text. It reads ahead of `position`.
 class ByteReader {
@@ -42,4 +42,4 @@ class ByteReader {
   std::int64_t position_ = 0;
 };
 
-}  // namespace volfilt::io::meta
+}  // namespace volfilt::io

@@ -1,13 +1,14 @@
+#include "io/text_voxels.h"
+
 #include <cstring>
 #include <utility>
 
-#include "io/meta/byte_reader.h"
-#include "io/meta/data.h"
+#include "io/byte_reader.h"
 #include "io/strings.h"
 #include "volfilt/detail/convert_voxel.h"
 #include "volfilt/error.h"
 
-namespace volfilt::io::meta {
+namespace volfilt::io {
 namespace {
 
 template <class T>
@@ -75,4 +76,4 @@ std::unique_ptr<ByteSource> parsed_text(std::unique_ptr<ByteSource> text, VoxelT
   return std::make_unique<TextVoxels>(std::move(text), type);
 }
 
-}  // namespace volfilt::io::meta
+}  // namespace volfilt::io
