@@ -9,8 +9,8 @@ namespace {
 using Number = std::complex<double>;
 using Pair = std::array<Number, 2>;
 
-// ITK's constants. At u sigmas the response is the sum of two terms (a cos(w u) + b sin(w u)) exp(l
-// u).
+// ITK's constants. At u sigmas the response is the sum of two terms
+// (a cos(w u) + b sin(w u)) exp(l u).
 constexpr Pair kExponents = {Number{-1.3932, 0.6681}, Number{-1.3732, 2.0787}};  // l + i w
 constexpr std::array<Pair, 3> kGains = {{
     // a - i b, by order

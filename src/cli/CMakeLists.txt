@@ -6,9 +6,9 @@ target_link_libraries(volfilt_preview PUBLIC volfilt_io PRIVATE PNG::PNG)
 target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
-  console.cpp file_job.cpp nan_scan.cpp pattern.cpp plan.cpp progress_bar.cpp
-  command_line.cpp deconvolution_scan.cpp devices.cpp filter.cpp info.cpp main.cpp options.cpp step.cpp values.cpp
-  json.cpp side_files.cpp
+  command_line.cpp console.cpp deconvolution_scan.cpp devices.cpp file_job.cpp filter.cpp info.cpp
+  json.cpp main.cpp nan_scan.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp
+  step.cpp values.cpp
   steps/convolve.cpp steps/denoise.cpp steps/derivatives.cpp steps/enhance.cpp steps/gaussian.cpp
   steps/separable.cpp steps/warp.cpp steps/windows.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)

@@ -30,10 +30,6 @@ Options global_options(FilterCommand& command) {
     command.keep_type = value == "input";
     if (!command.keep_type) command.type = parse_voxel_type(value);
   };
-  const auto threads = [&](const std::string& value) {
-    command.threads = io::to_number<int>(value).value_or(0);
-    if (command.threads < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
-  };
   return {
       {"--output", "FILE",
        "The result: .nii, .nii.gz, .mha or .mhd. {dir} and {name}\n"
@@ -55,7 +51,8 @@ Options global_options(FilterCommand& command) {
       {"--preview", "FILE", "A PNG of three slices, before and after", preview},
       flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",
            command.skip_existing),
-      {"--threads", "N", "Use at most N CPU threads", threads},
+      {"--threads", "N", "Use at most N CPU threads",
+       [&](const std::string& value) { command.threads = parse_count(value); }},
       {"--gpu-memory", "SIZE", "Use at most this much GPU memory, such as 512M or 2G",
        [&](const std::string& value) { command.gpu_memory = parse_size(value); }},
       flag("--verbose", "Print the device, the kernels and the times", command.verbose),

@@ -53,14 +53,6 @@ VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
   return command.type.value_or(wide ? VoxelType::Float64 : VoxelType::Float32);
 }
 
-std::shared_ptr<void> allocate_for(const std::string& path, std::int64_t bytes) {
-  try {
-    return allocate_host(bytes);
-  } catch (const OutOfMemory& error) {
-    throw io::FileError(path, error.what());
-  }
-}
-
 }  // namespace
 
 template <class Work>
@@ -126,7 +118,7 @@ Chunk FileJob::next_chunk() {
 
 void FileJob::read(Chunk& chunk) {
   attempt(milliseconds_.read, [&] {
-    chunk.memory = allocate_for(paths_.input, chunk.bytes);
+    chunk.memory = io::naming_file(paths_.input, [&] { return allocate_host(chunk.bytes); });
     auto* next = static_cast<std::byte*>(chunk.memory.get());
     const auto take = [&](VoxelType type) {
       return View::packed(std::exchange(next, next + slot_bytes(type)), type, {{}, workload_.size});

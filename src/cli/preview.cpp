@@ -90,19 +90,11 @@ void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slic
   }
 }
 
-io::OutputFile open_png(const std::string& path) {
-  try {
-    return io::OutputFile(path);
-  } catch (const Error& error) {
-    throw io::FileError(path, error.what());
-  }
-}
-
 }  // namespace
 
 Preview::Preview(std::string path, const io::VolumeInfo& info)
     : path_(std::move(path)),
-      file_(open_png(path_)),
+      file_(io::naming_file(path_, [&] { return io::OutputFile(path_); })),
       oriented_(info.oriented),
       slices_(standard_slices(info)) {}
 
@@ -127,13 +119,11 @@ void Preview::commit() {
                  Canvas::kAmber);
   }
 
-  try {
+  io::naming_file(path_, [&] {
     const std::vector<std::uint8_t> png = canvas.to_png();
     file_.write(png.data(), static_cast<std::int64_t>(png.size()));
     io::OutputFile::commit({&file_});
-  } catch (const Error& error) {
-    throw io::FileError(path_, error.what());
-  }
+  });
 }
 
 }  // namespace volfilt::cli

@@ -38,7 +38,7 @@ double corner_distance(const io::Affine& a, const io::Affine& b, Index3 size) {
         gap[i] += index * (a.axes[axis][i] - b.axes[axis][i]);
       }
     }
-    largest = std::max(largest, std::sqrt(io::dot(gap, gap)));
+    largest = std::max(largest, io::length(gap));
   }
   return largest;
 }

@@ -83,6 +83,12 @@ double parse_number(const std::string& value, Sign sign) {
   return *number;
 }
 
+int parse_count(const std::string& value) {
+  const int count = io::to_number<int>(value).value_or(0);
+  if (count < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
+  return count;
+}
+
 std::int64_t parse_size(const std::string& value) {
   constexpr std::string_view kUnits = "KMGTkmgt";
   const std::size_t unit = std::min(value.find_first_of(kUnits), value.size());
@@ -128,10 +134,7 @@ Option number_option(std::string name, const std::string& help, Sign sign, doubl
 
 Option iterations_option(std::int64_t& target) {
   return {"--iterations", "N", detail::text("How many to run (default: ", target, ")"),
-          [&target](const std::string& value) {
-            target = io::to_number<std::int64_t>(value).value_or(0);
-            if (target < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
-          }};
+          [&target](const std::string& value) { target = parse_count(value); }};
 }
 
 }  // namespace volfilt::cli

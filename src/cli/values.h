@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/options.h"
@@ -27,11 +28,22 @@ enum class Sign { Any, NotNegative, Positive };
 /// One finite number.
 double parse_number(const std::string& value, Sign sign);
 
+/// A whole number of 1 or more.
+int parse_count(const std::string& value);
+
 /// Bytes, from a number and a binary unit: `512M`, `1.5GiB`.
 std::int64_t parse_size(const std::string& value);
 
 /// Such as "1 x 1 x 2.5 mm".
 std::string spacing_text(const Spacing& spacing);
+
+/// Lengths in mm unless they say otherwise. `target` is `Lengths`, or an optional one.
+template <class Target>
+Option width_option(std::string name, std::string help, Target& target) {
+  return {std::move(name), "LENGTH", std::move(help), [&target](const std::string& value) {
+            target = parse_lengths(value, recipes::Length::Unit::Millimetres);
+          }};
+}
 
 Option boundary_option(Boundary& target);
 Option radius_option(recipes::Radius& target);

@@ -42,12 +42,10 @@ class DeflateWriter::Block {
         with_isal(1);
         break;
       case Compression::Default:
-
         with_isal(2);
         // Smooth integers abound in short repeats, which ISA-L misses at every level. That costs
         // up to a fifth, but only where they compress well.
         if (integers && output_bytes_ < count_ * 6 / 10) with_zlib(4);
-
         break;
       case Compression::Small:
         with_zlib(Z_DEFAULT_COMPRESSION);

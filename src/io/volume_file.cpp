@@ -11,16 +11,6 @@
 namespace volfilt::io {
 namespace {
 
-/// Formats throw bare causes, and this puts the path before them.
-template <class Work>
-void naming_file(const std::string& path, const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    throw FileError(path, error.what());
-  }
-}
-
 template <int Size>
 void swap_bytes(std::byte* voxels, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) std::reverse(voxels + i * Size, voxels + (i + 1) * Size);

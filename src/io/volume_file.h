@@ -26,6 +26,16 @@ class FileError : public Error {
   FileError(const std::string& path, const std::string& cause) : Error(path + ": " + cause) {}
 };
 
+/// Does `work`, whose errors give a bare cause, and puts the path before that.
+template <class Work>
+auto naming_file(const std::string& path, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw FileError(path, error.what());
+  }
+}
+
 struct StoredVolume;
 class VolumeSink;
 

@@ -44,8 +44,7 @@ void Vesselness::validate() const {
   check_not_negative(objectness.beta, "beta");
   check_not_negative(objectness.gamma, "gamma");
   if (objectness.dimension < 0 || objectness.dimension > 2) {
-    throw InvalidArgument(
-        text("the object's dimension must be below the image's, and not negative"));
+    throw InvalidArgument("the object's dimension must be below the image's, and not negative");
   }
 }
 

@@ -57,9 +57,7 @@ Reach Separable::reach() const {
 }
 
 std::string Separable::describe() const {
-  const Index3 radius = reach().halo;
-  return text("separable, radius ", radius.x, ",", radius.y, ",", radius.z, ", ",
-              to_string(boundary));
+  return text("separable, radius ", listed(reach().halo), ", ", to_string(boundary));
 }
 
 void Convolve::validate() const {

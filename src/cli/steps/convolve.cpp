@@ -19,16 +19,14 @@ class KernelStep : public Step {
 
   recipes::Step make(const io::VolumeInfo& input) const override {
     const KernelFile& file = file_.get();
-    try {
+    return io::naming_file(file_.path, [&] {
       const auto [kernel, warnings] = kernel_for(file, input);
       recipes::Step step = make_with({kernel, normalize_, boundary_}, grid_of(input));
       step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
       for (std::string& line : step.warnings) line.insert(0, file_.path + ": ");
       step.warnings.insert(step.warnings.begin(), file.warnings.begin(), file.warnings.end());
       return step;
-    } catch (const InvalidArgument& error) {
-      throw io::FileError(file_.path, error.what());
-    }
+    });
   }
 
  protected:

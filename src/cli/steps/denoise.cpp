@@ -14,10 +14,7 @@ class BilateralStep final : public Step {
  public:
   Options options() override {
     return {
-        {"--sigma", "LENGTH", "The Gaussian over distance, in mm or as 2vox",
-         [this](const std::string& value) {
-           sigma_ = parse_lengths(value, recipes::Length::Unit::Millimetres);
-         }},
+        width_option("--sigma", "The Gaussian over distance, in mm or as 2vox", sigma_),
         {"--range-sigma", "X",
          "The Gaussian over differences, in the image's units.\n"
          "Set it above the noise and below the edges to keep",

@@ -13,10 +13,7 @@ class DerivativeStep final : public RecipeStep<recipes::Derivative> {
 
   Options options() override {
     return {
-        {"--sigma", "LENGTH", "Blur first with this Gaussian, in mm or as 2vox",
-         [this](const std::string& value) {
-           recipe_.sigma = parse_lengths(value, recipes::Length::Unit::Millimetres);
-         }},
+        width_option("--sigma", "Blur first with this Gaussian, in mm or as 2vox", recipe_.sigma),
         boundary_option(recipe_.boundary),
     };
   }

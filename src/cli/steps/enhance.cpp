@@ -10,10 +10,8 @@ class UnsharpStep final : public RecipeStep<recipes::Unsharp> {
  public:
   Options options() override {
     return {
-        {"--sigma", "LENGTH", "The size of the detail, in mm (default: 1) or as 2vox",
-         [this](const std::string& value) {
-           recipe_.sigma = parse_lengths(value, recipes::Length::Unit::Millimetres);
-         }},
+        width_option("--sigma", "The size of the detail, in mm (default: 1) or as 2vox",
+                     recipe_.sigma),
         number_option("--amount", "How much of the detail to add", Sign::Any, recipe_.amount),
         number_option("--threshold", "Leave detail weaker than this alone", Sign::NotNegative,
                       recipe_.threshold),

@@ -11,14 +11,12 @@ namespace {
 class Gaussian final : public Step {
  public:
   Options options() override {
-    constexpr auto mm = recipes::Length::Unit::Millimetres;
     return {
-        {"--sigma", "LENGTH",
-         "Standard deviation in mm, or in voxels as 2vox.\n"
-         "X,Y,Z sets each axis, and 0 leaves one alone",
-         [this](const std::string& value) { sigma_ = parse_lengths(value, mm); }},
-        {"--fwhm", "LENGTH", "Full width at half maximum, in place of --sigma",
-         [this](const std::string& value) { fwhm_ = parse_lengths(value, mm); }},
+        width_option("--sigma",
+                     "Standard deviation in mm, or in voxels as 2vox.\n"
+                     "X,Y,Z sets each axis, and 0 leaves one alone",
+                     sigma_),
+        width_option("--fwhm", "Full width at half maximum, in place of --sigma", fwhm_),
         {"--method", "NAME",
          "discrete: exact at any width (default)\n"
          "sampled: as SciPy's gaussian_filter\n"
