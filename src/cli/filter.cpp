@@ -176,6 +176,9 @@ void filter(const FilterCommand& command) {
   if (command.threads > 0) threads = std::min<std::size_t>(command.threads, threads);
   const tbb::global_control cap(kThreads, threads);
 
+  if (!plan.files.empty()) {
+    for (const NamedStep& named : command.steps) named.step->read_files();
+  }
   const std::vector<std::string> failed = Conveyor(command, plan.files).run(threads);
   if (!failed.empty()) throw Error(summary(plan, failed));
   if (!command.quiet && (command.is_batch() || plan.skipped > 0)) {

@@ -80,9 +80,6 @@ void check_clashes(const std::vector<Paths>& batch) {
 
 void check_side_file(const std::string& step, const std::string& path,
                      const std::vector<Paths>& batch) {
-  if (status_of(path).type() == fs::file_type::not_found) {
-    throw io::FileError(path, "cannot be opened: No such file or directory");
-  }
   std::set<std::string> read;
   for (const std::string& file : files_read(path)) read.insert(real_path(file));
   for (const Paths& paths : batch) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mutex>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,21 +33,17 @@ class MaskFile {
   std::vector<std::string> warnings_;
 };
 
-/// A file that is read when it is first needed, and then serves every input of a batch.
+/// A file that an option names. It is read once, and serves every input of a batch.
 template <class File>
-class ReadOnce {
+class SideFile {
  public:
   std::string path;
 
-  const File& get() const {
-    const std::lock_guard lock(mutex_);
-    if (!file_) file_.emplace(path);
-    return *file_;
-  }
+  void read() { file_ = std::make_unique<File>(path); }
+  const File& get() const { return *file_; }
 
  private:
-  mutable std::mutex mutex_;
-  mutable std::optional<File> file_;
+  std::unique_ptr<const File> file_;
 };
 
 }  // namespace volfilt::cli

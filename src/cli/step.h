@@ -10,7 +10,8 @@
 
 namespace volfilt::cli {
 
-/// One use of a step in a chain. To add a step, write its file in steps/ and list it in step.cpp.
+/// One use of a step in a chain. To add a step, write it in steps/, declare its function below
+/// and list that in step.cpp.
 class Step {
  public:
   virtual ~Step() = default;
@@ -21,7 +22,10 @@ class Step {
   /// Throws `InvalidArgument` if an option is missing or two conflict. No file is open yet.
   virtual void check() const {}
 
-  /// Called once for each input of a batch, so a step keeps its own files in a `ReadOnce`.
+  /// Reads the step's own files, before any input. A fault in one ends the whole command.
+  virtual void read_files() {}
+
+  /// Called once for each input of a batch.
   virtual recipes::Step make(const io::VolumeInfo& input) const = 0;
 };
 

@@ -237,9 +237,19 @@ TEST_F(CommandLine, AnOutputNeverReplacesAStepsFile) {
   expect_failure(2, "in.nii -o out.nii --preview f.png warp --field f.mhd", "f.png, which warp");
 }
 
-TEST_F(CommandLine, AStepsMissingFileFailsOnce) {
-  folder.write("b.nii", NiftiSample().bytes());
-  expect_failure(1, "in.nii b.nii -o {name}_s.nii convolve --kernel k.nii", "k.nii: cannot be");
+TEST_F(Batch, AStepsBadFileFailsOnce) {
+  make("b.nii", 1);
+  make("cut.nii.gz", 1);
+  cut_in_half("cut.nii.gz");
+  make("zero.nii", 0);
+  const std::string batch = "in.nii b.nii -o {name}_s.nii ";
+  for (const char* step : {"gaussian --sigma 1 --mask", "convolve --kernel", "warp --field"}) {
+    expect_failure(1, batch + step + " absent.nii", "absent.nii: cannot be opened");
+    expect_failure(1, batch + step + " cut.nii.gz", "cut.nii.gz: truncated");
+  }
+  expect_failure(1, batch + "convolve --normalize --kernel zero.nii",
+                 "zero.nii: a kernel that sums");
+  expect_failure(1, batch + "deconvolve --kernel zero.nii", "zero.nii: the weights of a blur");
 }
 
 TEST_F(CommandLine, WarnsOfWhatIgnoreNanLeavesToSpread) {

@@ -17,6 +17,14 @@ class KernelStep : public Step {
     if (file_.path.empty()) throw InvalidArgument("give the weights with --kernel FILE");
   }
 
+  void read_files() override {
+    file_.read();
+    // Weights that suit no image are refused here, and not once for each input.
+    io::naming_file(file_.path, [&] {
+      make_with({file_.get().kernel, normalize_, boundary_}, recipes::Grid{{1, 1, 1}});
+    });
+  }
+
   recipes::Step make(const io::VolumeInfo& input) const override {
     const KernelFile& file = file_.get();
     return io::naming_file(file_.path, [&] {
@@ -60,7 +68,7 @@ class KernelStep : public Step {
                       ". It is applied voxel for voxel; --resample-kernel keeps its size in mm")}};
   }
 
-  ReadOnce<KernelFile> file_;
+  SideFile<KernelFile> file_;
   bool resample_ = false;
   bool normalize_ = false;
   Boundary boundary_ = Boundary::Clamp;

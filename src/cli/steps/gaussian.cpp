@@ -46,6 +46,10 @@ class Gaussian final : public Step {
     }
   }
 
+  void read_files() override {
+    if (!mask_.path.empty()) mask_.read();
+  }
+
   recipes::Step make(const io::VolumeInfo& input) const override {
     recipes::Gaussian recipe = recipe_;
     recipe.sigma = sigma_ ? *sigma_ : *fwhm_;
@@ -61,7 +65,7 @@ class Gaussian final : public Step {
   recipes::Gaussian recipe_;
   std::optional<Lengths> sigma_;
   std::optional<Lengths> fwhm_;
-  ReadOnce<MaskFile> mask_;
+  SideFile<MaskFile> mask_;
 };
 
 }  // namespace

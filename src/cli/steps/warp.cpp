@@ -67,6 +67,8 @@ class WarpStep final : public Step {
     if (file_.path.empty()) throw InvalidArgument("give the displacements with --field FILE");
   }
 
+  void read_files() override { file_.read(); }
+
   recipes::Step make(const io::VolumeInfo& input) const override {
     const FieldFile& field = file_.get();
     if (field.vectors.components == 2 && !(is_axial_slice(input) && is_axial_slice(field.info))) {
@@ -92,7 +94,7 @@ class WarpStep final : public Step {
   }
 
  private:
-  ReadOnce<FieldFile> file_;
+  SideFile<FieldFile> file_;
   Warp::Interpolation interpolation_ = Warp::Interpolation::Linear;
 };
 
