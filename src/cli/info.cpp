@@ -41,7 +41,8 @@ std::int64_t count_not_finite(const io::VolumeInfo& info, const Statistics& valu
   return info.size.product() * info.frames - values.count;
 }
 
-void print_table(const io::VolumeInfo& info, const Statistics& values) {
+void print_table(const io::VolumeReader& reader, const Statistics& values) {
+  const io::VolumeInfo& info = reader.info();
   print_row("format", info.format);
   print_row("size", to_string(info.size));
   if (info.frames > 1) {
@@ -49,8 +50,7 @@ void print_table(const io::VolumeInfo& info, const Statistics& values) {
     print_row("frames",
               text(info.frames, timed ? text(", ", info.frame_interval, " s apart") : ""));
   }
-  const bool scaled = info.type != info.stored_type;
-  print_row("type", text(to_string(info.stored_type), scaled ? ", scaled" : ""));
+  print_row("type", text(to_string(info.stored_type), reader.is_scaled() ? ", scaled" : ""));
   print_row("spacing", spacing_text(info.affine.spacing()));
   print_row("orientation", info.oriented ? info.affine.orientation() : "not stored");
   if (info.oriented) {
@@ -93,7 +93,7 @@ void print_json(const std::string& path, const io::VolumeReader& reader, const S
       {"frames", text(info.frames)},
       {"frame_interval", if_known(timed, json::number(info.frame_interval))},
       {"type", json::string(to_string(info.stored_type))},
-      {"scaled", info.type != info.stored_type ? "true" : "false"},
+      {"scaled", reader.is_scaled() ? "true" : "false"},
       {"spacing", json_array(info.affine.spacing(), json::number)},
       {"orientation", if_known(info.oriented, json::string(info.affine.orientation()))},
       {"origin", if_known(info.oriented, json_array(info.affine.origin, json::number))},
@@ -127,7 +127,7 @@ void print_info(const Arguments& arguments) {
   if (as_json) {
     print_json(files[0], reader, values);
   } else {
-    print_table(info, values);
+    print_table(reader, values);
   }
 }
 

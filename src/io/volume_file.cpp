@@ -90,10 +90,13 @@ const std::vector<std::string>& VolumeReader::warnings() const {
   return stored_->warnings;
 }
 
+bool VolumeReader::is_scaled() const {
+  return stored_->scaling.applies();
+}
+
 void VolumeReader::scale_for(VoxelType result) {
   VolumeInfo& info = stored_->info;
-  info.type =
-      stored_->scaling.applies() ? arithmetic_type(info.stored_type, result) : info.stored_type;
+  info.type = is_scaled() ? arithmetic_type(info.stored_type, result) : info.stored_type;
   frame_.reset();
 }
 

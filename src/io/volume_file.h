@@ -50,6 +50,9 @@ class VolumeReader {
   /// What was odd about the file but left no doubt how to read it. One line each.
   const std::vector<std::string>& warnings() const;
 
+  /// Whether the header scales the stored values.
+  bool is_scaled() const;
+
   /// Has scaled voxels read as precisely as arithmetic towards a `result` of this type needs.
   void scale_for(VoxelType result);
 

@@ -127,6 +127,14 @@ TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {
   EXPECT_EQ(call(command).err, "");
 }
 
+TEST_F(CommandLine, SaysThatAFloatFileIsScaled) {
+  NiftiSample sample = NiftiSample().set<std::int16_t>(70, {16, 32}).set<float>(112, {2});
+  sample.voxels = bytes_of<float>(sample_values());
+  folder.write("in.nii", sample.bytes());
+  EXPECT_THAT(call("info in.nii").out, HasSubstr("float32, scaled"));
+  EXPECT_THAT(call("info in.nii --json").out, HasSubstr("\"scaled\": true"));
+}
+
 TEST_F(CommandLine, DescribesAFileAsJson) {
   io::VolumeInfo info = grid({3, 1, 1}, {0.5, 2, 3});
   info.affine.origin = {10, -20, 30};
