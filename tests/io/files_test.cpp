@@ -186,6 +186,14 @@ TEST_F(Meta, FindsItsDataFiles) {
   expect_refused("a.mhd", start + "sub/s.%03d 1 2 0", "step");
 }
 
+TEST_F(Meta, WarnsOfUnitsOtherThanMillimetres) {
+  expect_sample("a.mhd", "DistanceUnits = mm\n" + kDetached, kTurned);
+  expect_sample("a.mhd", "DistanceUnits = ?\n" + kDetached, kTurned);
+  const Loaded loaded = open("a.mhd", "DistanceUnits = um\n" + kDetached);
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("DistanceUnits is 'um'")));
+  expect_place(loaded, kTurned);
+}
+
 TEST_F(Meta, RefusesBadHeaders) {
   expect_refused("a.mhd", replaced(kDetached, "2 3 4", "2,5 3 4"), "not a number");
   expect_refused("a.mhd", replaced(kDetached, "2 3 4", "2 0 4"), "spacing");

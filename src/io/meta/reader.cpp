@@ -96,6 +96,14 @@ void read_geometry(const Header& header, VolumeInfo& info) {
   info.first_frame_time = offset[3];
 }
 
+/// Converting them would part the output from its input in every viewer that is built on ITK.
+void warn_of_units(const Header& header, StoredVolume& volume) {
+  const Field* units = header.find({"DistanceUnits"});
+  if (units == nullptr || units->value == "?" || lower_case(units->value) == "mm") return;
+  volume.warnings.push_back("its DistanceUnits is '" + units->value +
+                            "', but its lengths are taken as mm, as in ITK");
+}
+
 Scaling scaling_of(const Header& header) {
   Scaling scaling;
   if (const Field* slope = header.find({"ElementToIntensityFunctionSlope"})) {
@@ -126,6 +134,7 @@ StoredVolume open(const std::string& path, Content content) {
   volume.interleaved = true;
   info.stored_type = element_type(header);
   read_geometry(header, info);
+  warn_of_units(header, volume);
 
   const Field* msb = header.find({"BinaryDataByteOrderMSB", "ElementByteOrderMSB"});
   volume.big_endian = msb != nullptr && msb->flag();
