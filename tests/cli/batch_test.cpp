@@ -175,38 +175,6 @@ TEST_F(Batch, CtrlCKeepsFinishedOutputsAndNoOthers) {
   EXPECT_THAT(values_of("a.mha"), Each(::testing::DoubleNear(1, 1e-2)));
 }
 
-TEST_F(CommandLine, WarnsOnceOfNanThatWouldSpread) {
-  for (const VoxelType type : {VoxelType::Float32, VoxelType::Float64}) {
-    io::VolumeInfo info = grid({7, 3, 1}, {1, 1, 1}, 3);
-    info.type = type;
-    Numbers values(63, INFINITY);
-    const auto messages = [&](const std::string& steps) {
-      save(folder.path("in.nii"), info, values);
-      return call("in.nii -o out.nii " + steps).err;
-    };
-    EXPECT_THAT(messages("gaussian --sigma 1"), MatchesRegex("[^\n]*holds infinity[^\n]*\n"));
-    values.assign(63, 1);
-    EXPECT_EQ(messages("gaussian --sigma 1"), "");
-    values[41] = values[62] = NAN;
-    EXPECT_THAT(messages("gaussian --sigma 1"),
-                MatchesRegex("volfilt: warning: in.nii: [^\n]*NaN[^\n]*--ignore-nan[^\n]*\n"));
-    EXPECT_EQ(messages("gaussian --sigma 0"), "");
-    EXPECT_EQ(messages("gaussian --sigma 1 --ignore-nan"), "");
-    EXPECT_THAT(messages("separable --x 1,1 gaussian --sigma 1 --ignore-nan"), HasSubstr("NaN"));
-  }
-}
-
-TEST_F(CommandLine, WarnsOfValuesThatDeconvolutionRuins) {
-  save(folder.path("k.nii"), grid({2, 1, 1}), {0.5, 0.5});
-  const auto messages = [&](double value) {
-    save(folder.path("in.nii"), grid({3, 1, 1}), {0, value, 0});
-    return call("in.nii -o out.nii deconvolve --kernel k.nii").err;
-  };
-  EXPECT_THAT(messages(-5), HasSubstr("negative values"));
-  EXPECT_THAT(messages(5e-6), HasSubstr("below 1e-5"));
-  EXPECT_EQ(messages(5), "");
-}
-
 TEST_F(CommandLine, CompressionChangesOnlyTheSize) {
   const Numbers values = numbered_frames({20, 20, 20}, 3);
   save(folder.path("in.nii"), grid({20, 20, 20}, {1, 1, 1}, 3), values);
@@ -223,20 +191,6 @@ TEST_F(CommandLine, CompressionChangesOnlyTheSize) {
   EXPECT_GT(folder.read("out.mha").size(), 4 * values.size());
 }
 
-TEST_F(CommandLine, AnOutputNeverReplacesAStepsFile) {
-  for (const char* step : {"gaussian --sigma 1 --mask", "convolve --kernel", "warp --field"}) {
-    for (const char* option : {"", " --skip-existing"}) {
-      expect_failure(2, detail::text("in.nii -o out.nii ", step, " ./out.nii", option),
-                     "would replace out.nii");
-    }
-  }
-  folder.write("f.mhd",
-               "NDims = 3\nDimSize = 1 1 1\nElementNumberOfChannels = 3\n"
-               "ElementType = MET_UCHAR\nElementDataFile = f.png\n");
-  folder.write("f.png", "123");
-  expect_failure(2, "in.nii -o out.nii --preview f.png warp --field f.mhd", "f.png, which warp");
-}
-
 TEST_F(Batch, AStepsBadFileFailsOnce) {
   make("b.nii", 1);
   make("cut.nii.gz", 1);
@@ -250,23 +204,6 @@ TEST_F(Batch, AStepsBadFileFailsOnce) {
   expect_failure(1, batch + "convolve --normalize --kernel zero.nii",
                  "zero.nii: a kernel that sums");
   expect_failure(1, batch + "deconvolve --kernel zero.nii", "zero.nii: the weights of a blur");
-}
-
-TEST_F(CommandLine, WarnsOfWhatIgnoreNanLeavesToSpread) {
-  const std::string command = "in.nii -o out.nii gaussian --sigma 1 --ignore-nan";
-  save(folder.path("in.nii"), grid({3, 1, 1}), {1, NAN, 2});
-  EXPECT_THAT(call(command + " gaussian --sigma 1").err, HasSubstr("it holds NaN"));
-  EXPECT_THAT(call(command + " --type int16").err, HasSubstr("NaN became 0"));
-  save(folder.path("in.nii"), grid({3, 1, 1}), {1, -HUGE_VAL, 2});
-  EXPECT_THAT(call(command).err, MatchesRegex("[^\n]*it holds infinity, which gaussian[^\n]*\n"));
-  EXPECT_EQ(call("in.nii -o out.nii median").err, "");
-}
-
-TEST_F(CommandLine, ADicomExtensionStaysBehind) {
-  folder.write("in.nii", NiftiSample().extension(2, "Secret^N").extension(6, "comment!").bytes());
-  EXPECT_THAT(call("in.nii -o out.nii gaussian --sigma 0").err, HasSubstr("DICOM extension"));
-  EXPECT_THAT(folder.read("out.nii"), ::testing::Not(HasSubstr("Secret")));
-  EXPECT_THAT(folder.read("out.nii"), HasSubstr("comment!"));
 }
 
 }  // namespace

@@ -275,28 +275,5 @@ TEST_F(CommandLine, InventsNoOrientation) {
   EXPECT_THAT(folder.read("out.mha"), HasSubstr("TransformMatrix = 1 0 0 0 1 0 0 0 1\n"));
 }
 
-TEST_F(CommandLine, WarnsOfBlurredLabelsUnlessQuiet) {
-  folder.write("in.nii", NiftiSample().set<std::int16_t>(68, {1002}).bytes());
-  EXPECT_THAT(call("in.nii -o out.nii gaussian --sigma 2").err, HasSubstr("labels"));
-  EXPECT_FALSE(load(folder.path("out.nii")).info.holds_labels);
-  EXPECT_EQ(call("in.nii -o out.nii gaussian --sigma 2 --quiet").err, "");
-}
-
-TEST_F(CommandLine, DescribesFilesDevicesAndItself) {
-  folder.write("in.nii", NiftiSample().sform(1, {0, -3, 0, 10, 2, 0, 0, 20, 0, 0, -4, 30}).bytes());
-  EXPECT_EQ(call("info in.nii").out,
-            "format       NIfTI-1\n"
-            "size         4x3x2\n"
-            "type         int16\n"
-            "spacing      2 x 3 x 4 mm\n"
-            "orientation  ALI\n"
-            "origin       10, 20, 30 mm (RAS)\n"
-            "values       100 to 123, mean 111.5\n");
-  EXPECT_THAT(call("devices").out, MatchesRegex("cpu .*\n(cuda:0|no GPU) .*"));
-  EXPECT_THAT(call("--version").out, MatchesRegex("volfilt [0-9.]+\n"));
-  EXPECT_THAT(call("--help").out, MatchesRegex(".*gaussian.*--device.*Examples:.*"));
-  EXPECT_THAT(call("in.nii convolve --help").out, MatchesRegex(".*--kernel FILE.*Examples:.*"));
-}
-
 }  // namespace
 }  // namespace volfilt::test

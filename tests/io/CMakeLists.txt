@@ -3,7 +3,7 @@ target_include_directories(volfilt_test_files PUBLIC ..)
 target_link_libraries(volfilt_test_files PUBLIC volfilt_io)
 
 find_package(ZLIB REQUIRED)
-volfilt_add_test(io SOURCES files_test.cpp LIBRARIES volfilt_test_files ZLIB::ZLIB)
+volfilt_add_test(io SOURCES reading_test.cpp writing_test.cpp LIBRARIES volfilt_test_files ZLIB::ZLIB)
 target_compile_options(test_io PRIVATE -Og)
 if(TARGET volfilt_import)
   target_sources(test_io PRIVATE import_test.cpp)

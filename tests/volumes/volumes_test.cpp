@@ -8,6 +8,7 @@
 #include "volfilt/error.h"
 #include "volfilt/gaussian_taps.h"
 #include "volfilt/recipes.h"
+#include "volfilt/resample_kernel.h"
 
 namespace volfilt {
 namespace {
@@ -175,6 +176,44 @@ TEST(ConvolutionRecipes, RefuseImpossibleKernels) {
   EXPECT_THAT(making({{1, 0, 1}, {}}), is_refused_with("empty along y"));
   EXPECT_THAT(making({{2, 1, 1}, {1}}), is_refused_with("needs 2 weights"));
   EXPECT_THAT(making({{1, 1, 1}, {NAN}}), is_refused_with("NaN"));
+}
+
+TEST(ResampleKernel, KeepsTheSumAndTheCentre) {
+  const auto along_z = [](const Taps& weights, double from, double to) {
+    const Kernel kernel{{1, 1, static_cast<std::int64_t>(weights.size())}, weights};
+    return resample_kernel(kernel, {5, 5, from}, {1, 1, to});
+  };
+  EXPECT_THAT(along_z({2, 4, 8, 4, 2}, 1, 2).kernel.weights, ElementsAre(4, 12, 4));
+  EXPECT_THAT(along_z({3, 6}, 3, 1).kernel.weights, ElementsAre(1, 1, 1, 2, 2, 2, 0, 0, 0));
+  EXPECT_THAT(along_z({3, 6}, 1.0001, 1).kernel.weights, ElementsAre(3, 6));
+  EXPECT_THAT(along_z({1, 2, 1}, 1e-9, 1).kernel.weights, ElementsAre(4));
+  EXPECT_EQ(along_z({1, 2, 1}, 0.3F, 0.1).kernel.size, (Index3{1, 1, 9}));
+  EXPECT_THAT(along_z({2, -4, 2}, 1, 2).kernel.weights, ElementsAre(1, -2, 1));
+  EXPECT_THAT(along_z({2, -4, 2}, 1, 2).warnings, ElementsAre(HasSubstr("cancels 50%")));
+  EXPECT_THROW(along_z({1, 0, -1}, 1, 3), InvalidArgument);
+  EXPECT_THROW(along_z({1, 2, 1}, 1e300, 1), InvalidArgument);
+  EXPECT_THROW(along_z({1, 2, 1}, NAN, 1), InvalidArgument);
+
+  // An outer product resamples as its factors do.
+  const auto outer = [](const std::array<Taps, 3>& factors) {
+    Kernel kernel;
+    for (int axis = 0; axis < 3; ++axis) kernel.size[axis] = std::int64_t(factors[axis].size());
+    test::for_each_position({{}, kernel.size}, [&](Index3 at) {
+      kernel.weights.push_back(factors[0][at.x] * factors[1][at.y] * factors[2][at.z]);
+    });
+    return kernel;
+  };
+  const Spacing to = {0.7, 1.9, 0.45};
+  const std::array<Taps, 3> factors = {test::random_taps(4), test::random_taps(7),
+                                       test::random_taps(3)};
+  std::array<Taps, 3> resampled;
+  for (int axis = 0; axis < 3; ++axis) {
+    resampled[axis] = along_z(factors[axis], 1, to[axis]).kernel.weights;
+    EXPECT_NEAR(std::reduce(resampled[axis].begin(), resampled[axis].end()),
+                std::reduce(factors[axis].begin(), factors[axis].end()), 1e-14);
+  }
+  EXPECT_THAT(resample_kernel(outer(factors), {1, 1, 1}, to).kernel.weights,
+              Pointwise(DoubleNear(1e-14), outer(resampled).weights));
 }
 
 }  // namespace

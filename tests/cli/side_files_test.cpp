@@ -1,0 +1,105 @@
+// The steps that read a mask or a kernel.
+
+#include <cmath>
+
+#include "cli/fixtures.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::test {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::NanSensitiveDoubleNear;
+using ::testing::Not;
+using ::testing::Pointwise;
+
+constexpr Index3 kCube = {15, 15, 15};
+
+Numbers ball(double inside, double outside) {
+  Numbers values;
+  for_each_position({{-7, -7, -7}, kCube}, [&](Index3 at) {
+    values.push_back(at.x * at.x + at.y * at.y + at.z * at.z <= 25 ? inside : outside);
+  });
+  return values;
+}
+
+Numbers joined(Numbers first, const Numbers& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+TEST_P(Steps, BlurDoesNotLeakAcrossAMaskInAnyFrame) {
+  save(folder.path("mask.mha"), grid(kCube), ball(-0.25, NAN));
+  const Loaded output = filtered(grid(kCube, {1, 1, 1}, 2), joined(ball(100, 10000), ball(7, NAN)),
+                                 "gaussian --sigma 2 --mask mask.mha");
+  EXPECT_THAT(output.values, Pointwise(DoubleNear(1e-4), joined(ball(100, 0), ball(7, 0))));
+}
+
+TEST_P(Steps, NanIsNotReadAsZero) {
+  Numbers ones(kCube.product(), 1);
+  ones[1000] = NAN;
+  for (const char* name : {"in.nii", "in.mha"}) {
+    save(folder.path(name), grid(kCube), ones);
+    EXPECT_TRUE(std::isnan(filtered(name, "gaussian --sigma 1").values[1001]));
+    EXPECT_THAT(filtered(name, "gaussian --sigma 1 --ignore-nan").values,
+                Pointwise(NanSensitiveDoubleNear(1e-6), ones));
+  }
+}
+
+TEST_P(Steps, AKernelOnAnotherSpacingIsResampledOrWarnedOf) {
+  save(folder.path("k.nii"), grid({3, 1, 1}, {2, 9, 9}), {4, 8, 4});
+  const Numbers impulse = {0, 0, 0, 1, 0, 0, 0};
+  EXPECT_THAT(filtered(grid({7, 1, 1}), impulse, "convolve --kernel k.nii").values,
+              ElementsAre(0, 0, 4, 8, 4, 0, 0));
+  EXPECT_THAT(outcome.err, HasSubstr("--resample-kernel"));
+  EXPECT_THAT(filtered("in.nii.gz", "convolve --kernel k.nii --resample-kernel").values,
+              ElementsAre(1, 2, 3, 4, 3, 2, 1));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+  filtered(grid({7, 1, 1}, {2, 1, 1}), impulse, "convolve --kernel k.nii");
+  EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+}
+
+TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {
+  save(folder.path("in.nii"), grid(kCube), ball(1, 2));
+  const std::string command = "in.nii -o out.nii gaussian --sigma 1 --mask mask.nii";
+  const auto refuses = [&](const io::VolumeInfo& mask, const std::string& why, double value = 1) {
+    save(folder.path("mask.nii"), mask, Numbers(mask.size.product() * mask.frames, value));
+    expect_failure(1, command, why);
+  };
+  const auto placed = [](const io::Vector3& x_axis, const io::Vector3& origin) {
+    io::VolumeInfo info = grid(kCube);
+    info.affine.axes[0] = x_axis;
+    info.affine.origin = origin;
+    return info;
+  };
+  refuses(grid({15, 15, 14}), "its size is 15x15x14 and the image's is 15x15x15");
+  refuses(grid(kCube, {1, 1, 1.5}), "its spacing is 1 x 1 x 1.5 mm");
+  refuses(placed({1, 0, 0}, {0, 0.5, 0}), "its origin is 0.5 mm");
+  refuses(placed({-1, 0, 0}, {14, 0, 0}), "its orientation is LAS");
+  refuses(placed({1, 0.05, 0}, {}), "tilted");
+  refuses(grid(kCube, {1, 1, 1}, 2), "a mask has one frame");
+  refuses(grid(kCube), "mask.nii: the mask is empty", 0);
+  expect_failure(2, command + " --method recursive", "--mask");
+
+  save(folder.path("mask.nii"), placed({1, 1e-4, 0}, {0.01, 0, 0}), ball(1, 0));
+  EXPECT_EQ(call(command).err, "");
+}
+
+TEST_F(CommandLine, AnOutputNeverReplacesAStepsFile) {
+  for (const char* step : {"gaussian --sigma 1 --mask", "convolve --kernel", "warp --field"}) {
+    for (const char* option : {"", " --skip-existing"}) {
+      expect_failure(2, detail::text("in.nii -o out.nii ", step, " ./out.nii", option),
+                     "would replace out.nii");
+    }
+  }
+  folder.write("f.mhd",
+               "NDims = 3\nDimSize = 1 1 1\nElementNumberOfChannels = 3\n"
+               "ElementType = MET_UCHAR\nElementDataFile = f.png\n");
+  folder.write("f.png", "123");
+  expect_failure(2, "in.nii -o out.nii --preview f.png warp --field f.mhd", "f.png, which warp");
+}
+
+}  // namespace
+}  // namespace volfilt::test
