@@ -7,7 +7,7 @@ install(EXPORT volfiltTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
 if(VOLFILT_ITK)
   # An export of its own, so that volfilt::core loads on a machine without ITK.
   install(EXPORT volfiltItkTargets NAMESPACE volfilt:: DESTINATION "${package_dir}")
-  install(FILES itk_bridge/ImportItk.cmake DESTINATION "${package_dir}")
+  install(FILES cmake/ImportItk.cmake DESTINATION "${package_dir}")
 endif()
 if(TARGET volfilt_itk_factory)
   # And another, because the library may not have been built.

@@ -1,4 +1,4 @@
-include(ImportItk.cmake)
+include("${PROJECT_SOURCE_DIR}/cmake/ImportItk.cmake")
 volfilt_import_itk_modules()
 if(NOT TARGET volfilt::itk_modules)
   message(FATAL_ERROR

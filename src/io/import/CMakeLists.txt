@@ -1,4 +1,4 @@
-include("${PROJECT_SOURCE_DIR}/itk_bridge/ImportItk.cmake")
+include("${PROJECT_SOURCE_DIR}/cmake/ImportItk.cmake")
 volfilt_import_itk(volfilt::itk_parsers ITKGDCM ITKNrrdIO)
 if(NOT TARGET volfilt::itk_parsers)
   message(NOTICE "volfilt: ITK 5.2 or later was not found, so this build reads no NRRD or DICOM.")
