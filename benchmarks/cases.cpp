@@ -3,11 +3,14 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <random>
 
 namespace volfilt::bench {
 namespace {
+
+constexpr int kSamples = 7;
 
 bool failed = false;
 
@@ -53,6 +56,18 @@ bool any_case_failed() {
 double median(std::vector<double> samples) {
   std::sort(samples.begin(), samples.end());
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+double median_of(const std::function<double()>& sample) {
+  std::vector<double> samples(kSamples);
+  std::generate(samples.begin(), samples.end(), sample);
+  return median(samples);
+}
+
+double time_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 Kernel random_kernel(std::int64_t size) {

@@ -32,11 +32,20 @@ bool any_case_failed();
 
 double median(std::vector<double> samples);
 
+/// The median of several calls of `sample`.
+double median_of(const std::function<double()>& sample);
+
+/// By the wall clock.
+double time_of(const std::function<void()>& work);
+
 /// A cube of random weights, which has no symmetry to exploit.
 Kernel random_kernel(std::int64_t size);
 
 /// `device/...`, and `sweep/...` if asked for: volumes that are on the GPU. Needs `kHasCuda`.
 void add_device_cases(bool with_sweeps);
+
+/// `host/...`: the CPU, into a reused output.
+void add_host_cases();
 
 /// `update/...`: from host to host through the ITK classes. Needs `kHasItk`.
 void add_update_cases(bool with_gpu);

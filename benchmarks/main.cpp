@@ -38,6 +38,7 @@ void add_cases() {
     if (has_gpu)
       add_device_cases(benchmark::GetBenchmarkFilter().find("sweep") != std::string::npos);
   }
+  add_host_cases();
   if constexpr (kHasItk) {
     add_update_cases(has_gpu);
   } else {

@@ -8,7 +8,6 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <cstring>
 #include <iostream>
 #include <map>
 #include <random>
@@ -17,6 +16,7 @@
 
 #include "cases.h"
 #include "gpu.h"
+#include "host_floors.h"
 #include "process.h"
 #include "update.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
@@ -34,15 +34,7 @@ constexpr std::int64_t kUsualBytes = kUsualSize.product() * std::int64_t{sizeof(
 constexpr std::int64_t kHugeBytes = kHugeSize.product() * std::int64_t{sizeof(float)};
 constexpr double kSigma = 2;
 
-constexpr int kSamples = 7;
 constexpr double kItkRepeatsBelow = 3;  // Seconds.
-
-template <class Sample>
-double median_of(Sample sample) {
-  std::vector<double> samples(kSamples);
-  std::generate(samples.begin(), samples.end(), sample);
-  return median(samples);
-}
 
 template <class Image>
 typename Image::Pointer noise_image(Index3 size) {
@@ -69,14 +61,7 @@ double time_copy(const ConstView& from, Device device, Transfers transfers) {
              static_cast<double>(from.bytes()) / kUsualBytes;
     }
   }
-  const auto memory = allocate_host(from.bytes());
-  const View to = View::packed(memory.get(), from.type, from.box);
-  const auto copy_slice = [&](std::int64_t z) {
-    std::memcpy(to.address_of({0, 0, z}), from.address_of({0, 0, z}), to.bytes() / to.box.size.z);
-  };
-  const auto copy = [&] { tbb::parallel_for(std::int64_t{0}, to.box.size.z, copy_slice); };
-  copy();
-  return median_of([&] { return time_of(copy); });
+  return time_host_copy(from);
 }
 
 template <class Filter>

@@ -3,12 +3,12 @@
 #include <itkImage.h>
 #include <itkProcessObject.h>
 
-#include <chrono>
 #include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "cases.h"
 #include "volfilt/itk/Execution.h"
 #include "volfilt/itk/detail/translate.h"
 
@@ -16,13 +16,6 @@
 namespace volfilt::bench {
 
 using Floats = itk::Image<float, 3>;
-
-template <class Work>
-double time_of(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 template <class Image>
 typename Image::Pointer new_image(Index3 size) {

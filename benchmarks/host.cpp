@@ -1,0 +1,67 @@
+// Filters on the CPU, through `run`, into an output that has been written before.
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include "cases.h"
+#include "host_floors.h"
+#include "volfilt/memory.h"
+#include "volfilt/recipes.h"
+#include "volfilt/run.h"
+
+namespace volfilt::bench {
+namespace {
+
+constexpr Index3 kCube{512, 512, 512};
+constexpr std::int64_t kCubeBytes = kCube.product() * std::int64_t{sizeof(float)};
+constexpr int kLargestRadius = 5;
+
+void fill_with_noise(float* voxels) {
+  constexpr std::int64_t slice = kCube.x * kCube.y;
+  tbb::parallel_for(std::int64_t{0}, kCube.z, [&](std::int64_t z) {
+    std::minstd_rand random(z + 1);
+    std::generate_n(voxels + z * slice, slice, [&] { return static_cast<float>(random()); });
+  });
+}
+
+Figures measure_separable(int radius) {
+  const recipes::Length sigma = recipes::voxels(radius / 4.0);
+  const recipes::Gaussian blur{{sigma, sigma, sigma}, recipes::Gaussian::Method::Sampled};
+  const Pipeline pipeline = blur.make({1, 1, 1}).pipeline;
+
+  const auto input_memory = allocate_host(kCubeBytes);
+  fill_with_noise(static_cast<float*>(input_memory.get()));
+  const ConstView input = view_of(static_cast<const float*>(input_memory.get()), kCube);
+
+  // Every radius has the same volume, so the floors are measured once.
+  static const double copy = time_host_copy(input);
+  static const double fma_rate = host_fma_rate();
+  Figures figures{kCube.product()};
+  figures.copy = copy;
+  figures.arithmetic = static_cast<double>(figures.voxels * 3 * (2 * radius + 1)) / fma_rate;
+
+  const auto output_memory = allocate_host(kCubeBytes);
+  const View output = view_of(static_cast<float*>(output_memory.get()), kCube);
+  RunOptions options;
+  options.device = Device::cpu();
+  const auto filter = [&] { run(pipeline, input, output, options); };
+  filter();
+  figures.time = median_of([&] { return time_of(filter); });
+  return figures;
+}
+
+}  // namespace
+
+void add_host_cases() {
+  for (int radius = 1; radius <= kLargestRadius; ++radius) {
+    std::ostringstream name;
+    name << "host/separable:" << radius << ',' << radius << ',' << radius << '/' << to_string(kCube)
+         << "/float32";
+    add_case(name.str(), [radius] { return measure_separable(radius); });
+  }
+}
+
+}  // namespace volfilt::bench
