@@ -5,14 +5,27 @@
 #include "cpu/filters.h"
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
+#include "cpu/stream_row.h"
 #include "cpu/tile_loader.h"
 #include "cpu/tiling.h"
 
 namespace volfilt::cpu {
 namespace {
 
-/// Rows filtered along x at once. They stay in the first-level cache.
-constexpr std::int64_t kLoadedRows = 4;
+/// How long before its turn a row is fetched from memory.
+constexpr std::int64_t kRowsAhead = 8;
+
+/// An output of this size, with its input, leaves the cache before anything can read it there.
+constexpr std::int64_t kLeastStreamedBytes = 48 << 20;
+
+/// The two ends of a row are not streamed, so it should be much longer than they are.
+constexpr std::size_t kLeastStreamedRowBytes = 16 * kCacheLineBytes;
+
+/// Rows filtered along x at once: few enough to stay in the first-level cache with their sources
+/// and results, but more if they are short, to repay the call.
+std::int64_t rows_to_load(std::size_t row_bytes) {
+  return row_bytes > 512 ? 2 : 4;
+}
 
 Index3 tap_counts(const Separable& operation) {
   Index3 counts;
@@ -45,6 +58,13 @@ struct Plan {
            pass(tile.y * read.z, taps.y, 1) + pass(tile.y * tile.z, taps.z, 1) + memory_cost(tile);
   }
 
+  /// Whether tiles of this width go to memory past the cache. That costs a copy, which does not pay
+  /// once the taps are so many that the step has grown.
+  bool streams(std::int64_t width) const {
+    return operation.filters(2) && step == batch && width * sizeof(T) >= kLeastStreamedRowBytes &&
+           output.box.voxels() * std::int64_t{sizeof(T)} >= kLeastStreamedBytes;
+  }
+
   const Separable& operation;
   ConstView input;
   View output;
@@ -68,16 +88,18 @@ class Worker {
         loader_(plan.input, plan.taps, plan.operation.boundary, largest),
         ring_(plan.window(largest), plan.input.box.size.z, plan.operation.boundary),
         slots_(ring_.slots() | 1),
-        loaded_(largest.x + plan.taps.x - 1, kLoadedRows),
+        rows_to_load_(rows_to_load(largest.x * sizeof(T))),
+        loaded_(largest.x + plan.taps.x - 1, rows_to_load_),
         after_x_(largest.x, loader_.zero_row() + 1),
-        after_y_(largest.x, plan.operation.filters(2) ? slots_ * largest.y : 0) {
-    for (std::int64_t row = 0; row < kLoadedRows; ++row) loaded_rows_.push_back(loaded_[row]);
+        after_y_(largest.x, plan.operation.filters(2) ? slots_ * largest.y : 0),
+        after_z_(largest.x, plan.streams(largest.x) ? plan.step : 0) {
+    for (std::int64_t row = 0; row < rows_to_load_; ++row) loaded_rows_.push_back(loaded_[row]);
     for (std::int64_t row = 0; row < loader_.zero_row(); ++row) x_rows_.push_back(after_x_[row]);
     after_x_.zero(loader_.zero_row());
     if (plan.operation.filters(2) && plan.operation.boundary == Boundary::Zero) {
       for (std::int64_t y = 0; y < largest.y; ++y) after_y_.zero(y * slots_ + ring_.zero_slot());
     }
-    const std::int64_t most_rows = std::max({largest.y, plan.step, kLoadedRows});
+    const std::int64_t most_rows = std::max({largest.y, plan.step, rows_to_load_});
     destinations_.resize(most_rows);
     upcoming_.resize(most_rows);
   }
@@ -93,6 +115,7 @@ class Worker {
       for (std::int64_t z = tile.begin.z; z < tile.end().z; z += plan_.step) {
         filter_z(z, std::min(plan_.step, tile.end().z - z));
       }
+      if (plan_.streams(tile.size.x)) finish_streaming();
     } else {
       for (std::int64_t z = tile.begin.z; z < tile.end().z; ++z) {
         filter_xy(z, output_row(0, z), plan_.output.row_pitch);
@@ -111,11 +134,11 @@ class Worker {
       for (std::int64_t row = 0; row < rows; ++row) loader_.load(row, z, destinations[row]);
       return;
     }
-    for (std::int64_t first = 0; first < rows; first += kLoadedRows) {
-      const std::int64_t count = std::min(kLoadedRows, rows - first);
+    for (std::int64_t first = 0; first < rows; first += rows_to_load_) {
+      const std::int64_t count = std::min(rows_to_load_, rows - first);
       for (std::int64_t row = 0; row < count; ++row) {
         loader_.load(first + row, z, loaded_[row]);
-        upcoming_[row] = loader_.look_ahead(first + row + 2 * kLoadedRows, z);
+        upcoming_[row] = loader_.look_ahead(first + row + kRowsAhead, z);
       }
       correlate_rows(plan_.x, {loaded_rows_.data(), destinations + first, count, tile_.size.x,
                                upcoming_.data()});
@@ -148,12 +171,29 @@ class Worker {
       if (y > 0) {
         for (const T*& row : z_window_) row += pitch;
       }
-      for (std::int64_t z = 0; z < count; ++z) {
-        destinations_[z] = output_row(y, first + z);
-        upcoming_[z] = output_row(std::min(y + 1, tile_.size.y - 1), first + z);
-      }
-      correlate_rows(
-          plan_.z, {z_window_.data(), destinations_.data(), count, tile_.size.x, upcoming_.data()});
+      plan_.streams(tile_.size.x) ? stream_rows(y, first, count) : store_rows(y, first, count);
+    }
+  }
+
+  /// Filters `z_window_` into row `y` of `count` slices from `first` on.
+  void store_rows(std::int64_t y, std::int64_t first, std::int64_t count) {
+    for (std::int64_t z = 0; z < count; ++z) {
+      destinations_[z] = output_row(y, first + z);
+      upcoming_[z] = output_row(std::min(y + 1, tile_.size.y - 1), first + z);
+    }
+    correlate_rows(plan_.z,
+                   {z_window_.data(), destinations_.data(), count, tile_.size.x, upcoming_.data()});
+  }
+
+  /// The same, past the cache. It goes through scratch, as streaming is fast only row by row.
+  void stream_rows(std::int64_t y, std::int64_t first, std::int64_t count) {
+    for (std::int64_t z = 0; z < count; ++z) {
+      destinations_[z] = after_z_[z];
+      prefetch_ends(output_row(y, first + z), tile_.size.x * sizeof(T));
+    }
+    correlate_rows(plan_.z, {z_window_.data(), destinations_.data(), count, tile_.size.x});
+    for (std::int64_t z = 0; z < count; ++z) {
+      stream_row(output_row(y, first + z), after_z_[z], tile_.size.x * sizeof(T));
     }
   }
 
@@ -162,10 +202,12 @@ class Worker {
   TileLoader<T> loader_;
   Ring ring_;
   std::int64_t slots_;  ///< Odd, for the reason that a `RowBuffer`'s pitch is.
+  std::int64_t rows_to_load_;
 
   RowBuffer<T> loaded_;
   RowBuffer<T> after_x_;
   RowBuffer<T> after_y_;  ///< Row `y * slots_ + slot`, so that filtering z reads it in order.
+  RowBuffer<T> after_z_;  ///< Only if the output is streamed.
 
   std::vector<const T*> loaded_rows_;
   std::vector<T*> x_rows_;

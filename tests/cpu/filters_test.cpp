@@ -7,7 +7,10 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
+#include "cpu/row_buffer.h"
+#include "cpu/stream_row.h"
 #include "support/reference.h"
 #include "volfilt/detail/convert_voxel.h"
 #include "volfilt/detail/fft_blocks.h"
@@ -204,6 +207,37 @@ TEST_P(Cpu, ThreadsCutOtherTilesAndChangeNoBit) {
       check(random_convolve({3, 4, 3}, boundary), input);
     }
   }
+}
+
+TEST_P(Cpu, StreamsARowOfAnyAlignmentAndLength) {
+  std::array<std::uint8_t, 200> source{};
+  std::iota(source.begin(), source.end(), 1);
+  for (std::size_t offset = 0; offset < cpu::kCacheLineBytes; ++offset) {
+    for (std::size_t bytes = 0; bytes <= source.size(); ++bytes) {
+      alignas(cpu::kCacheLineBytes) std::array<std::uint8_t, 384> actual{};
+      auto expected = actual;
+      std::copy_n(source.begin(), bytes, expected.begin() + offset);
+      cpu::stream_row(actual.data() + offset, source.data(), bytes);
+      cpu::finish_streaming();
+      ASSERT_EQ(actual, expected) << bytes << " bytes at " << offset;
+    }
+  }
+}
+
+// The whole is large enough to be streamed, and its halves are not.
+TEST(CpuSeparable, StreamingChangesNoBit) {
+  const auto check = [](const auto& input) {
+    const Separable operation = random_separable({3, 4, 5}, Boundary::Mirror);
+    auto halves = input;
+    const std::int64_t depth = input.box.size.z;
+    for (const Box& half :
+         {input.box.with_range(2, 0, depth / 2), input.box.with_range(2, depth / 2, depth)}) {
+      cpu::filter(operation, input.view(), halves.view().cropped(half));
+    }
+    EXPECT_TRUE(same_bits(filtered(operation, input, 5), halves));
+  };
+  check(random_volume<float>({517, 211, 127}));
+  check(random_volume<double>({259, 211, 127}));
 }
 
 TEST_P(Cpu, NanSpreadsAsFarAsTheKernelAndNoFurther) {
