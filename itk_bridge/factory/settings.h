@@ -44,12 +44,12 @@ inline void check_recursion(const itk::FixedArray<double, 3>& sigma,
   }
 }
 
-/// The terms of a narrower derivative all but cancel, which float cannot follow.
+/// The terms of a narrower derivative all but cancel, which even ITK's double cannot follow.
 inline void check_derivative(double sigma, const itk::ImageBase<3>& image) {
-  constexpr double kNarrowestSigma = 0.4;
+  constexpr double kNarrowestSigma = 0.1;
   check_recursion(itk::FixedArray<double, 3>(sigma), image);
   for (const double spacing : image.GetSpacing()) {
-    if (sigma < kNarrowestSigma * spacing) throw Inexpressible("sigma is under 0.4 pixels");
+    if (sigma < kNarrowestSigma * spacing) throw Inexpressible("sigma is under 0.1 pixels");
   }
 }
 

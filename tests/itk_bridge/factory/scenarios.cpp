@@ -164,6 +164,10 @@ std::vector<Scenario> each_class() {
       {"gradient", "", 2 * kRounding, with<itk::GradientMagnitudeImageFilter<Floats, Floats>>()},
       {"laplacian", "", kLaplacianGain * kRounding, with<Laplacian>()},
       {"recursive_gradient", "", kRounding, with<Gradient>()},
+      {"narrow_derivative", "", 2 * kRounding, with<Gradient>([](Gradient& gradient) {
+         gradient.SetSigma(0.26);
+         return result_of(gradient);
+       })},
       {"recursive_laplacian", "", kLaplacianGain * kRounding,
        with<itk::LaplacianRecursiveGaussianImageFilter<Floats, Floats>>()},
       {"unsharp", "", 2 * kRounding, with<itk::UnsharpMaskImageFilter<Floats>>()},
@@ -282,8 +286,8 @@ std::vector<Scenario> left_to_itk() {
          dilate.SetKernel(Flat::Box({{1, 1, 14}}));
          return result_of(dilate);
        })},
-      {"narrow_derivative", "0.4", 0, with<Gradient>([](Gradient& gradient) {
-         gradient.SetSigma(0.3);
+      {"vanishing_derivative", "0.1", 0, with<Gradient>([](Gradient& gradient) {
+         gradient.SetSigma(0.1);
          return result_of(gradient);
        })},
       {"nearest_warp", "nearest", 0, with<Warp>([](Warp& warp) {
