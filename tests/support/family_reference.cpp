@@ -166,6 +166,8 @@ Taps recursive_response(const RecursiveGaussian& op) {
     const Taps smoothing = raw(0);
     const double leak = response_to_power(taps, 0) / response_to_power(smoothing, 0);
     for (std::size_t i = 0; i < taps.size(); ++i) taps[i] -= leak * smoothing[i];
+    // At a small sigma the two centres all but cancel, and leave their rounding in the sum.
+    taps[radius] -= response_to_power(taps, 0);
   }
   const double scale = op.gain / response_to_power(taps, op.order);
   for (double& tap : taps) tap *= scale;
