@@ -13,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::Each;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::StartsWith;
 
