@@ -1,7 +1,7 @@
 # Builds against an installed volfilt, or with -DVOLFILT_GIT_URL=<url> fetches and builds its own:
 #
-#     cmake -S examples/blur -B build-example -DCMAKE_PREFIX_PATH=<prefix>
-#     cmake --build build-example
+#     cmake -S examples/blur -B build-blur -DCMAKE_PREFIX_PATH=<prefix>
+#     cmake --build build-blur
 
 cmake_minimum_required(VERSION 3.22)
 project(blur LANGUAGES CXX)

@@ -1,7 +1,7 @@
 # Builds against an installed volfilt, or with -DVOLFILT_GIT_URL=<url> fetches and builds its own:
 #
-#     cmake -S examples/itk_pipeline -B build-example -DCMAKE_PREFIX_PATH=<prefix>
-#     cmake --build build-example
+#     cmake -S examples/itk_pipeline -B build-itk-pipeline -DCMAKE_PREFIX_PATH=<prefix>
+#     cmake --build build-itk-pipeline
 
 cmake_minimum_required(VERSION 3.22)
 project(itk_pipeline LANGUAGES C CXX)
