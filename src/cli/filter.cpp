@@ -1,7 +1,6 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/task_arena.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/file_job.h"
+#include "engine/memory_limit.h"
 #include "io/output_file.h"
 #include "volfilt/detail/text.h"
 
@@ -141,7 +141,7 @@ class Conveyor {
   const FilterCommand& command_;
   const std::vector<Paths>& files_;
   const RunOptions options_;
-  const std::int64_t budget_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / kMemoryShare;
+  const std::int64_t budget_ = engine::usable_memory() / kMemoryShare;
   ProgressBar bar_;
 
   std::size_t next_file_ = 0;

@@ -1,7 +1,7 @@
 add_library(volfilt_engine OBJECT
   algorithm_choice.cpp apply.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp
   compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
-  host_pool.cpp lower.cpp run.cpp slab_plan.cpp slabs.cpp)
+  host_pool.cpp lower.cpp memory_limit.cpp run.cpp slab_plan.cpp slabs.cpp)
 target_include_directories(volfilt_engine PUBLIC include)
 target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu TBB::tbb)
 

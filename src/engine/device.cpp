@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "cpu/filters.h"
-#include "engine/host_pool.h"
+#include "engine/memory_limit.h"
 #include "gpu/backend.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
@@ -52,7 +52,7 @@ DeviceList list_devices() {
   list.devices.push_back(
       {Device::cpu(),
        text(threads, threads == 1 ? " thread, " : " threads, ", cpu::instruction_set()),
-       engine::physical_memory()});
+       engine::usable_memory()});
   try {
     for (const gpu::Card& card : gpu::usable_cards()) {
       list.devices.push_back({Device::cuda(card.index), card.name, card.memory});

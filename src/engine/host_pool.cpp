@@ -1,13 +1,13 @@
 #include "engine/host_pool.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
 #include <utility>
 
+#include "engine/memory_limit.h"
 #include "gpu/backend.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
@@ -19,7 +19,7 @@ namespace {
 constexpr std::int64_t kHugePage = 2 << 20;
 constexpr std::int64_t kCacheLine = 64;
 
-/// Idle blocks may hold one part in this many of the machine's memory.
+/// Idle blocks may hold one part in this many of the usable memory.
 constexpr std::int64_t kIdleShare = 8;
 
 [[noreturn]] void throw_out_of_memory(std::int64_t bytes) {
@@ -62,11 +62,6 @@ void release_memory() {
 
 namespace engine {
 
-std::int64_t physical_memory() {
-  static const std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
-
 HostPool& HostPool::instance() {
   // Never destroyed: images may outlive `main`, and CUDA may be gone by then.
   static auto* const pool = new HostPool;
@@ -107,7 +102,7 @@ void HostPool::give_back(Blocks::iterator block) {
   Blocks surplus;  // Outlives the lock.
   const std::lock_guard lock(mutex_);
   idle_.splice(idle_.begin(), busy_, block);
-  std::int64_t room = physical_memory() / kIdleShare;
+  std::int64_t room = usable_memory() / kIdleShare;
   for (auto next = idle_.begin(); next != idle_.end();) {
     const auto idle = next++;
     if (idle->bytes > room) {

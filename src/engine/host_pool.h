@@ -8,9 +8,6 @@
 
 namespace volfilt::engine {
 
-/// The machine's memory, in bytes.
-std::int64_t physical_memory();
-
 /// Large blocks of host memory, in huge pages, kept for reuse: the first touch of fresh memory
 /// costs more than most filters.
 class HostPool {

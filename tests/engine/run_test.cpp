@@ -7,7 +7,9 @@
 #include <atomic>
 #include <thread>
 
+#include "engine/memory_limit.h"
 #include "support/filter_test.h"
+#include "support/program.h"
 #include "volfilt/memory.h"
 
 namespace volfilt::test {
@@ -18,6 +20,23 @@ using ::testing::ThrowsMessage;
 
 Pipeline gaussian(double sigma) {
   return test::gaussian(sigma, sigma, sigma);
+}
+
+TEST(MemoryLimit, IsTheLowestOfTheGroupsAboveTheProcess) {
+  const TemporaryFolder root;
+  EXPECT_EQ(engine::control_group_limit(root.path()), std::nullopt);
+
+  root.write("proc/self/cgroup", "5:cpu:/other\n4:memory:/slurm/job\n0::/job/step\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  root.write("sys/fs/cgroup/memory/other/memory.limit_in_bytes", "1\n");
+  EXPECT_EQ(engine::control_group_limit(root.path()), std::nullopt);
+
+  root.write("sys/fs/cgroup/job/memory.max", "8589934592\n");
+  EXPECT_EQ(engine::control_group_limit(root.path()), 8'589'934'592);
+  root.write("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "2000\n");
+  EXPECT_EQ(engine::control_group_limit(root.path()), 2000);
+  root.write("sys/fs/cgroup/memory.max", "1000\n");  // As a container sees its own.
+  EXPECT_EQ(engine::control_group_limit(root.path()), 1000);
 }
 
 using Runs = OnEachDevice;
