@@ -16,6 +16,9 @@ function(volfilt_import_itk name)
   target_include_directories(${name} INTERFACE ${ITK_INCLUDE_DIRS})
   target_link_directories(${name} INTERFACE ${ITK_LIBRARY_DIRS})
   target_link_libraries(${name} INTERFACE ${ITK_LIBRARIES})
+  if(VOLFILT_SANITIZE)  # ITK's PeriodicBoundaryCondition casts an iterator to another type.
+    target_compile_options(${name} INTERFACE -fno-sanitize=vptr)
+  endif()
 endfunction()
 
 # Makes volfilt::itk_modules: the modules whose classes volfilt's filters derive from.

@@ -4,10 +4,22 @@
 
 #include <dlfcn.h>
 
+#include <string>
+
 #include "log.h"
 
 using volfilt::factory::Log;
 using volfilt::factory::log;
+
+/// A sanitizer calls `dlopen` from a library of its own, and so loses this module's run path.
+static void* open_factory() {
+  if (void* library = dlopen(VOLFILT_FACTORY_LIBRARY, RTLD_NOW)) return library;
+  Dl_info module{};
+  dladdr(reinterpret_cast<void*>(&open_factory), &module);
+  std::string path = module.dli_fname;
+  path.replace(path.rfind('/') + 1, std::string::npos, "../../" VOLFILT_FACTORY_LIBRARY);
+  return dlopen(path.c_str(), RTLD_NOW);
+}
 
 extern "C" {
 
@@ -18,7 +30,7 @@ using Load = void* (*)();
     log(Log::Runs, "replaces nothing, because this program does not use " VOLFILT_ITK_LIBRARY);
     return nullptr;
   }
-  void* library = dlopen(VOLFILT_FACTORY_LIBRARY, RTLD_NOW);
+  void* library = open_factory();
   void* load = library == nullptr ? nullptr : dlsym(library, "volfilt_itk_load");
   if (load == nullptr) log(Log::Faults, std::string("replaces nothing: ") + dlerror());
   return reinterpret_cast<Load>(load);

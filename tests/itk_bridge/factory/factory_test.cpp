@@ -117,7 +117,8 @@ TEST(PluginFiles, WorkFromAnotherPrefixAndSayWhatIsMissingThere) {
   fs::copy(prefix() / "lib/volfilt/plugin", moved.path("lib/volfilt/plugin"));
   const Host incomplete(autoload(moved.path()));
   EXPECT_TRUE(incomplete.succeeded());
-  EXPECT_THAT(incomplete.log(), HasSubstr("replaces nothing: libvolfilt_itk_factory"));
+  EXPECT_THAT(incomplete.log(),
+              ::testing::ContainsRegex("replaces nothing: .*libvolfilt_itk_factory"));
 
   for (const fs::path& file : fs::directory_iterator(prefix() / "lib")) {
     if (fs::is_directory(file)) continue;
