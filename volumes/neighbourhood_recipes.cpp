@@ -132,10 +132,7 @@ Step Morphology::make(const Grid& grid) const {
 }
 
 Step Derivative::make(const Grid& grid) const {
-  const PerAxis width = in_voxels(sigma, grid, "sigma");
-  const Gaussian blur{
-      {voxels(width[0]), voxels(width[1]), voxels(width[2])}, Gaussian::Method::Discrete, boundary};
-  Pipeline pipeline = blur.make(grid.spacing).pipeline;
+  Pipeline pipeline = Gaussian{sigma, Gaussian::Method::Discrete, boundary}.make_for(grid).pipeline;
   if (measure == Measure::Laplacian) {
     pipeline.emplace_back(laplacian(voxels_per_mm(grid), boundary));
   } else {

@@ -62,7 +62,7 @@ struct Plan {
   /// once the taps are so many that the step has grown.
   bool streams(std::int64_t width) const {
     return operation.filters(2) && step == batch && width * sizeof(T) >= kLeastStreamedRowBytes &&
-           output.box.voxels() * std::int64_t{sizeof(T)} >= kLeastStreamedBytes;
+           output.bytes() >= kLeastStreamedBytes;
   }
 
   const Separable& operation;
