@@ -7,6 +7,8 @@
 #include <exception>
 #include <random>
 
+#include "volfilt/recipes.h"
+
 namespace volfilt::bench {
 namespace {
 
@@ -68,6 +70,18 @@ double time_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Filter separable(int x, int y, int z) {
+  const recipes::Gaussian blur{
+      {recipes::voxels(x / 4.0), recipes::voxels(y / 4.0), recipes::voxels(z / 4.0)},
+      recipes::Gaussian::Method::Sampled};
+  return {"separable:" + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z),
+          blur.make({1, 1, 1}).pipeline, 2 * (x + y + z) + 3};
+}
+
+Filter separable(int radius) {
+  return separable(radius, radius, radius);
 }
 
 Kernel random_kernel(std::int64_t size) {

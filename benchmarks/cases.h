@@ -38,6 +38,18 @@ double median_of(const std::function<double()>& sample);
 /// By the wall clock.
 double time_of(const std::function<void()>& work);
 
+inline constexpr Index3 kCube{512, 512, 512};
+
+struct Filter {
+  std::string name;
+  Pipeline pipeline;
+  std::int64_t fmas_per_voxel = 0;
+};
+
+/// SciPy's Gaussian, whose radius is four times its sigma.
+Filter separable(int x, int y, int z);
+Filter separable(int radius);
+
 /// A cube of random weights, which has no symmetry to exploit.
 Kernel random_kernel(std::int64_t size);
 

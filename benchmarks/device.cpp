@@ -12,25 +12,6 @@
 namespace volfilt::bench {
 namespace {
 
-struct Filter {
-  std::string name;
-  Pipeline pipeline;
-  std::int64_t fmas_per_voxel = 0;
-};
-
-/// SciPy's Gaussian, whose radius is four times its sigma.
-Filter separable(int x, int y, int z) {
-  const recipes::Gaussian blur{
-      {recipes::voxels(x / 4.0), recipes::voxels(y / 4.0), recipes::voxels(z / 4.0)},
-      recipes::Gaussian::Method::Sampled};
-  return {"separable:" + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z),
-          blur.make({1, 1, 1}).pipeline, 2 * (x + y + z) + 3};
-}
-
-Filter separable(int radius) {
-  return separable(radius, radius, radius);
-}
-
 Filter dense(std::int64_t size) {
   return {"dense:" + std::to_string(size),
           {Convolve{random_kernel(size), Boundary::Clamp, Convolve::Method::Direct}},
@@ -61,7 +42,6 @@ Filter recursive(int sigma) {
   return gaussian("recursive", sigma, recipes::Gaussian::Method::Recursive);
 }
 
-constexpr Index3 kCube{512, 512, 512};
 constexpr Index3 kRagged{509, 511, 513};
 constexpr Index3 kHead{181, 217, 181};
 constexpr Index3 kChest{512, 512, 300};

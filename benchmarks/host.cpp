@@ -4,18 +4,15 @@
 
 #include <algorithm>
 #include <random>
-#include <sstream>
 
 #include "cases.h"
 #include "host_floors.h"
 #include "volfilt/memory.h"
-#include "volfilt/recipes.h"
 #include "volfilt/run.h"
 
 namespace volfilt::bench {
 namespace {
 
-constexpr Index3 kCube{512, 512, 512};
 constexpr std::int64_t kCubeBytes = kCube.product() * std::int64_t{sizeof(float)};
 constexpr int kLargestRadius = 5;
 
@@ -27,11 +24,7 @@ void fill_with_noise(float* voxels) {
   });
 }
 
-Figures measure_separable(int radius) {
-  const recipes::Length sigma = recipes::voxels(radius / 4.0);
-  const recipes::Gaussian blur{{sigma, sigma, sigma}, recipes::Gaussian::Method::Sampled};
-  const Pipeline pipeline = blur.make({1, 1, 1}).pipeline;
-
+Figures measure(const Filter& blur) {
   const auto input_memory = allocate_host(kCubeBytes);
   fill_with_noise(static_cast<float*>(input_memory.get()));
   const ConstView input = view_of(static_cast<const float*>(input_memory.get()), kCube);
@@ -41,13 +34,13 @@ Figures measure_separable(int radius) {
   static const double fma_rate = host_fma_rate();
   Figures figures{kCube.product()};
   figures.copy = copy;
-  figures.arithmetic = static_cast<double>(figures.voxels * 3 * (2 * radius + 1)) / fma_rate;
+  figures.arithmetic = static_cast<double>(figures.voxels * blur.fmas_per_voxel) / fma_rate;
 
   const auto output_memory = allocate_host(kCubeBytes);
   const View output = view_of(static_cast<float*>(output_memory.get()), kCube);
   RunOptions options;
   options.device = Device::cpu();
-  const auto filter = [&] { run(pipeline, input, output, options); };
+  const auto filter = [&] { run(blur.pipeline, input, output, options); };
   filter();
   figures.time = median_of([&] { return time_of(filter); });
   return figures;
@@ -57,10 +50,9 @@ Figures measure_separable(int radius) {
 
 void add_host_cases() {
   for (int radius = 1; radius <= kLargestRadius; ++radius) {
-    std::ostringstream name;
-    name << "host/separable:" << radius << ',' << radius << ',' << radius << '/' << to_string(kCube)
-         << "/float32";
-    add_case(name.str(), [radius] { return measure_separable(radius); });
+    const Filter blur = separable(radius);
+    add_case("host/" + blur.name + "/" + to_string(kCube) + "/float32",
+             [blur] { return measure(blur); });
   }
 }
 
