@@ -35,7 +35,7 @@ bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input
 constexpr std::array kMarchingKernels = {
     &try_marching<float, 3, 128, 32, 4, 2, 2>,  //
     &try_marching<float, 3, 64, 32, 4, 2, 2>,   // For 64 KiB of shared memory.
-    &try_marching<float, 4, 128, 32, 4, 2, 2>,  //
+    &try_marching<float, 4, 64, 32, 4, 2, 3>,   //
     &try_marching<float, 5, 64, 32, 4, 2, 3>,   //
     &try_marching<float, 6, 64, 32, 4, 2, 3>,   //
     &try_marching<float, 7, 64, 32, 4, 2, 2>,   //

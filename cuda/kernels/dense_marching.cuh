@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block/marches.cuh"
 #include "block/patch_tuning.cuh"
 #include "block/patch_writer.cuh"
 #include "kernels/launch.cuh"
@@ -19,8 +20,9 @@ struct Tuning : PatchTuning<In, Size / 2, Width, Height, Rest...> {
   static constexpr int kMostPlanes =
       std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
-  /// Weights go through shared memory if a cube of them would fill the 2 KiB constant cache.
-  static constexpr bool kSharesWeights = Size * kPlaneWeights * sizeof(Value) >= 2 << 10;
+  /// Weights go through shared memory where they would miss the constant cache: from side 8 a cube
+  /// of them fills it, and at side 6 the compiler reads them by way of a smaller one.
+  static constexpr bool kSharesWeights = Size == 6 || Size >= 8;
 
   /// Besides the stream, a tile of partial sums for each plane but the last.
   static constexpr int weights_offset(int planes) {
@@ -150,14 +152,18 @@ __device__ const T* stage_weights(const Weights<Shape>& weights) {
   return shared;
 }
 
+/// Along z, `tiling` counts marches.
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     dense_marching(const __grid_constant__ typename Shape::Input source, const Target<T> target,
-                   const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
+                   const Tiling tiling, const Marches marches,
+                   const __grid_constant__ Weights<Shape> weights) {
   if (!Shape::Input::kCompiled) return;
   const int planes = weights.planes;
-  const int3 corner = tiling.corner();
-  const int outputs = min(tiling.tile.z, target.size.z - corner.z);
+  const int3 place = tiling.corner();
+  const March march = marches[place.z];
+  const int3 corner{place.x, place.y, march.first};
+  const int outputs = min(march.length, target.size.z - corner.z);
   const int slices = outputs + planes - 1;
   typename Shape::Stream stream(source, target, corner, -detail::reach_before(planes), slices);
   const T* const staged = stage_weights(weights);
@@ -195,16 +201,13 @@ void launch(const Queue& queue, const Convolve& op, const ConstView& input, cons
   const Launcher launcher(queue, dense_marching<Shape>, Shape::kThreads,
                           Shape::shared_bytes(weights.planes));
   constexpr int kStartUpSlices = 2;
-  Tiling tiling =
-      launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kStartUpSlices);
-  // Where arithmetic is the limit, a short march costs no more, and many share out more evenly.
-  constexpr int kShortMarch = 64;
-  if (kArea * weights.planes >= 5 * 5 * 5 && tiling.tile.z > kShortMarch) {
-    tiling = Tiling(target.size, {Shape::kWidth, Shape::kHeight, kShortMarch});
-  }
+  const int3 size = target.size;
+  const std::int64_t columns = Tiling(size, {Shape::kWidth, Shape::kHeight, size.z}).blocks();
+  const Marches marches = launcher.tapering_marches(columns, size.z, kStartUpSlices);
+  const Tiling tiling({size.x, size.y, marches.count(size.z)}, {Shape::kWidth, Shape::kHeight, 1});
   launcher(tiling.blocks(),
            Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::Stream::kRows}),
-           target, tiling, weights);
+           target, tiling, marches, weights);
 }
 
 }  // namespace volfilt::gpu::marching

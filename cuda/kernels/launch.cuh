@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "block/marches.cuh"
 #include "block/volumes.cuh"
 #include "runtime/queue.h"
 
@@ -51,6 +52,14 @@ class Launcher {
     return {size, {tile.x, tile.y, march_length(columns, size.z, warm_up)}};
   }
 
+  /// Marches that taper, or even ones if the longest would be hardly longer than its `warm_up`.
+  Marches tapering_marches(std::int64_t columns, int length, int warm_up) const {
+    const auto per_wave = static_cast<int>(std::max<std::int64_t>(resident_blocks() / columns, 1));
+    const Marches tapered = Marches::tapered(length, per_wave);
+    if (tapered.longest() >= kWarmUpsToTaper * warm_up) return tapered;
+    return Marches::even(march_length(columns, length, warm_up));
+  }
+
   void operator()(std::int64_t blocks, const Parameters&... arguments) const {
     if (blocks > std::numeric_limits<int>::max()) {
       throw DeviceError("the volume has too many tiles for one launch");
@@ -63,6 +72,7 @@ class Launcher {
  private:
   static constexpr int kDefaultSharedBytes = 48 << 10;
   static constexpr int kMostWaves = 8;
+  static constexpr int kWarmUpsToTaper = 8;
 
   std::int64_t resident_blocks() const {
     int each = 0;

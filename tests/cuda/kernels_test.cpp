@@ -97,6 +97,7 @@ TEST_P(MarchingKernels, Dense) {
 
 TEST_P(MarchingKernels, DenseOverLongMarches) {
   expect_right<float>(random_convolve({5, 5, 5}, Boundary::Reflect), {11, 5, 300});
+  expect_right<float>(random_convolve({6, 6, 7}, Boundary::Zero), {67, 35, 71});
   expect_right<float>(random_convolve({9, 9, 9}, Boundary::Mirror), {11, 5, 40});
 }
 
