@@ -13,6 +13,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/convert.cu
   kernels/convolve.cu
   kernels/fft.cu
+  kernels/fused_choice.cu
   kernels/gradient.cu
   kernels/map.cu
   kernels/median.cu

@@ -41,17 +41,17 @@ struct StreamShape {
 /// lets the tile before be refilled. The stream takes the first `kSharedBytes` of shared memory.
 ///
 /// With `kReleasesEarly`, a thread calls `release()` once it is done with a tile. `next()` then
-/// waits only until all have done that, so warps need not keep in step. Only a `MappedSource` can.
+/// waits only until all have done that, so warps need not keep in step. That needs Hopper.
 template <class Input, class Shape>
-class SliceStream;
+class SliceStream : public Shape {
+  using T = typename Input::Value;
 
-template <class T, class Shape>
-class SliceStream<Source<T>, Shape> : public Shape {
  public:
   using Singles = RowLoader<T, Shape::kThreads, Shape::kColumns, Shape::kRows, Shape::kPitch>;
   static constexpr int kSharedBytes = Shape::kTileBytes + Shape::kRows * sizeof(std::int64_t) +
                                       Singles::kListedColumns * sizeof(int);
-  static_assert(kSharedBytes % 16 == 0 && !Shape::kReleasesEarly);
+  static_assert(kSharedBytes % 16 == 0);
+  static_assert(!Shape::kReleasesEarly || std::is_same_v<Input, HopperSource<T>>);
 
   __device__ SliceStream(const Source<T>& source, const Target<T>& target, int3 corner, int first,
                          int slices)
@@ -72,15 +72,28 @@ class SliceStream<Source<T>, Shape> : public Shape {
     __syncthreads();
 #pragma unroll 1
     for (int ahead = 1; ahead < Shape::kStages; ++ahead) request_slice();
+    if constexpr (Shape::kReleasesEarly) release();
+  }
+
+  __device__ void release() {
+    await_own_copies<Shape::kStages - 2>();
+    gate_.arrive();
   }
 
   __device__ const T* next() {
-    await_copies<Shape::kStages - 2>();
+    if constexpr (Shape::kReleasesEarly) {
+      gate_.wait();
+    } else {
+      await_own_copies<Shape::kStages - 2>();
+      __syncthreads();
+    }
     request_slice();
     return tile(stage_);
   }
 
  private:
+  // Aligned rows on Hopper are mostly left to the engine, and the registers are better spent.
+  static constexpr bool kMayLoadVectors = std::is_same_v<Input, Source<T>>;
   static constexpr int kVectorsPerThread =
       divide_up(Shape::kRows, Shape::kThreads / (Shape::kColumns / kVector<T>));
 
@@ -98,7 +111,7 @@ class SliceStream<Source<T>, Shape> : public Shape {
   __device__ void request_slice() {
     if (next_z_ >= end_z_) {
       commit_copies();  // An empty group keeps the count that `next` waits on.
-    } else if (loader_.has_vectors()) {
+    } else if (kMayLoadVectors && loader_.has_vectors()) {
       loader_.template load<kVectorsPerThread>(tile(stage_), next_z_++, Shape::kRows,
                                                [](int row) { return row_offsets()[row]; });
     } else {
@@ -109,6 +122,7 @@ class SliceStream<Source<T>, Shape> : public Shape {
 
   const Source<T>& source_;
   ThreadLoader<T, Shape::kThreads> loader_;
+  Gate<Shape::kThreads> gate_{0};
   int next_z_;
   int end_z_;
   int stage_ = 0;  // The one to fill next, which after `next` is the one being read.
@@ -144,20 +158,18 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
           last_fill_ += kFillStep;
           fill(last_fill_) = {place(column, row), place(x - start_.x, y - start_.y)};
         });
-    if (Shape::kReleasesEarly && threadIdx.x == 0) gate().initialise(Shape::kThreads);
     has_fills_ = __syncthreads_or(last_fill_ >= 0) != 0;
     if constexpr (Shape::kReleasesEarly) release();
   }
 
   __device__ void release() {
     complete_next_tile();
-    gate().arrive();
+    gate_.arrive();
   }
 
   __device__ const T* next() {
     if constexpr (Shape::kReleasesEarly) {
-      gate().wait(gate_parity_);
-      gate_parity_ ^= 1;
+      gate_.wait();
     } else {
       complete_next_tile();
       __syncthreads();
@@ -173,7 +185,6 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
 
  private:
   __device__ static T* tile(int stage) { return shared_memory<T>() + stage * Shape::kTileValues; }
-  __device__ static SplitBarrier gate() { return SplitBarrier(Shape::kStages); }
 
   template <class Item>
   __device__ static Item& at_byte(T* start, int offset) {
@@ -206,6 +217,7 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
 
   const MappedSource<T>& source_;
   TensorCopies<Shape::kStages> copies_;
+  Gate<Shape::kThreads> gate_{Shape::kStages};
   int2 start_;
   int next_z_;
   int end_z_;
@@ -213,7 +225,6 @@ class SliceStream<MappedSource<T>, Shape> : public Shape {
   bool has_fills_ = false;                                                    // Of any thread.
   int stage_ = 0;
   int parity_ = 0;
-  int gate_parity_ = 0;
 };
 
 /// Whether a `SliceStream` can take these views as a `MappedSource`.

@@ -44,4 +44,35 @@ class SplitBarrier {
   unsigned address_;
 };
 
+/// A split barrier for the whole block, which keeps count of its phases.
+template <int Threads>
+class Gate {
+ public:
+  /// Every thread makes one, before a `__syncthreads()`.
+  __device__ explicit Gate(int place) : barrier_(place) {
+    if (threadIdx.x == 0) barrier_.initialise(Threads);
+  }
+
+  __device__ void arrive() const { barrier_.arrive(); }
+
+  __device__ void wait() {
+    barrier_.wait(parity_);
+    parity_ ^= 1;
+  }
+
+ private:
+  SplitBarrier barrier_;
+  int parity_ = 0;
+};
+
+/// A source that threads copy, for a kernel that needs split barriers.
+template <class T>
+struct HopperSource : Source<T> {
+  static constexpr bool kCompiled = VOLFILT_ON_HOPPER(true ||) false;
+
+  static HopperSource of(const ConstView& input, Boundary boundary, int2 tile) {
+    return {Source<T>::of(input, boundary, tile)};
+  }
+};
+
 }  // namespace volfilt::gpu

@@ -16,13 +16,11 @@ namespace volfilt::gpu {
 
 /// A source that the engine can read. A kernel takes it as a `__grid_constant__` argument.
 template <class T>
-struct MappedSource : Source<T> {
+struct MappedSource : HopperSource<T> {
   CUtensorMap map;
 
-  static constexpr bool kCompiled = VOLFILT_ON_HOPPER(true ||) false;
-
   static MappedSource of(const ConstView& input, Boundary boundary, int2 tile) {
-    return {Source<T>::of(input, boundary), map_tensor(input, tile.x, tile.y)};
+    return {HopperSource<T>::of(input, boundary, tile), map_tensor(input, tile.x, tile.y)};
   }
 };
 

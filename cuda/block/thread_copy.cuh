@@ -36,13 +36,13 @@ __device__ inline void commit_copies() {
 #endif
 }
 
-/// A barrier, after which all but the latest `Pending` groups of every thread have arrived.
+/// Waits until all but this thread's latest `Pending` groups have arrived. Other threads see them
+/// after a barrier.
 template <int Pending = 0>
-__device__ void await_copies() {
+__device__ void await_own_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #endif
-  __syncthreads();
 }
 
 }  // namespace volfilt::gpu

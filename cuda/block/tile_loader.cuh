@@ -31,7 +31,10 @@ class TileLoader<Source<T>, Threads> {
     });
   }
 
-  __device__ void await() { await_copies(); }
+  __device__ void await() {
+    await_own_copies();
+    __syncthreads();
+  }
 
  private:
   const Source<T>& source_;

@@ -1,97 +1,13 @@
 // Chooses the kernels for a separable filter.
 
+#include "kernels/fused_choice.h"
 #include "kernels/primitives.h"
 #include "kernels/separable_column.cuh"
-#include "kernels/separable_fused.cuh"
 #include "kernels/separable_plane.cuh"
 #include "volfilt/detail/executor.h"
 
 namespace volfilt::gpu {
 namespace {
-
-using Launch = void (*)(const Queue&, const Separable&, const ConstView&, const View&);
-
-struct FusedKernel {
-  VoxelType type;
-  bool mapped;
-  std::size_t taps;
-  bool full;
-  int2 tile;
-  int shared_bytes;
-  Launch launch;
-
-  bool serves(const Separable& op) const {
-    return std::all_of(op.taps.begin(), op.taps.end(), [&](const Taps& axis) {
-      return full ? axis.size() == taps : axis.size() <= taps;
-    });
-  }
-
-  /// The cells of a slice that its tiles cover.
-  std::int64_t covers(Index3 size) const {
-    return round_up<std::int64_t>(size.x, tile.x) * round_up<std::int64_t>(size.y, tile.y);
-  }
-};
-
-template <class Input, int Radius, bool Full, int Width, int Height, int Rows, int Stages,
-          int Blocks>
-constexpr FusedKernel fused_kernel() {
-  using Shape = fused::Tuning<Input, Radius, Full, Width, Height, Rows, Stages, Blocks>;
-  using T = typename Input::Value;
-  return {voxel_type_of<T>(),  std::is_same_v<Input, MappedSource<T>>,
-          Shape::kTaps,        Full,
-          {Width, Height},     Shape::kSharedBytes,
-          fused::launch<Shape>};
-}
-
-constexpr bool kExactly = true;
-constexpr bool kUpTo = false;
-
-// Of those that serve an operation, the quicker come first. Every kernel of this file sums in the
-// same order, so the choice changes no bit.
-// After the radius: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
-constexpr FusedKernel kFusedKernels[] = {
-    fused_kernel<MappedSource<float>, 2, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 3, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 4, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<MappedSource<float>, 4, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 5, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 5, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<MappedSource<float>, 6, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<MappedSource<float>, 6, kUpTo, 64, 48, 6, 4, 1>(),
-    fused_kernel<MappedSource<float>, 7, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<MappedSource<float>, 8, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<MappedSource<float>, 8, kExactly, 64, 32, 4, 4, 1>(),
-    fused_kernel<MappedSource<float>, 8, kUpTo, 64, 48, 6, 4, 1>(),
-    fused_kernel<MappedSource<float>, 9, kExactly, 64, 40, 5, 4, 1>(),
-    fused_kernel<MappedSource<float>, 10, kExactly, 64, 40, 5, 4, 1>(),
-    fused_kernel<MappedSource<double>, 4, kUpTo, 64, 32, 4, 3, 1>(),
-    fused_kernel<Source<float>, 2, kUpTo, 128, 16, 8, 2, 3>(),
-    fused_kernel<Source<float>, 4, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<Source<float>, 4, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 3, 2>(),
-    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 2, 2>(),  // For 64 KiB of shared memory.
-    fused_kernel<Source<float>, 8, kExactly, 64, 48, 6, 3, 1>(),
-    fused_kernel<Source<float>, 8, kUpTo, 64, 48, 6, 3, 1>(),
-    fused_kernel<Source<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
-};
-
-/// The first that serves and fits the device, unless the next of its kind overhangs `size` less.
-const FusedKernel* choose_fused(const Limits& limits, const Separable& op, VoxelType type,
-                                bool can_map, Index3 size) {
-  const FusedKernel* chosen = nullptr;
-  for (const FusedKernel& kernel : kFusedKernels) {
-    if (kernel.type != type || (kernel.mapped && !can_map) || !kernel.serves(op) ||
-        kernel.shared_bytes > limits.shared_bytes) {
-      continue;
-    }
-    const bool alike = chosen != nullptr && kernel.mapped == chosen->mapped &&
-                       kernel.taps == chosen->taps && kernel.full == chosen->full;
-    if (chosen == nullptr || (alike && kernel.covers(size) < chosen->covers(size) / 16 * 15)) {
-      chosen = &kernel;
-    }
-  }
-  return chosen;
-}
 
 template <class Input>
 using PlaneShape = plane::Tuning<Input, 4, 4, 3>;
@@ -122,20 +38,15 @@ void launch_row(const Queue& queue, const Separable& op, const ConstView& input,
 
 /// One trip through device memory.
 struct Pass {
-  Launch launch;
+  SeparableLaunch launch;
   Separable op;
   Box output;
 };
 
 template <class T>
-std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op, bool can_map,
-                                 Index3 size) {
-  if (const FusedKernel* kernel = choose_fused(limits, op, voxel_type_of<T>(), can_map, size)) {
-    return {{kernel->launch, op, {}}};
-  }
-
+std::vector<Pass> unfused_passes(const Limits& limits, const Separable& op) {
   std::vector<Pass> passes;
-  const auto add = [&](Launch launch, int first_axis, int last_axis) {
+  const auto add = [&](SeparableLaunch launch, int first_axis, int last_axis) {
     Separable part;
     part.boundary = op.boundary;
     for (int axis = first_axis; axis <= last_axis; ++axis) part.taps[axis] = op.taps[axis];
@@ -156,10 +67,11 @@ std::vector<Pass> choose_kernels(const Limits& limits, const Separable& op, bool
 
 std::vector<Pass> plan_passes(const Limits& limits, const Separable& op, const ConstView& input,
                               const View& output) {
-  const bool mapped = can_stream_mapped(limits, op.boundary, input, output);
-  std::vector<Pass> passes = visit_real_type(input.type, [&](auto zero) {
-    return choose_kernels<decltype(zero)>(limits, op, mapped, output.box.size);
-  });
+  if (const SeparableLaunch fused = choose_fused(limits, op, input, output)) {
+    return {{fused, op, output.box}};
+  }
+  std::vector<Pass> passes = visit_real_type(
+      input.type, [&](auto zero) { return unfused_passes<decltype(zero)>(limits, op); });
   Box region = output.box;
   for (auto pass = passes.rbegin(); pass != passes.rend(); ++pass) {
     pass->output = region;

@@ -37,7 +37,7 @@ struct Tuning : Combine {
   static constexpr int kMinBlocks = MinBlocks;
 
   // Warps that are out of step let one compute while another waits for its loads.
-  static constexpr bool kReleasesEarly = std::is_same_v<In, MappedSource<Value>>;
+  static constexpr bool kReleasesEarly = std::is_base_of_v<HopperSource<Value>, In>;
   using Stream =
       SliceStream<In, StreamShape<Value, kThreads, Width, Height, Radius, Stages, kReleasesEarly>>;
   static constexpr int kApron = Stream::kApron;

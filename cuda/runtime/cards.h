@@ -9,7 +9,7 @@ inline constexpr int kReservedSharedBytes = 128;
 struct Limits {
   int multiprocessors = 0;
   int shared_bytes = 0;        ///< The most shared memory that a kernel can ask for.
-  bool tensor_copies = false;  ///< Whether the chip, and our code for it, has the copy engine.
+  bool tensor_copies = false;  ///< Whether the chip, and our code for it, has Hopper's features.
 };
 
 /// Those of the current device.
