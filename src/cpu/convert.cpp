@@ -13,7 +13,7 @@
 namespace volfilt::cpu {
 namespace {
 
-constexpr std::int64_t kVoxelsPerTask = 1 << 16;
+constexpr std::int64_t kVoxelsPerTask = 1 << 14;
 
 template <class To, class From>
 std::int64_t convert_each(const void* input, void* output, std::int64_t count) {
