@@ -1,6 +1,6 @@
 find_package(benchmark 1.7 REQUIRED)
 
-add_executable(volfilt_benchmarks cases.cpp host.cpp host_floors.cpp main.cpp)
+add_executable(volfilt_benchmarks cases.cpp host.cpp host_floors.cpp main.cpp noise.cpp)
 target_link_libraries(volfilt_benchmarks PRIVATE volfilt_core benchmark::benchmark hwy::hwy TBB::tbb)
 target_compile_definitions(volfilt_benchmarks PRIVATE
   "VOLFILT_HAS_CUDA=$<BOOL:${VOLFILT_WITH_CUDA}>" "VOLFILT_HAS_ITK=$<BOOL:${VOLFILT_ITK}>")

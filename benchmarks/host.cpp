@@ -1,12 +1,8 @@
 // Filters on the CPU, through `run`, into an output that has been written before.
 
-#include <tbb/parallel_for.h>
-
-#include <algorithm>
-#include <random>
-
 #include "cases.h"
 #include "host_floors.h"
+#include "noise.h"
 #include "volfilt/memory.h"
 #include "volfilt/run.h"
 
@@ -16,18 +12,10 @@ namespace {
 constexpr std::int64_t kCubeBytes = kCube.product() * std::int64_t{sizeof(float)};
 constexpr int kLargestRadius = 5;
 
-void fill_with_noise(float* voxels) {
-  constexpr std::int64_t slice = kCube.x * kCube.y;
-  tbb::parallel_for(std::int64_t{0}, kCube.z, [&](std::int64_t z) {
-    std::minstd_rand random(z + 1);
-    std::generate_n(voxels + z * slice, slice, [&] { return static_cast<float>(random()); });
-  });
-}
-
 Figures measure(const Filter& blur) {
   const auto input_memory = allocate_host(kCubeBytes);
-  fill_with_noise(static_cast<float*>(input_memory.get()));
-  const ConstView input = view_of(static_cast<const float*>(input_memory.get()), kCube);
+  const View input = view_of(static_cast<float*>(input_memory.get()), kCube);
+  fill_host_with_noise(input);
 
   // Every radius has the same volume, so the floors are measured once.
   static const double copy = time_host_copy(input);

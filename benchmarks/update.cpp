@@ -4,19 +4,18 @@
 #include <benchmark/benchmark.h>
 #include <itkMultiThreaderBase.h>
 #include <itkVersion.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <iostream>
 #include <map>
-#include <random>
 #include <sstream>
 #include <stdexcept>
 
 #include "cases.h"
 #include "gpu.h"
 #include "host_floors.h"
+#include "noise.h"
 #include "process.h"
 #include "update.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
@@ -38,15 +37,8 @@ constexpr double kItkRepeatsBelow = 3;  // Seconds.
 
 template <class Image>
 typename Image::Pointer noise_image(Index3 size) {
-  using Pixel = typename Image::PixelType;
   auto image = new_image<Image>(size);
-  Pixel* voxels = image->GetBufferPointer();
-  const std::int64_t slice = size.x * size.y;
-  tbb::parallel_for(std::int64_t{0}, size.z, [&](std::int64_t z) {
-    std::mt19937 random(z);
-    std::uniform_real_distribution<float> value(0, 100);
-    std::generate_n(voxels + z * slice, slice, [&] { return static_cast<Pixel>(value(random)); });
-  });
+  fill_host_with_noise(view_of(image->GetBufferPointer(), size));
   return image;
 }
 
