@@ -49,6 +49,7 @@ NB_MODULE(_engine, module) {
   bind_recipes(module);
   bind_run(module);
   module.def("arithmetic_dtype", &arithmetic_dtype)
+      .def("check_device", [](std::string_view name) { volfilt::parse_device(name); })
       .def("devices", &devices)
       .def("release_memory", &volfilt::release_memory);
 }

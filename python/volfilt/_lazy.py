@@ -25,7 +25,9 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
         raise TypeError("a Dask array takes no out; store the result, as with to_zarr")
     if not all(isinstance(length, int) for length in array.shape):
         raise ValueError("the chunks' sizes are unknown; call compute_chunk_sizes() first")
-    host_settings(options)
+    device, _, _ = host_settings(options)
+    if device is not None:
+        _engine.check_device(device)  # Only its name: the workers' GPUs may not be ours.
 
     # Every chunk is filtered in C order, so all round alike however they lie in memory.
     volume = volume_of(array.shape, tuple(range(array.ndim, 0, -1)), options)

@@ -134,6 +134,8 @@ def test_what_a_dask_array_refuses(volume):
     chunked = da.from_array(volume, 8)
     with pytest.raises(TypeError, match="takes no out"):
         volfilt.mean(chunked, out=volume)
+    with pytest.raises(ValueError, match="cdua"):
+        volfilt.mean(chunked, device="cdua")
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         volfilt.mean(chunked[chunked > 0.5])
     with pytest.raises(ValueError, match="mask must have shape"):
