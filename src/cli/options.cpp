@@ -56,8 +56,9 @@ Arguments parse_options(const Options& options, const Arguments& arguments) {
 
 std::string help_row(const std::string& name, const std::string& text) {
   constexpr std::size_t kColumn = 22;
-  std::string row = "  " + name + "  ";
-  row.resize(std::max(row.size(), kColumn), ' ');
+  std::string row = "  " + name;
+  row += row.size() + 2 <= kColumn ? std::string(kColumn - row.size(), ' ')
+                                   : "\n" + std::string(kColumn, ' ');
   for (const char c : text) {
     row += c;
     if (c == '\n') row.append(kColumn, ' ');
