@@ -92,7 +92,7 @@ class SliceStream : public Shape {
   }
 
  private:
-  // Aligned rows on Hopper are mostly left to the engine, and the registers are better spent.
+  // Only the wrap brings a `HopperSource` aligned rows, and vectors would cost it registers.
   static constexpr bool kMayLoadVectors = std::is_same_v<Input, Source<T>>;
   static constexpr int kVectorsPerThread =
       divide_up(Shape::kRows, Shape::kThreads / (Shape::kColumns / kVector<T>));

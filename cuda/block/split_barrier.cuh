@@ -1,12 +1,7 @@
 #pragma once
 
+#include "block/hopper.cuh"
 #include "block/memory.cuh"
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-#define VOLFILT_ON_HOPPER(...) __VA_ARGS__
-#else
-#define VOLFILT_ON_HOPPER(...)
-#endif
 
 namespace volfilt::gpu {
 
@@ -63,16 +58,6 @@ class Gate {
  private:
   SplitBarrier barrier_;
   int parity_ = 0;
-};
-
-/// A source that threads copy, for a kernel that needs split barriers.
-template <class T>
-struct HopperSource : Source<T> {
-  static constexpr bool kCompiled = VOLFILT_ON_HOPPER(true ||) false;
-
-  static HopperSource of(const ConstView& input, Boundary boundary, int2 tile) {
-    return {Source<T>::of(input, boundary, tile)};
-  }
 };
 
 }  // namespace volfilt::gpu

@@ -29,7 +29,7 @@ inline bool can_map(const Limits& limits, const ConstView& input, const View& ou
   const std::int64_t voxel = size_of(input.type);
   const std::int64_t steps =
       (output.box.begin.x - input.box.begin.x) | input.row_pitch | input.slice_pitch;
-  return limits.tensor_copies && reinterpret_cast<std::uintptr_t>(input.data) % 16 == 0 &&
+  return limits.hopper && reinterpret_cast<std::uintptr_t>(input.data) % 16 == 0 &&
          steps * voxel % 16 == 0;
 }
 

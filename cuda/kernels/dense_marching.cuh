@@ -20,8 +20,8 @@ struct Tuning : PatchTuning<In, Size / 2, Width, Height, Rest...> {
   static constexpr int kMostPlanes =
       std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
-  /// Weights go through shared memory where they would miss the constant cache: from side 8 a cube
-  /// of them fills it, and at side 6 the compiler reads them by way of a smaller one.
+  /// Weights go through shared memory where reading them as constants stalls. From side 8 a cube
+  /// of them fills the 2 KiB cache. At side 6 the compiler picks uniform loads, which are slow.
   static constexpr bool kSharesWeights = Size == 6 || Size >= 8;
 
   /// Besides the stream, a tile of partial sums for each plane but the last.

@@ -109,7 +109,7 @@ SeparableLaunch choose_fused(const Limits& limits, const Separable& op, const Co
   const bool mapped = can_stream_mapped(limits, op.boundary, input, output);
   if (input.type == VoxelType::Float32) {
     if (mapped) consider(kHopperKernels<MappedSource<float>>);
-    if (limits.tensor_copies) consider(kHopperKernels<HopperSource<float>>);
+    if (limits.hopper) consider(kHopperKernels<HopperSource<float>>);
     consider(kPortableKernels);
   } else {
     if (mapped) consider(kMappedDoubleKernels);

@@ -52,7 +52,7 @@ class Launcher {
     return {size, {tile.x, tile.y, march_length(columns, size.z, warm_up)}};
   }
 
-  /// Marches that taper, or even ones if the longest would be hardly longer than its `warm_up`.
+  /// Marches that taper, or even ones if the longest would last only a few times its `warm_up`.
   Marches tapering_marches(std::int64_t columns, int length, int warm_up) const {
     const auto per_wave = static_cast<int>(std::max<std::int64_t>(resident_blocks() / columns, 1));
     const Marches tapered = Marches::tapered(length, per_wave);

@@ -8,8 +8,8 @@ inline constexpr int kReservedSharedBytes = 128;
 /// What launchers size their work by.
 struct Limits {
   int multiprocessors = 0;
-  int shared_bytes = 0;        ///< The most shared memory that a kernel can ask for.
-  bool tensor_copies = false;  ///< Whether the chip, and our code for it, has Hopper's features.
+  int shared_bytes = 0;  ///< The most shared memory that a kernel can ask for.
+  bool hopper = false;   ///< Whether the chip, and our code for it, has Hopper's features.
 };
 
 /// Those of the current device.

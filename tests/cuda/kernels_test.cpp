@@ -10,19 +10,19 @@ namespace volfilt::test {
 namespace {
 
 /// The GPU as it is, or with a single multiprocessor, which brings longer marches. The last two
-/// also have no tensor copies, and the shared memory of an A100 or of the oldest GPU supported.
+/// also lack Hopper's features, and have the shared memory of an A100 or of the oldest GPU
+/// supported.
 enum class Chip { Actual, Single, Portable, Small };
 
 class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
  protected:
-  static gpu::Queue queue() {
+  static gpu::Queue queue(Chip chip = GetParam()) {
     gpu::Queue result;
     gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
     gpu::Limits& limits = result.limits = gpu::current_limits();
-    const Chip chip = GetParam();
     if (chip != Chip::Actual) limits.multiprocessors = 1;
     if (chip == Chip::Portable || chip == Chip::Small) {
-      limits.tensor_copies = false;
+      limits.hopper = false;
       limits.shared_bytes = std::min(limits.shared_bytes, (chip == Chip::Small ? 63 : 163) << 10);
     }
     return result;
@@ -32,10 +32,11 @@ class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
   template <class T, class Op>
   static void expect_right(const Op& op, Index3 size) {
     const Volume<T> input = random_volume<T>(size);
-    const auto result_with = [&](std::int64_t row_pitch, const Box& region) {
+    const auto result_with = [&](std::int64_t row_pitch, const Box& region,
+                                 Chip chip = GetParam()) {
       const DeviceVolume<T> from(input, row_pitch);
       const DeviceVolume<T> to(Volume<T>(region), row_pitch);
-      gpu::filter(queue(), op, from.view(), to.view());
+      gpu::filter(queue(chip), op, from.view(), to.view());
       return to.download();
     };
     const Volume<T> packed = result_with(size.x, input.box);
@@ -45,6 +46,11 @@ class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
     const Box corner{{size.x / 8 * 4 + 4, size.y - 2, 1}, {2, 2, 1}};
     EXPECT_TRUE(same_bits(result_with(pitch, input.box), packed)) << op.describe();
     EXPECT_TRUE(is_near(result_with(pitch, corner).view(), packed.view(), 0)) << op.describe();
+
+    // Chips choose different separable kernels, but the same sums.
+    if (std::is_same_v<Op, Separable> && GetParam() != Chip::Actual) {
+      EXPECT_TRUE(same_bits(result_with(pitch, input.box, Chip::Actual), packed)) << op.describe();
+    }
   }
 
   /// Any rule but the wrap, under which marching kernels never use the tensor copy engine.
@@ -76,7 +82,7 @@ TEST_P(MarchingKernels, SeparableInSmallerTiles) {
 
 TEST_P(Kernels, Wrap) {
   expect_right<float>(random_separable({5, 5, 5}, Boundary::Wrap), {67, 35, 3});
-  expect_right<float>(random_separable({25, 25, 25}, Boundary::Wrap), {67, 35, 3});
+  expect_right<float>(random_separable({27, 27, 27}, Boundary::Wrap), {67, 35, 3});
   expect_right<float>(random_convolve({3, 3, 3}, Boundary::Wrap), {67, 35, 3});
 }
 
@@ -96,6 +102,7 @@ TEST_P(MarchingKernels, Dense) {
 }
 
 TEST_P(MarchingKernels, DenseOverLongMarches) {
+  expect_right<float>(random_convolve({3, 3, 13}), {67, 35, 4});
   expect_right<float>(random_convolve({5, 5, 5}, Boundary::Reflect), {11, 5, 300});
   expect_right<float>(random_convolve({6, 6, 7}, Boundary::Zero), {67, 35, 71});
   expect_right<float>(random_convolve({9, 9, 9}, Boundary::Mirror), {11, 5, 40});
