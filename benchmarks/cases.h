@@ -39,6 +39,7 @@ double median_of(const std::function<double()>& sample);
 double time_of(const std::function<void()>& work);
 
 inline constexpr Index3 kCube{512, 512, 512};
+inline constexpr std::int64_t kCubeBytes = kCube.product() * std::int64_t{sizeof(float)};
 
 struct Filter {
   std::string name;

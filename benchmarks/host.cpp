@@ -9,7 +9,6 @@
 namespace volfilt::bench {
 namespace {
 
-constexpr std::int64_t kCubeBytes = kCube.product() * std::int64_t{sizeof(float)};
 constexpr int kLargestRadius = 5;
 
 Figures measure(const Filter& blur) {

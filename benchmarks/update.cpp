@@ -27,9 +27,7 @@ namespace {
 
 using Shorts = itk::Image<std::int16_t, 3>;
 
-constexpr Index3 kUsualSize{512, 512, 512};
 constexpr Index3 kHugeSize{1024, 1024, 1024};
-constexpr std::int64_t kUsualBytes = kUsualSize.product() * std::int64_t{sizeof(float)};
 constexpr std::int64_t kHugeBytes = kHugeSize.product() * std::int64_t{sizeof(float)};
 constexpr double kSigma = 2;
 
@@ -47,10 +45,10 @@ double time_copy(const ConstView& from, Device device, Transfers transfers) {
   if constexpr (kHasCuda) {
     if (device != Device::cpu()) {
       // The bus has one rate for all of these sizes, and pinning gigabytes takes seconds.
-      static const double at_once = time_bus(kUsualBytes);
-      static const double in_turn = time_bus_in_turn(kUsualBytes);
+      static const double at_once = time_bus(kCubeBytes);
+      static const double in_turn = time_bus_in_turn(kCubeBytes);
       return (transfers == Transfers::AtOnce ? at_once : in_turn) *
-             static_cast<double>(from.bytes()) / kUsualBytes;
+             static_cast<double>(from.bytes()) / kCubeBytes;
     }
   }
   return time_host_copy(from);
@@ -142,11 +140,11 @@ Figures measure_early_call(int call, Device device) {
   if (output.empty()) {
     output = output_of_fresh_process(kFirstCallsOption + (" " + to_string(device)));
   }
-  Figures figures{kUsualSize.product()};
+  Figures figures{kCube.product()};
   std::istringstream times(output);
   for (int i = 0; i < call; ++i) times >> figures.time;
   if (!times) throw std::runtime_error("a fresh process printed no time");
-  const auto input = noise_image<Floats>(kUsualSize);
+  const auto input = noise_image<Floats>(kCube);
   figures.copy = time_copy(detail::buffer_of(*input), device, Transfers::AtOnce);
   return figures;
 }
@@ -157,16 +155,16 @@ void add_family(const std::string& family, Device device) {
   };
 
   // ITK's own classes finish these two in a minute or so on a few cores.
-  const Case<Floats> plain{"gaussian:2", kUsualSize, time_gaussian<Floats>,
+  const Case<Floats> plain{"gaussian:2", kCube, time_gaussian<Floats>,
                            gaussian<itk::DiscreteGaussianImageFilter<Floats>>};
   add(plain);
   add(Case<Floats>{
       "dense:7", {256, 256, 256}, time_dense, dense<itk::ConvolutionImageFilter<Floats>>});
   for (const Case<Floats>& what : filter_cases()) add(what);
 
-  add(Case<Shorts>{"gaussian:2", kUsualSize, time_gaussian<Shorts>});
-  add(Case<Floats>{"chain:3", kUsualSize, time_three_gaussians, nullptr, Transfers::InTurn});
-  if (device != Device::cpu()) add(Case<Floats>{"capped", kUsualSize, time_capped_gaussian});
+  add(Case<Shorts>{"gaussian:2", kCube, time_gaussian<Shorts>});
+  add(Case<Floats>{"chain:3", kCube, time_three_gaussians, nullptr, Transfers::InTurn});
+  if (device != Device::cpu()) add(Case<Floats>{"capped", kCube, time_capped_gaussian});
   if (available_memory() > 4 * kHugeBytes) {
     add(Case<Floats>{"gaussian:2", kHugeSize, time_gaussian<Floats>});
   }
@@ -179,7 +177,7 @@ void add_family(const std::string& family, Device device) {
 }  // namespace
 
 void print_first_calls(const std::string& device) {
-  const auto input = noise_image<Floats>(kUsualSize);
+  const auto input = noise_image<Floats>(kCube);
   for (int call = 0; call < 2; ++call) {
     std::cout << time_gaussian<Floats>(input, parse_device(device)) << '\n';
   }

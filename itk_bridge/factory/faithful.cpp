@@ -77,7 +77,7 @@ bool streams_exactly(const Operation& operation) {
 void advise_huge_pages(const View& output) {
   constexpr std::size_t kHugePage = 2 << 20;
   void* start = output.data;
-  auto bytes = static_cast<std::size_t>(output.box.voxels() * size_of(output.type));
+  auto bytes = static_cast<std::size_t>(output.bytes());
   if (std::align(kHugePage, kHugePage, start, bytes) == nullptr) return;
   madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
