@@ -15,3 +15,10 @@ endfunction()
 volfilt_add_frozen_test(core
   SOURCES kernels_test.cpp operations_test.cpp recipes_test.cpp run_test.cpp vocabulary_test.cpp
   LIBRARIES volfilt::core)
+
+if(VOLFILT_CLI)
+  volfilt_add_frozen_test(cli
+    SOURCES cli_info_test.cpp cli_inputs_test.cpp cli_options_test.cpp cli_steps_test.cpp
+            ../support/program.cpp)
+  add_dependencies(test_frozen_cli volfilt_cli)
+endif()
