@@ -22,3 +22,11 @@ if(VOLFILT_CLI)
             ../support/program.cpp)
   add_dependencies(test_frozen_cli volfilt_cli)
 endif()
+
+if(VOLFILT_ITK)
+  volfilt_add_frozen_test(itk SOURCES itk_test.cpp LIBRARIES volfilt::itk)
+  if(TARGET volfilt::itk_factory)  # A static ITK has none.
+    target_link_libraries(test_frozen_itk PRIVATE volfilt::itk_factory)
+    target_compile_definitions(test_frozen_itk PRIVATE VOLFILT_HAS_ITK_FACTORY)
+  endif()
+endif()
