@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -26,7 +28,18 @@ void dispatch(const Arguments& arguments) {
   } else {
     filter(parse_filter_command(arguments));
   }
-  if (std::fflush(stdout) != 0) throw Error("standard output cannot be written");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error("standard output cannot be written");
+  }
+}
+
+/// The next file to be opened would take a closed stream's place, and get its messages. The
+/// stand-in is read-only, so that printing to it still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) >= 0 || ::open("/dev/null", O_RDONLY) == stream) continue;
+    throw Error("a standard stream is closed, and /dev/null cannot be opened in its place");
+  }
 }
 
 /// glibc reserves 64 MiB of addresses for each thread's heap, which soon fills a `ulimit -v`.
@@ -51,6 +64,7 @@ int main(int argc, char** argv) {
   using namespace volfilt::cli;
   share_one_heap_if_capped();
   try {
+    occupy_closed_streams();
     dispatch(Arguments(argv + 1, argv + argc));
     return Done;
   } catch (const volfilt::InvalidArgument& error) {
