@@ -46,6 +46,24 @@ void end_on_signal(sigset_t signals) {
   std::raise(received);
 }
 
+/// What the caller ignores, as nohup does, stays ignored, and a profiler keeps its handler.
+bool would_end_process(int signal) {
+  for (const int harmless : {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH}) {
+    if (signal == harmless) return false;
+  }
+  struct sigaction current {};
+  return sigaction(signal, nullptr, &current) == 0 && current.sa_handler == SIG_DFL;
+}
+
+/// Only root may give a file away, but any user may give it one of their own groups.
+void copy_access(const struct stat& from, int descriptor) {
+  constexpr auto kSameOwner = static_cast<uid_t>(-1);
+  ::fchmod(descriptor, from.st_mode & 0777);
+  for (const uid_t owner : {from.st_uid, kSameOwner}) {
+    if (::fchown(descriptor, owner, from.st_gid) == 0) return;
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {
@@ -75,7 +93,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     fail_to_write();
   }
   temporary_files().paths.insert(temporary_);
-  if (replaces_) ::fchmod(descriptor_, earlier.st_mode & 0777);
+  if (replaces_) copy_access(earlier, descriptor_);
 }
 
 OutputFile::~OutputFile() {
@@ -84,6 +102,14 @@ OutputFile::~OutputFile() {
   const std::lock_guard lock(temporary_files().mutex);
   ::unlink(temporary_.c_str());
   temporary_files().paths.erase(temporary_);
+}
+
+void OutputFile::supersede(const std::string& path) {
+  struct stat earlier {};
+  if (::stat(path.c_str(), &earlier) != 0 || !S_ISREG(earlier.st_mode)) return;
+  copy_access(earlier, descriptor_);
+  replaces_ = true;
+  if (::access(path.c_str(), W_OK) == 0) superseded_ = path;
 }
 
 void OutputFile::write(const void* data, std::int64_t count) {
@@ -118,18 +144,23 @@ void OutputFile::commit(std::initializer_list<OutputFile*> files) {
     if (::rename(file->temporary_.c_str(), file->path_.c_str()) != 0) fail_to_write();
     temporary_files().paths.erase(std::exchange(file->temporary_, {}));
   }
+  for (const OutputFile* file : files) {
+    if (!file->superseded_.empty()) ::unlink(file->superseded_.c_str());
+  }
 }
 
 void remove_temporary_files_on_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGHUP, SIGTERM}) {
-    // What the caller ignores, as nohup does, stays ignored.
-    struct sigaction current {};
-    sigaction(number, nullptr, &current);
-    if (current.sa_handler != SIG_IGN) sigaddset(&signals, number);
+  for (int number = 1; number <= SIGRTMAX; ++number) {
+    // Java blocks SIGQUIT for its children, so that they outlive a dump of its threads.
+    const bool asks_to_end = number == SIGINT || number == SIGHUP || number == SIGTERM;
+    const bool heard = asks_to_end || sigismember(&blocked, number) == 0;
+    if (heard && would_end_process(number)) sigaddset(&signals, number);
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread(end_on_signal, signals).detach();

@@ -16,6 +16,10 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  /// Takes over from a file of another name: gets its owner and permissions, and removes it after
+  /// the commit, unless it is write-protected.
+  void supersede(const std::string& path);
+
   void write(const void* data, std::int64_t count);
 
   /// Replaces bytes that are already written.
@@ -33,12 +37,13 @@ class OutputFile {
 
   std::string path_;
   std::string temporary_;  ///< Empty once committed.
+  std::string superseded_;
   int descriptor_ = -1;
   std::int64_t size_ = 0;
   bool replaces_ = false;
 };
 
-/// Makes Ctrl-C, a hang-up and SIGTERM remove every temporary file before they end the process,
+/// Makes each signal that can be caught remove every temporary file before it ends the process,
 /// and makes a closed pipe or a file size limit an error in place of a signal. Call it before any
 /// thread starts.
 void remove_temporary_files_on_signals();

@@ -68,13 +68,21 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file,
   return text + "\nElementDataFile = " + data_file + "\n";
 }
 
+std::string data_path_for(const std::string& path, bool compressed) {
+  return path.substr(0, path.size() - 4) + (compressed ? ".zraw" : ".raw");
+}
+
 /// The name under which every reader finds the data file.
 std::string reference_to(const std::string& data_path) {
   const std::string name = name_of(data_path);
-  if (name.find_first_of("%\r\n") != std::string::npos) {
-    throw Error("a .mhd cannot name a data file with a % or a line break; rename it or use .mha");
+  if (name.find_first_of("%\\\r\n") != std::string::npos) {
+    throw Error(
+        "a .mhd cannot name a data file with a %, a \\ or a line break; rename it or use .mha");
   }
-  return starts_with(name, "LIST") || trimmed(name) != name ? "./" + name : name;
+  // ITK skips blanks, = and : before a value, and takes ~ for the start of an absolute path.
+  const bool misread =
+      starts_with(name, "LIST") || trimmed(name) != name || name.find_first_of("=:~") == 0;
+  return misread ? "./" + name : name;
 }
 
 void check_spares_input(const std::string& path, const std::string& data_path,
@@ -96,6 +104,18 @@ void check_owns_data_file(const std::string& path, const std::string& data_path)
               ", which is not part of it; remove that, or choose another name");
 }
 
+/// Whether the earlier header's data file, of the other compression, is of no use once that header
+/// is replaced. An input that reads it through another header still needs it.
+bool is_orphaned(const std::string& other_data, const std::string& path,
+                 const std::string& data_path, const VolumeInfo& info) {
+  if (!names_data_file(path, other_data) || same_file(other_data, data_path)) return false;
+  const auto is_other_data = [&](const std::string& file) { return same_file(file, other_data); };
+  if (std::none_of(info.files.begin(), info.files.end(), is_other_data)) return true;
+  std::error_code absent;
+  return std::filesystem::canonical(path, absent) ==
+         std::filesystem::canonical(info.files[0], absent);
+}
+
 class Sink final : public VolumeSink {
  public:
   Sink(const std::string& path, const VolumeInfo& info, Compression compression)
@@ -106,12 +126,13 @@ class Sink final : public VolumeSink {
           "the input stores no orientation, so this gets MetaImage's default, LPS");
     }
     if (has_extension(path, ".mhd")) {
-      const std::string data_path =
-          path.substr(0, path.size() - 4) + (compressed ? ".zraw" : ".raw");
+      const std::string data_path = data_path_for(path, compressed);
       check_spares_input(path, data_path, info);
       check_owns_data_file(path, data_path);
       data_file_ = reference_to(data_path);
       data_.emplace(data_path);
+      const std::string other_data = data_path_for(path, !compressed);
+      if (is_orphaned(other_data, path, data_path, info)) data_->supersede(other_data);
     }
     const std::string text =
         header_text(info, data_file_, compressed ? std::optional(0) : std::nullopt);
