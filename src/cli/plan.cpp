@@ -1,10 +1,14 @@
 #include "cli/plan.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "cli/pattern.h"
 #include "io/formats.h"
@@ -19,8 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 using detail::text;
 
-/// Headers that may name any file as their data.
-constexpr std::array<const char*, 3> kDetachedFormats = {".mha", ".mhd", ".nhdr"};
+/// Formats whose voxels may lie in another file than their header.
+constexpr std::array<const char*, 7> kDetachedFormats = {".mha",    ".mhd", ".nhdr",  ".hdr",
+                                                         ".hdr.gz", ".img", ".img.gz"};
 
 fs::file_status status_of(const std::string& path) {
   std::error_code unreadable;  // Whoever opens the file reports that.
@@ -32,6 +37,15 @@ std::string real_path(const std::string& path) {
   std::error_code error;
   const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
   return error ? path : real.string();
+}
+
+/// What all the links to a file share, hard ones included.
+using FileId = std::pair<dev_t, ino_t>;
+
+std::optional<FileId> id_of(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileId{status.st_dev, status.st_ino};
 }
 
 std::vector<std::string> files_read(const std::string& path) {
@@ -91,6 +105,41 @@ void check_side_file(const std::string& step, const std::string& path,
   }
 }
 
+/// All that may be a slice, since parsing a DICOM folder to be sure would take long.
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+    if (!io::has_extension(entry.path().native(), ".png")) files.push_back(entry.path());
+  }
+  return files;
+}
+
+void check_previews(const std::vector<Paths>& batch, const std::vector<NamedStep>& steps) {
+  std::map<std::optional<FileId>, std::string> existing;
+  for (const Paths& paths : batch) {
+    if (const auto id = id_of(paths.preview)) existing.emplace(id, paths.preview);
+  }
+  if (existing.empty()) return;
+
+  const auto check = [&](const std::vector<std::string>& files, const std::string& role) {
+    for (const std::string& file : files) {
+      const auto preview = existing.find(id_of(file));
+      if (preview == existing.end()) continue;
+      throw InvalidArgument(text("the preview ", preview->second, " is the same file as ", file,
+                                 ", which ", role, "; choose another name"));
+    }
+  };
+  for (const Paths& paths : batch) {
+    const bool is_folder = fs::is_directory(status_of(paths.input));
+    check(is_folder ? files_in(paths.input) : files_read(paths.input), "is an input");
+    check(files_written({paths.input, paths.output, ""}), "is an output");
+  }
+  for (const NamedStep& step : steps) {
+    for (const std::string& file : step.files) check(files_read(file), step.name + " reads");
+  }
+}
+
 void check_folders(const Paths& paths) {
   // A missing input, whose {dir} may be missing too, fails alone.
   if (!fs::exists(status_of(paths.input))) return;
@@ -117,10 +166,11 @@ Plan make_plan(const FilterCommand& command) {
     all.push_back(
         {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
   }
-  if (command.is_batch()) check_clashes(all);
   for (const NamedStep& step : command.steps) {
     for (const std::string& file : step.files) check_side_file(step.name, file, all);
   }
+  check_previews(all, command.steps);
+  if (command.is_batch()) check_clashes(all);
 
   Plan plan;
   for (const Paths& paths : all) {

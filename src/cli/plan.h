@@ -21,7 +21,7 @@ struct Plan {
 };
 
 /// Fills in the patterns. Throws, before any work, if a file would be written twice, would replace
-/// another input or a step's file, or has no folder.
+/// another input or a step's file, or has no folder, or if a preview is a link to a volume.
 Plan make_plan(const FilterCommand& command);
 
 }  // namespace volfilt::cli
