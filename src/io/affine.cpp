@@ -4,17 +4,14 @@
 #include <cmath>
 
 namespace volfilt::io {
-namespace {
+
+double length(const Vector3& a) {
+  return std::sqrt(dot(a, a));
+}
 
 Vector3 unit(const Vector3& a) {
   const double size = length(a);
   return {a[0] / size, a[1] / size, a[2] / size};
-}
-
-}  // namespace
-
-double length(const Vector3& a) {
-  return std::sqrt(dot(a, a));
 }
 
 Spacing Affine::spacing() const {

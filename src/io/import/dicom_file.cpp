@@ -5,12 +5,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <type_traits>
 
 #include "io/import/readers.h"
 #include "io/strings.h"
+#include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 
 namespace volfilt::io::import {
@@ -35,7 +38,11 @@ constexpr Attribute kRows{0x0028'0010, "Rows"};
 constexpr Attribute kColumns{0x0028'0011, "Columns"};
 constexpr Attribute kSpacing{0x0028'0030, "PixelSpacing", 0x0028'9110};
 constexpr Attribute kBits{0x0028'0100, "BitsAllocated"};
+constexpr Attribute kBitsStored{0x0028'0101, "BitsStored"};
+constexpr Attribute kHighBit{0x0028'0102, "HighBit"};
 constexpr Attribute kSigned{0x0028'0103, "PixelRepresentation"};
+constexpr Attribute kPadding{0x0028'0120, "PixelPaddingValue"};
+constexpr Attribute kPaddingLimit{0x0028'0121, "PixelPaddingRangeLimit"};
 constexpr Attribute kIntercept{0x0028'1052, "RescaleIntercept", 0x0028'9145};
 constexpr Attribute kSlope{0x0028'1053, "RescaleSlope", 0x0028'9145};
 constexpr Attribute kDoseScaling{0x3004'000e, "DoseGridScaling"};
@@ -157,10 +164,14 @@ class Attributes {
     return values.empty() ? otherwise : values[0];
   }
 
+  bool has_word(const Attribute& attribute) const {
+    return bytes_in(set_, attribute.tag).size() == sizeof(std::uint16_t);
+  }
+
   int word(const Attribute& attribute, int otherwise = 0) const {
-    const std::string bytes = bytes_in(set_, attribute.tag);
     std::uint16_t value = otherwise;
-    if (bytes.size() == sizeof(value)) std::memcpy(&value, bytes.data(), sizeof(value));
+    if (has_word(attribute))
+      std::memcpy(&value, bytes_in(set_, attribute.tag).data(), sizeof(value));
     return value;
   }
 
@@ -191,6 +202,77 @@ VoxelType pixel_type(const Attributes& attributes) {
   throw Error("unsupported voxel type: " + std::to_string(bits) + " bits");
 }
 
+/// Where a pixel's value lies among its allocated bits.
+struct StoredBits {
+  int count;
+  int shift;
+};
+
+/// What cannot be true is ignored, as GDCM does.
+StoredBits stored_bits(const Attributes& attributes) {
+  const int allocated = attributes.word(kBits);
+  const int count = attributes.word(kBitsStored);
+  if (count < 1 || count > allocated) return {allocated, 0};
+  const int high = attributes.word(kHighBit);
+  return {count, high >= count && high < allocated ? high + 1 - count : 0};
+}
+
+/// Moves each value to the low bits, and fills the others with its sign. Plain pixels may hold
+/// anything in those others. A JPEG stream of any kind holds only values, so one that uses them is
+/// widened already.
+template <class T>
+void widen(T* pixels, std::size_t count, StoredBits bits, bool from_jpeg) {
+  using Word = std::make_unsigned_t<T>;
+  const int spare = 8 * static_cast<int>(sizeof(T)) - bits.count;
+  if (spare == 0) return;
+  const auto is_wide = [&](T pixel) { return static_cast<Word>(pixel) >> bits.count != 0; };
+  if (from_jpeg && std::any_of(pixels, pixels + count, is_wide)) {
+    if (bits.shift == 0) return;
+    throw Error("unsupported: its HighBit leaves unclear which bits of its JPEG pixels count");
+  }
+  const int above = from_jpeg ? spare : spare - bits.shift;
+  std::transform(pixels, pixels + count, pixels, [&](T pixel) {
+    return static_cast<T>(static_cast<T>(static_cast<Word>(pixel) << above) >> spare);
+  });
+}
+
+std::optional<Padding> padding_of(const Attributes& attributes) {
+  if (!attributes.has_word(kPadding)) return std::nullopt;
+  const auto value = [&](const Attribute& attribute) -> double {
+    const int word = attributes.word(attribute, attributes.word(kPadding));
+    return attributes.word(kSigned) != 0 ? static_cast<std::int16_t>(word) : word;
+  };
+  const auto [lowest, highest] = std::minmax({value(kPadding), value(kPaddingLimit)});
+  return Padding{lowest, highest};
+}
+
+/// Siemens says MOSAIC. United Imaging says VFRAME, and counts the tiles in a private attribute.
+bool is_mosaic(const gdcm::DataSet& set, const Attributes& attributes) {
+  const std::string type = attributes.text(kImageType);
+  if (type.find("MOSAIC") != std::string::npos || type.find("VFRAME") != std::string::npos) {
+    return true;
+  }
+  const gdcm::PrivateTag tiles(0x0065, 0x50, "Image Private Header");
+  if (!set.FindDataElement(tiles)) return false;
+  const std::uint32_t tag = set.GetDataElement(tiles).GetTag().GetElementTag();
+  return to_number<double>(attributes.text({tag, "NumberOfImagesInGrid"})).value_or(1) > 1;
+}
+
+std::vector<std::string> pixel_warnings(const Attributes& attributes) {
+  std::vector<std::string> warnings;
+  if (attributes.text(kPhotometric) == "MONOCHROME1") {
+    warnings.emplace_back(
+        "it is MONOCHROME1, which shows low values as white; the values are kept, so the output "
+        "looks inverted");
+  }
+  if (const StoredBits bits = stored_bits(attributes); bits.shift > 0) {
+    warnings.push_back(
+        detail::text("its HighBit is ", attributes.word(kHighBit), " with ", bits.count,
+                     " bits stored, which programs read in different ways; check the values"));
+  }
+  return warnings;
+}
+
 void read_plane(const Attributes& attributes, Slice& slice) {
   std::vector<double> spacing = attributes.numbers(kSpacing, 2);
   if (spacing.empty()) spacing = attributes.numbers(kImagerSpacing, 2);
@@ -206,7 +288,9 @@ void read_plane(const Attributes& attributes, Slice& slice) {
   const double thickness = attributes.number(kThickness, 1);
   slice.thickness = thickness > 0 ? thickness : 1;
 
-  const double slope = attributes.number(kDoseScaling, attributes.number(kSlope, 1));
+  const Attribute& factor = attributes.text(kDoseScaling).empty() ? kSlope : kDoseScaling;
+  const double slope = attributes.number(factor, 1);
+  if (slope == 0) slice.warnings.push_back(detail::text("its ", factor.name, " is 0; using 1"));
   slice.scaling = {slope != 0 ? slope : 1, attributes.number(kIntercept, 0)};
 }
 
@@ -225,7 +309,7 @@ std::vector<Slice> read_slices(const std::string& path) {
   }
 
   Attributes attributes(set);
-  if (attributes.text(kImageType).find("MOSAIC") != std::string::npos) {
+  if (is_mosaic(set, attributes)) {
     throw Error("it is a mosaic, with many slices tiled in one image; convert it with dcm2niix");
   }
   if (sequence_in(set, kModalityLut)) throw Error("unsupported: its values need a Modality LUT");
@@ -235,7 +319,8 @@ std::vector<Slice> read_slices(const std::string& path) {
   slice.columns = attributes.word(kColumns);
   slice.rows = attributes.word(kRows);
   slice.type = pixel_type(attributes);
-  slice.lowest_is_white = attributes.text(kPhotometric) == "MONOCHROME1";
+  slice.padding = padding_of(attributes);
+  slice.warnings = pixel_warnings(attributes);
   const std::size_t frames = attributes.described_frames();
   if (attributes.number(kFrames, 1) != static_cast<double>(frames)) {
     throw Error("unsupported: it has several frames, and no position for each");
@@ -261,9 +346,27 @@ std::vector<Slice> read_slices(const std::string& path) {
 std::vector<char> read_pixels(const std::string& path) {
   gdcm::ImageReader reader;
   parse(path, reader);
-  std::vector<char> pixels(reader.GetImage().GetBufferLength());
-  if (reader.GetImage().GetBuffer(pixels.data())) return pixels;
-  throw Error("its pixels are corrupt, or compressed in a way that GDCM cannot decode");
+  const Attributes attributes(reader.GetFile().GetDataSet());
+  const StoredBits bits = stored_bits(attributes);
+  gdcm::Image& image = reader.GetImage();
+  const gdcm::TransferSyntax& syntax = image.GetTransferSyntax();
+  const bool from_jpeg = syntax.IsEncapsulated() && syntax != gdcm::TransferSyntax::RLELossless;
+  if (!from_jpeg || bits.shift > 0) {
+    // GDCM would keep the low bits, whatever HighBit says.
+    image.GetPixelFormat().SetBitsStored(image.GetPixelFormat().GetBitsAllocated());
+  }
+
+  std::vector<char> pixels(image.GetBufferLength());
+  if (!image.GetBuffer(pixels.data())) {
+    throw Error("its pixels are corrupt, or compressed in a way that GDCM cannot decode");
+  }
+  visit_type(pixel_type(attributes), [&](auto zero) {
+    using T = decltype(zero);
+    if constexpr (std::is_integral_v<T>) {
+      widen(reinterpret_cast<T*>(pixels.data()), pixels.size() / sizeof(T), bits, from_jpeg);
+    }
+  });
+  return pixels;
 }
 
 }  // namespace volfilt::io::import

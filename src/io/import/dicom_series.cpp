@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "io/import/dicom_file.h"
 #include "io/import/readers.h"
@@ -20,10 +21,6 @@ using detail::text;
 // Files give positions in few digits. These are shares of the distance between neighbours.
 constexpr double kUnnoticedShift = 0.02;
 constexpr double kToleratedShift = 0.1;  // A missing slice shifts another by a third or more.
-
-Vector3 minus(const Vector3& a, const Vector3& b) {
-  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
 
 template <class Work>
 auto naming_slice(const std::string& path, const Work& work) {
@@ -173,6 +170,48 @@ Vector3 stack(std::vector<Slice>& slices, std::vector<std::string>& warnings) {
   return step;
 }
 
+/// Where the slice's pixels start among those of its file.
+const char* pixels_of(const Slice& slice, const std::vector<char>& decoded) {
+  const std::int64_t bytes = slice.columns * slice.rows * size_of(slice.type);
+  if (static_cast<std::int64_t>(decoded.size()) < (slice.frame + 1) * bytes) {
+    throw Error(name_of(slice.path) + ": corrupt: its pixels do not match its header");
+  }
+  return decoded.data() + slice.frame * bytes;
+}
+
+/// Scanners name a padding value whether or not they use it. Where they do, the first slice
+/// usually shows it, so few files are decoded twice.
+void warn_of_padding(const std::vector<Slice>& slices, std::vector<std::string>& warnings) {
+  std::string decoded_path;
+  std::vector<char> decoded;
+  for (const Slice& slice : slices) {
+    if (!slice.padding) continue;
+    if (std::exchange(decoded_path, slice.path) != slice.path) {
+      decoded = naming_slice(slice.path, read_pixels);
+    }
+    const Padding padding = *slice.padding;
+    const bool padded = visit_type(slice.type, [&](auto zero) {
+      const auto* pixels = reinterpret_cast<const decltype(zero)*>(pixels_of(slice, decoded));
+      return std::any_of(pixels, pixels + slice.columns * slice.rows, [&](auto pixel) {
+        return static_cast<double>(pixel) >= padding.lowest &&
+               static_cast<double>(pixel) <= padding.highest;
+      });
+    });
+    if (!padded) continue;
+
+    const auto values = [&](const Scaling& scaling) {
+      const auto of = [&](double stored) { return stored * scaling.slope + scaling.intercept; };
+      return text(of(padding.lowest),
+                  padding.lowest == padding.highest ? "" : text(" to ", of(padding.highest)));
+    };
+    warnings.push_back(
+        text("some pixels hold its PixelPaddingValue, ", values({}),
+             slice.scaling.applies() ? text(" (", values(slice.scaling), " once rescaled)") : "",
+             "; they are no part of the image, but filters mix them in"));
+    return;
+  }
+}
+
 /// Decodes one file at a time.
 class SeriesVoxels final : public ByteSource {
  public:
@@ -208,11 +247,7 @@ class SeriesVoxels final : public ByteSource {
       decoded_ = naming_slice(slice.path, read_pixels);
       decoded_path_ = slice.path;
     }
-    const std::int64_t stored = pixels_each_ * size_of(slice.type);
-    if (static_cast<std::int64_t>(decoded_.size()) < (slice.frame + 1) * stored) {
-      throw Error(name_of(slice.path) + ": corrupt: its pixels do not match its header");
-    }
-    current_ = decoded_.data() + slice.frame * stored;
+    current_ = pixels_of(slice, decoded_);
     if (type_ == slice.type) return;
 
     scaled_.resize(bytes_each());
@@ -249,12 +284,10 @@ StoredVolume read_dicom(const std::string& path) {
   check_alike(slices);
   const Vector3 step = stack(slices, volume.warnings);
   const Slice& first = slices[0];
-  if (std::any_of(slices.begin(), slices.end(),
-                  [](const Slice& slice) { return slice.lowest_is_white; })) {
-    volume.warnings.emplace_back(
-        "it is MONOCHROME1, which shows low values as white; the values are kept, so the output "
-        "looks inverted");
-  }
+  std::set<std::string> oddities;
+  for (const Slice& slice : slices) oddities.insert(slice.warnings.begin(), slice.warnings.end());
+  volume.warnings.insert(volume.warnings.end(), oddities.begin(), oddities.end());
+  warn_of_padding(slices, volume.warnings);
 
   VolumeInfo& info = volume.info;
   info.size = {first.columns, first.rows, static_cast<std::int64_t>(slices.size())};
