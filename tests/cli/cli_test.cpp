@@ -259,7 +259,7 @@ TEST_F(CommandLine, FiltersAFileInPlaceAndKeepsItsHeader) {
       .set<float>(132, {0.07});
   folder.write("in.nii", sample.bytes());
   const Outcome outcome = call("in.nii -o in.nii separable --x 2");
-  EXPECT_EQ(outcome.out + outcome.err, "");
+  EXPECT_THAT(outcome.out + outcome.err, ::testing::MatchesRegex("[^\n]*sform disagree[^\n]*\n"));
   EXPECT_EQ(folder.read("in.nii").substr(0, 368), sample.set<std::int16_t>(70, {16, 32}).header);
   EXPECT_EQ(load(folder.path("in.nii")).values[1], 202);
 }

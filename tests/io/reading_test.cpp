@@ -71,7 +71,7 @@ TEST_F(Nifti, TakesTheSformThenTheQformInMillimetres) {
   NiftiSample sample =
       NiftiSample().qform(1, {0, 0, std::sqrt(0.5), 10, 20, 30}).set<float>(76, {-1});
   expect_sample("a.nii", sample.bytes(), kTurned);
-  expect_sample("a.nii", NiftiSample(sample).sform(4, kSheared).bytes(), kSheared);
+  expect_place(open("a.nii", NiftiSample(sample).sform(4, kSheared).bytes()), kSheared);
   sample.set(123, "\3").set<float>(80, {2e3, 3e3, 4e3}).set<float>(268, {1e4, 2e4, 3e4});
   expect_sample("microns.nii", sample.bytes(), kTurned);
 }

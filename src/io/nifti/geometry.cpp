@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
@@ -28,9 +29,12 @@ double seconds_per_unit(const Header& header) {
   return unit == Millisecond ? 1e-3 : unit == Microsecond ? 1e-6 : 1;
 }
 
+bool is_rotation(const Vector3& quatern) {
+  return dot(quatern, quatern) < 1.001;
+}
+
 Rotation rotation_of(const Vector3& quatern) {
   const double squares = dot(quatern, quatern);
-  if (!(squares < 1.001)) throw Error("the qform is no rotation, so the orientation is unknown");
   // Near a half turn, what is left for the first component is only the rounding of the others.
   const bool half_turn = 1 - squares < 1e-7;
   const double a = half_turn ? 0 : std::sqrt(1 - squares);
@@ -53,6 +57,36 @@ Vector3 quatern_of(const Rotation& rotation) {
   for (int i = 1; i < 4; ++i) best = rows[i][i] > rows[best][best] ? i : best;
   const auto [a, b, c, d] = rows[best];
   return scaled({b, c, d}, (a < 0 ? -1 : 1) / std::sqrt(a * a + b * b + c * c + d * d));
+}
+
+/// Directions at right angles that keep the x axis, the slices' plane and the handedness.
+Rotation squared_up(const Affine& affine) {
+  const auto [x, y, z] = affine.directions();
+  const Vector3 normal = unit(cross(x, y));
+  return {x, cross(normal, x), scaled(normal, dot(normal, z) < 0 ? -1 : 1)};
+}
+
+double least_spacing(const Affine& affine) {
+  const Spacing spacing = affine.spacing();
+  return *std::min_element(spacing.begin(), spacing.end());
+}
+
+/// How far off square the axes are, in radians, if rounding explains it. Unset for real shear.
+std::optional<double> skew_of_rounding(const Affine& affine, Index3 size) {
+  constexpr double kRoundedDirection = 2.5e-3;  // Cosines with three decimals.
+  constexpr double kRoundedPosition = 0.25;     // In voxels. It tilts a thin stack by more.
+  const Rotation square = squared_up(affine);
+  double largest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (size[axis] == 1) continue;
+    const double skew = length(minus(affine.directions()[axis], square[axis]));
+    const double far_shift = skew * affine.spacing()[axis] * static_cast<double>(size[axis] - 1);
+    if (skew > kRoundedDirection && far_shift > kRoundedPosition * least_spacing(affine)) {
+      return std::nullopt;
+    }
+    largest = std::max(largest, skew);
+  }
+  return largest;
 }
 
 Spacing spacing_from_pixdim(const Header& header, StoredVolume& volume) {
@@ -88,15 +122,34 @@ Affine from_sform(const Header& header, StoredVolume& volume) {
   return affine;
 }
 
-Affine from_qform_or_spacing(const Header& header, StoredVolume& volume) {
-  Affine affine;
-  Spacing spacing = spacing_from_pixdim(header, volume);
-  if (header.qform_code > 0) {
-    affine = {rotation_of(header.quatern), header.qoffset};
-    if (header.pixdim[0] < 0) spacing[2] = -spacing[2];
-  }
+Affine from_qform(const Header& header, Spacing spacing) {
+  Affine affine{rotation_of(header.quatern), header.qoffset};
+  if (header.pixdim[0] < 0) spacing[2] = -spacing[2];
   for (int axis = 0; axis < 3; ++axis) affine.axes[axis] = scaled(affine.axes[axis], spacing[axis]);
   return affine;
+}
+
+Affine from_qform_or_spacing(const Header& header, StoredVolume& volume) {
+  const Spacing spacing = spacing_from_pixdim(header, volume);
+  if (header.qform_code <= 0) {
+    return {{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}, {}};
+  }
+  if (is_rotation(header.quatern)) return from_qform(header, spacing);
+  throw Error("the qform is no rotation, so the orientation is unknown");
+}
+
+bool qform_agrees(const Header& header, const Affine& sform, Index3 size) {
+  constexpr double kRoundedQuaternion = 1.5e-3;  // In radians: float32's, near a half turn.
+  constexpr double kRoundedOrigin = 0.1;         // In voxels.
+  if (!is_rotation(header.quatern)) return false;
+  const auto pixdim = [&](int axis) { return std::abs(header.pixdim[axis + 1]); };
+  const Affine qform = from_qform(header, {pixdim(0), pixdim(1), pixdim(2)});
+  const double tolerance = kRoundedQuaternion + skew_of_rounding(sform, size).value_or(0);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double apart = length(minus(qform.axes[axis], sform.axes[axis]));
+    if (size[axis] > 1 && !(apart <= tolerance * sform.spacing()[axis])) return false;
+  }
+  return length(minus(qform.origin, sform.origin)) <= kRoundedOrigin * least_spacing(sform);
 }
 
 }  // namespace
@@ -106,6 +159,10 @@ void read_geometry(const Header& header, StoredVolume& volume) {
   const bool sform = header.sform_code > 0;
   info.oriented = sform || header.qform_code > 0;
   info.affine = sform ? from_sform(header, volume) : from_qform_or_spacing(header, volume);
+  if (sform && header.qform_code > 0 && !qform_agrees(header, info.affine, info.size)) {
+    volume.warnings.emplace_back(
+        "its qform and sform disagree; using the sform, though ITK and ANTs may use the qform");
+  }
   for (Vector3& axis : info.affine.axes) axis = scaled(axis, mm_per_unit(header));
   info.affine.origin = scaled(info.affine.origin, mm_per_unit(header));
   if (!info.affine.is_valid()) {
@@ -138,8 +195,8 @@ void write_geometry(const VolumeInfo& info, Header& header) {
     header.srow[4 * row + 3] = affine.origin[row];
   }
 
-  const auto [x, y, z] = affine.directions();
-  if (std::max({std::abs(dot(x, y)), std::abs(dot(y, z)), std::abs(dot(z, x))}) > 1e-4) return;
+  if (!skew_of_rounding(affine, info.size)) return;
+  const auto [x, y, z] = squared_up(affine);
   header.qform_code = kScannerSpace;
   header.pixdim[0] = dot(cross(x, y), z) < 0 ? -1 : 1;
   header.quatern = quatern_of({x, y, scaled(z, header.pixdim[0])});

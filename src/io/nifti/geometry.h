@@ -6,10 +6,11 @@
 namespace volfilt::io::nifti {
 
 /// Sets the affine and the timing of a volume whose size is known: from the sform, or else the
-/// qform, or else the spacing alone.
+/// qform, or else the spacing alone. Warns if the two forms disagree.
 void read_geometry(const Header& header, StoredVolume& volume);
 
-/// Sets the sform, the spacing, the units, the timing and, unless the axes are sheared, the qform.
+/// Sets the sform, the spacing, the units, the timing and, unless the axes are sheared by more than
+/// rounding, the qform.
 void write_geometry(const VolumeInfo& info, Header& header);
 
 }  // namespace volfilt::io::nifti

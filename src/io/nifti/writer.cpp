@@ -56,6 +56,10 @@ class Sink final : public VolumeSink {
                     info.type);
     }
     Header header = header_for(info);
+    if (!info.nifti_header && info.oriented && header.qform_code == 0) {
+      warnings.emplace_back(
+          "its axes are sheared, so it has no qform, and ITK may refuse it; a .mha holds shear");
+    }
     if (drop_dicom_extensions(header)) {
       warnings.emplace_back("the input's DICOM extension is left out, as it can name the patient");
     }
