@@ -71,19 +71,10 @@ if(why_no_cuda)
 endif()
 set(VOLFILT_WITH_CUDA ON)
 
-# Machine code for the GPUs that are here, or else for Hopper, and PTX for all others.
-set(architectures "")
-foreach(capability IN LISTS capabilities)
-  if(capability VERSION_GREATER_EQUAL 7.5)
-    string(REPLACE "." "" number "${capability}")
-    list(APPEND architectures "${number}-real")
-  endif()
-endforeach()
-if(NOT architectures)
-  set(architectures 90-real)
-endif()
-list(REMOVE_DUPLICATES architectures)
-list(APPEND architectures 75-virtual)
+execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+include("${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake")
+volfilt_choose_architectures(architectures "${capabilities}" "${known}")
 
 # CMAKE_CUDA_ARCHITECTURES belongs to the top project, and once CUDA is enabled it may hold no more
 # than nvcc's default. So a subproject has a setting of its own.
