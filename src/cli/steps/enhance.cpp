@@ -25,13 +25,17 @@ class VesselnessStep final : public RecipeStep<recipes::Vesselness> {
   Options options() override {
     Objectness& score = recipe_.objectness;
     return {
-        {"--sigmas", "LIST", "Scales in mm, near the vessels' radii (default: 1,2,4)",
+        {"--sigmas", "LIST",
+         "Scales in mm. A tube answers most at a sigma of about\n0.7 of its radius (default: "
+         "1,2,4)",
          [this](const std::string& value) { recipe_.sigmas = parse_scales(value); }},
         number_option("--alpha", "Higher values reject plates more", Sign::NotNegative,
                       score.alpha),
         number_option("--beta", "Lower values reject blobs more", Sign::Positive, score.beta),
-        number_option("--gamma", "The level of noise, in the image's units", Sign::NotNegative,
-                      score.gamma),
+        number_option(
+            "--gamma",
+            "The level of noise, in the image's units. Lower it for\nan image scaled to 0 to 1",
+            Sign::NotNegative, score.gamma),
         {"--dark", "", "Find dark tubes, such as airways, not bright ones",
          [&score](const std::string&) { score.bright = false; }},
     };
