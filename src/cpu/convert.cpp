@@ -1,6 +1,3 @@
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -8,12 +5,11 @@
 
 #include "cpu/convert_vectors.h"
 #include "cpu/filters.h"
+#include "cpu/tiling.h"
 #include "volfilt/detail/convert_voxel.h"
 
 namespace volfilt::cpu {
 namespace {
-
-constexpr std::int64_t kVoxelsPerTask = 1 << 14;
 
 template <class To, class From>
 std::int64_t convert_each(const void* input, void* output, std::int64_t count) {
@@ -38,13 +34,6 @@ ConvertVoxels plain_conversion(VoxelType from, VoxelType to) {
   });
 }
 
-/// How many voxels follow each other with no gap: a row's, a slice's or all.
-std::int64_t unbroken_voxels(const ConstView& view) {
-  const Index3 size = view.box.size;
-  if (view.is_packed()) return size.product();
-  return view.row_pitch == size.x ? size.x * size.y : size.x;
-}
-
 }  // namespace
 
 std::int64_t convert(const ConstView& input, const View& output) {
@@ -57,19 +46,14 @@ std::int64_t convert(const ConstView& input, const View& output) {
       input.type == output.type ? nullptr : vector_conversion(input.type, output.type);
 
   std::atomic<std::int64_t> total{0};
-  using Range = tbb::blocked_range<std::int64_t>;
-  tbb::parallel_for(Range(0, box.voxels(), kVoxelsPerTask), [&](const Range& range) {
+  share_stretches(box, unbroken, [&](const Stretches& share) {
     std::int64_t saturated = 0;
-    for (std::int64_t voxel = range.begin(); voxel < range.end();) {
-      const std::int64_t row = voxel / box.size.x;
-      const Index3 at = box.begin + Index3{voxel % box.size.x, row % box.size.y, row / box.size.y};
-      std::int64_t count = std::min(unbroken - voxel % unbroken, range.end() - voxel);
-      const bool in_vectors = vectors != nullptr && count >= kVectorVoxels;
-      if (in_vectors) count -= count % kVectorVoxels;
-      saturated +=
-          (in_vectors ? vectors : plain)(input.address_of(at), output.address_of(at), count);
-      voxel += count;
-    }
+    share.for_each([&](Index3 at, std::int64_t count) {
+      const std::int64_t body = vectors != nullptr ? count - count % kVectorVoxels : 0;
+      const Index3 tail = at + Index3{body, 0, 0};
+      if (body > 0) saturated += vectors(input.address_of(at), output.address_of(at), body);
+      saturated += plain(input.address_of(tail), output.address_of(tail), count - body);
+    });
     total += saturated;
   });
   return total;

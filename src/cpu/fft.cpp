@@ -1,8 +1,5 @@
 #include "cpu/fft.h"
 
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -13,6 +10,7 @@
 #include "cpu/fft_plans.h"
 #include "cpu/filters.h"
 #include "cpu/row_buffer.h"
+#include "cpu/threads.h"
 #include "cpu/tiling.h"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/detail/fft_blocks.h"
@@ -26,19 +24,18 @@ constexpr std::int64_t kTaskVoxels = 1 << 15;
 /// several threads if that pays.
 template <class T, class Work>
 void share(std::int64_t count, std::int64_t voxels, const Work& work) {
-  using Range = tbb::blocked_range<std::int64_t>;
-  const auto run = [&](const Range& range) {
+  parallel_for(count, divide_up(kTaskVoxels, voxels), [&](std::int64_t first, std::int64_t end) {
     const RowBuffer<T> scratch(voxels, 1);
-    for (std::int64_t i = range.begin(); i < range.end(); ++i) work(i, scratch[0]);
-  };
-  const Range all(0, count, divide_up(kTaskVoxels, voxels));
-  all.is_divisible() ? tbb::parallel_for(all, run) : run(all);
+    for (std::int64_t i = first; i < end; ++i) work(i, scratch[0]);
+  });
 }
 
 /// With `share` inside, a small slice stays in one core's cache and a large one uses all cores.
 template <class Work>
 void for_each_slice(std::int64_t count, const Work& work) {
-  tbb::parallel_for(std::int64_t{0}, count, work);
+  parallel_for(count, 1, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t slice = first; slice < end; ++slice) work(slice);
+  });
 }
 
 /// A box of a volume that may reach past its faces. Positions count from the box's corner.

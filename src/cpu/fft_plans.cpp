@@ -1,6 +1,7 @@
 #include "cpu/fft_plans.h"
 
 #include <fftw3.h>
+#include <pthread.h>
 
 #include <mutex>
 #include <utility>
@@ -34,21 +35,24 @@ struct Fftw;
 VOLFILT_FFTW_NAMES(float, fftwf);
 VOLFILT_FFTW_NAMES(double, fftw);
 
+/// FFTW's own lock covers one call at a time, and does nothing in its OpenMP build.
+std::mutex planner_mutex;
+
 /// The host program shares FFTW's planner. Its lock must be in place before any thread is inside.
+/// A fork waits for our planning to end, because nobody would unlock the child's copy.
 [[gnu::constructor]] void make_planners_thread_safe() {
   fftwf_make_planner_thread_safe();
   fftw_make_planner_thread_safe();
+  const auto unlock = [] { planner_mutex.unlock(); };
+  pthread_atfork([] { planner_mutex.lock(); }, unlock, unlock);
 }
-
-/// That lock covers one call at a time, and does nothing in FFTW's OpenMP build.
-std::mutex planner_mutex;
 
 template <class T>
 auto* as_complex(T* values) {
   return reinterpret_cast<typename Fftw<T>::Complex*>(values);
 }
 
-/// The threads are TBB's, so a plan gets none of FFTW's, whatever the host program has asked for.
+/// The threads are ours, so a plan gets none of FFTW's, whatever the host program has asked for.
 template <class T, class Make>
 void* plan_for_one_thread(const Make& make, int sign) {
   const std::lock_guard lock(planner_mutex);

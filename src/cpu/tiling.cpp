@@ -1,13 +1,11 @@
 #include "cpu/tiling.h"
 
-#include <tbb/blocked_range2d.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
+
+#include "cpu/threads.h"
 
 namespace volfilt::cpu {
 namespace {
@@ -59,24 +57,27 @@ double spill_cost(std::int64_t bytes) {
   return excess > 1 ? std::log2(excess) : 0;
 }
 
-void for_each_run(const Box& region, const std::function<void(Index3, std::int64_t)>& visit) {
-  if (region.empty()) return;
+std::int64_t unbroken_voxels(const ConstView& view) {
+  const Index3 size = view.box.size;
+  if (view.is_packed()) return size.product();
+  return view.row_pitch == size.x ? size.x * size.y : size.x;
+}
+
+void share_stretches(const Box& region, std::int64_t unbroken,
+                     const std::function<void(const Stretches&)>& work) {
   constexpr std::int64_t kVoxelsPerTask = 1 << 14;
-  const Index3 size = region.size;
-  using Range = tbb::blocked_range2d<std::int64_t>;
-  const Range all(0, size.y * size.z, std::max<std::int64_t>(kVoxelsPerTask / size.x, 1), 0, size.x,
-                  kVoxelsPerTask);
-  tbb::parallel_for(all, [&](const Range& part) {
-    for (std::int64_t row = part.rows().begin(); row < part.rows().end(); ++row) {
-      visit(region.begin + Index3{part.cols().begin(), row % size.y, row / size.y},
-            static_cast<std::int64_t>(part.cols().size()));
-    }
+  parallel_for(region.voxels(), kVoxelsPerTask, [&](std::int64_t first, std::int64_t end) {
+    work({region, unbroken, first, end});
   });
+}
+
+void for_each_run(const Box& region, const std::function<void(Index3, std::int64_t)>& visit) {
+  share_stretches(region, region.size.x, [&](const Stretches& share) { share.for_each(visit); });
 }
 
 Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost)
     : region_(region) {
-  const std::int64_t threads = tbb::this_task_arena::max_concurrency();
+  const std::int64_t threads = thread_count();
   const std::vector<std::int64_t> heights = extents_to_try(region.size.y, granule.y);
   const std::vector<std::int64_t> depths = extents_to_try(region.size.z, granule.z);
 
@@ -104,9 +105,9 @@ std::optional<Box> Tiling::tile(std::int64_t index) const {
 }
 
 void Tiling::on_each_thread(const std::function<void()>& work) const {
-  const std::int64_t threads = std::min<std::int64_t>(
-      tbb::this_task_arena::max_concurrency(), tile_counts(region_.size, tile_size_).product());
-  tbb::parallel_for(std::int64_t{0}, threads, [&](std::int64_t /*thread*/) { work(); });
+  const std::int64_t tiles = tile_counts(region_.size, tile_size_).product();
+  parallel_for(std::min<std::int64_t>(thread_count(), tiles), 1,
+               [&](std::int64_t /*first*/, std::int64_t /*end*/) { work(); });
 }
 
 }  // namespace volfilt::cpu

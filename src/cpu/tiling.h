@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
 
-#include "volfilt/geometry.h"
+#include "volfilt/view.h"
 
 namespace volfilt::cpu {
 
@@ -28,11 +29,36 @@ double memory_cost(Index3 size);
 /// What each use of a voxel of scratch adds when a thread's `bytes` of it outgrow the cache.
 double spill_cost(std::int64_t bytes);
 
-/// Shares `region` among the threads of the caller's arena, as runs of `count` voxels along x.
+/// How many voxels follow each other with no gap: a row's, a slice's or all.
+std::int64_t unbroken_voxels(const ConstView& view);
+
+/// One thread's share of a region: its voxels from `first` up to `end`, counted with x innermost.
+struct Stretches {
+  Box region;
+  std::int64_t unbroken;
+  std::int64_t first;
+  std::int64_t end;
+
+  /// Calls `visit(position, count)` for stretches that pass no multiple of `unbroken` voxels.
+  template <class Visitor>
+  void for_each(Visitor&& visit) const {
+    for (std::int64_t voxel = first, count = 0; voxel < end; voxel += count) {
+      const std::int64_t row = voxel / region.size.x;
+      count = std::min(unbroken - voxel % unbroken, end - voxel);
+      visit(region.begin + Index3{voxel % region.size.x, row % region.size.y, row / region.size.y},
+            count);
+    }
+  }
+};
+
+void share_stretches(const Box& region, std::int64_t unbroken,
+                     const std::function<void(const Stretches&)>& work);
+
+/// Shares `region` among the threads, as runs of `count` voxels along x.
 void for_each_run(const Box& region,
                   const std::function<void(Index3 first, std::int64_t count)>& visit);
 
-/// Cuts a region into tiles and shares them among the threads of the caller's arena.
+/// Cuts a region into tiles and shares them among the threads.
 class Tiling {
  public:
   /// Takes the tile size, a multiple of `granule` or the region's own, that should finish first.

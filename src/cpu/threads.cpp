@@ -1,0 +1,76 @@
+#include "cpu/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/crew.h"
+
+namespace volfilt::cpu {
+namespace {
+
+/// Null unless this process is a fork. Never destroyed, because its threads never end.
+Crew* crew = nullptr;
+
+thread_local int crew_cap = 0;
+
+[[gnu::constructor]] void give_each_child_a_crew() {
+  pthread_atfork(nullptr, nullptr, [] { crew = new Crew; });
+}
+
+int allowed_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// Caps the crew's loops on this thread while it lives.
+class CrewCap {
+ public:
+  explicit CrewCap(int threads) : earlier_(std::exchange(crew_cap, threads)) {}
+  CrewCap(const CrewCap&) = delete;
+  CrewCap& operator=(const CrewCap&) = delete;
+  ~CrewCap() { crew_cap = earlier_; }
+
+ private:
+  int earlier_;
+};
+
+}  // namespace
+
+int thread_count() {
+  if (crew == nullptr) return tbb::this_task_arena::max_concurrency();
+  return crew_cap > 0 ? crew_cap : allowed_cores();
+}
+
+void parallel_for(std::int64_t count, std::int64_t grain, const Span& work) {
+  if (count <= grain) return work(0, count);
+  if (crew != nullptr) {
+    return crew->share(count, grain, thread_count(), [&](std::int64_t first, std::int64_t end) {
+      const CrewCap nested(1);
+      work(first, end);
+    });
+  }
+  using Range = tbb::blocked_range<std::int64_t>;
+  tbb::parallel_for(Range(0, count, grain),
+                    [&](const Range& part) { work(part.begin(), part.end()); });
+}
+
+void on_own_tasks(int threads, const std::function<void()>& work) {
+  const int available = thread_count();
+  const int wanted = threads == 0 ? available : std::min(threads, available);
+  if (crew != nullptr) {
+    const CrewCap cap(wanted);
+    work();
+  } else if (wanted == available) {
+    tbb::this_task_arena::isolate(work);
+  } else {
+    tbb::task_arena(wanted).execute(work);
+  }
+}
+
+}  // namespace volfilt::cpu
