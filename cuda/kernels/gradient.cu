@@ -17,7 +17,7 @@ __device__ double warp_sum(double value) {
 /// depends on the order in which blocks run.
 template <class T>
 struct SumSquaredGradient {
-  detail::SquaredGradient<T> squared;
+  detail::GradientLength<T> length;
   double* sums;
 
   struct Sink {
@@ -26,19 +26,19 @@ struct SumSquaredGradient {
 
     template <int Rows>
     __device__ void write_slice(const T (&values)[Rows][kVector<T>]) {
-      T part = 0;
 #pragma unroll
       for (int y = 0; y < Rows; ++y) {
 #pragma unroll
-        for (int x = 0; x < kVector<T>; ++x)
-          part += x < inside.x && y < inside.y ? values[y][x] : 0;
+        for (int x = 0; x < kVector<T>; ++x) {
+          const double value = x < inside.x && y < inside.y ? values[y][x] : 0;
+          sum += value * value;
+        }
       }
-      sum += part;
     }
   };
 
   __device__ auto formula() const {
-    return squared;
+    return length;
   }
 
   template <class Shape>
@@ -53,12 +53,13 @@ struct SumSquaredGradient {
   }
 };
 
-/// One warp replaces the first sum with the total.
-__global__ void __launch_bounds__(kLanes) add_up(double* sums, std::int64_t count) {
+/// One warp replaces the first sum with the root of their mean over `voxels`.
+__global__ void __launch_bounds__(kLanes)
+    root_of_mean(double* sums, std::int64_t count, double voxels) {
   double sum = 0;
   for (std::int64_t i = threadIdx.x; i < count; i += kLanes) sum += sums[i];
   sum = warp_sum(sum);
-  if (threadIdx.x == 0) sums[0] = sum;
+  if (threadIdx.x == 0) sums[0] = std::sqrt(sum / voxels);
 }
 
 template <class T>
@@ -66,12 +67,12 @@ struct MakeDiffusionUpdate {
   PerAxis scale;
   double time_step;
   double conductance;
-  const double* total;  ///< If not null, it multiplies `squared_gradient`.
-  double squared_gradient;
+  const double* measured;  ///< If not null, it replaces `typical_gradient`.
+  double typical_gradient;
 
   __device__ auto operator()() const {
     return detail::DiffusionUpdate<T>::make(scale, time_step, conductance,
-                                            squared_gradient * (total != nullptr ? *total : 1));
+                                            measured != nullptr ? *measured : typical_gradient);
   }
 };
 
@@ -80,7 +81,7 @@ void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, co
   MakeDiffusionUpdate<T> maker{op.scale, op.time_step, op.conductance, nullptr, 0};
   std::shared_ptr<void> memory;
   if (op.typical_gradient) {
-    maker.squared_gradient = *op.typical_gradient * *op.typical_gradient;
+    maker.typical_gradient = *op.typical_gradient;
   } else {
     std::int64_t count = 0;
     stencil::run<T, 32, 32, 4, 3, 1>(
@@ -91,9 +92,8 @@ void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, co
                                        static_cast<double*>(memory.get())};
         });
     auto* sums = static_cast<double*>(memory.get());
-    Launcher(queue, add_up, kLanes)(1, sums, count);
-    maker.total = sums;
-    maker.squared_gradient = 1 / static_cast<double>(input.box.voxels());
+    Launcher(queue, root_of_mean, kLanes)(1, sums, count, static_cast<double>(input.box.voxels()));
+    maker.measured = sums;
   }
   stencil::run<T, 32, 16, 2, 3, 2>(
       queue, Boundary::Clamp, input, output,
@@ -106,7 +106,7 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
             const View& output) {
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
-    const detail::GradientLength<T> length{{detail::narrowed<T>(op.scale)}};
+    const detail::GradientLength<T> length{detail::narrowed<T>(op.scale)};
     stencil::store<T, 32, 32, 4, 3, 1>(queue, length, op.boundary, input, output);
   });
 }

@@ -29,8 +29,7 @@ struct CubeRow {
 };
 
 using AnyCubeRow =
-    std::variant<CubeRow<detail::SquaredGradient, float>, CubeRow<detail::SquaredGradient, double>,
-                 CubeRow<detail::GradientLength, float>, CubeRow<detail::GradientLength, double>,
+    std::variant<CubeRow<detail::GradientLength, float>, CubeRow<detail::GradientLength, double>,
                  CubeRow<detail::DiffusionUpdate, float>, CubeRow<detail::DiffusionUpdate, double>>;
 
 template <class T>
@@ -98,33 +97,35 @@ void filter_cubes(const Formula<T>& formula, Boundary boundary, double work, con
 
 /// In double, and as several sums, so that no addition waits for the last.
 template <class T>
-double sum_of(const T* values, std::int64_t count) {
+double sum_of_squares(const T* values, std::int64_t count) {
   constexpr int kSums = 8;
+  const auto square = [&](std::int64_t x) { return static_cast<double>(values[x]) * values[x]; };
   std::array<double, kSums> sums{};
   std::int64_t x = 0;
   for (; x + kSums <= count; x += kSums) {
-    for (int i = 0; i < kSums; ++i) sums[i] += values[x + i];
+    for (int i = 0; i < kSums; ++i) sums[i] += square(x + i);
   }
-  return std::accumulate(values + x, values + count,
-                         std::accumulate(sums.begin(), sums.end(), 0.0));
+  for (; x < count; ++x) sums[0] += square(x);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 /// Each row has a sum of its own, so that the order of the additions is fixed.
 template <class T>
-double mean_squared_gradient(const PerAxis& scale, const ConstView& input) {
-  const detail::SquaredGradient<T> squared{detail::narrowed<T>(scale)};
+double root_mean_square_gradient(const PerAxis& scale, const ConstView& input) {
+  const detail::GradientLength<T> length{detail::narrowed<T>(scale)};
   const Index3 size = input.box.size;
   std::vector<double> sums(size.y * size.z);
   WindowWalk<T> walk{kCubeRadius, Boundary::Clamp, kGradientWork};
   walk.whole_rows = true;
   walk.run(input, input.box, [&](std::int64_t widest) {
-    return [&, squares = RowBuffer<T>(widest, 1)](const Window<T>& window) {
-      make_row(squared, window, squares[0]);
+    return [&, lengths = RowBuffer<T>(widest, 1)](const Window<T>& window) {
+      make_row(length, window, lengths[0]);
       const Index3 at = window.first - input.box.begin;
-      sums[at.z * size.y + at.y] = sum_of(squares[0], window.width);
+      sums[at.z * size.y + at.y] = sum_of_squares(lengths[0], window.width);
     };
   });
-  return sum_of(sums.data(), size.y * size.z) / static_cast<double>(size.product());
+  return std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0) /
+                   static_cast<double>(size.product()));
 }
 
 }  // namespace
@@ -132,7 +133,7 @@ double mean_squared_gradient(const PerAxis& scale, const ConstView& input) {
 void filter(const GradientMagnitude& operation, const ConstView& input, const View& output) {
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
-    const detail::GradientLength<T> length{{detail::narrowed<T>(operation.scale)}};
+    const detail::GradientLength<T> length{detail::narrowed<T>(operation.scale)};
     filter_cubes(length, operation.boundary, kGradientWork, input, output);
   });
 }
@@ -144,7 +145,7 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
     const std::optional<double> typical = settings.typical_gradient;
     const auto update = detail::DiffusionUpdate<T>::make(
         settings.scale, settings.time_step, settings.conductance,
-        typical ? *typical * *typical : mean_squared_gradient<T>(settings.scale, input));
+        typical ? *typical : root_mean_square_gradient<T>(settings.scale, input));
     filter_cubes(update, Boundary::Clamp, kDiffusionWork, input, output);
   });
 }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <variant>
 
+#include "volfilt/detail/length.h"
 #include "volfilt/detail/objectness.h"
 
 // Per-voxel formulas, for host and device. Each makes one value from the same voxel of `kOperands`
@@ -59,7 +60,7 @@ struct Length {
 
   template <class T>
   constexpr T operator()(const std::array<T, kOperands>& in) const {
-    return std::sqrt(in[0] * in[0] + in[1] * in[1] + in[2] * in[2]);
+    return length_of(in[0], in[1], in[2]);
   }
 };
 

@@ -84,7 +84,10 @@ struct BestObjectness {
     };
     const T a = 1 - bell(pick(dimension == 0, blob, tube), settings.alpha);
     const T b = bell(pick(dimension == 1, blob, tube), settings.beta);
-    const T c = 1 - bell(e0 * e0 + e1 * e1 + e2 * e2, settings.gamma);
+    // In units of gamma, because the squares of the image's own may leave the range of `T`.
+    const auto per_gamma = static_cast<T>(1 / settings.gamma);
+    const T n0 = e0 * per_gamma, n1 = e1 * per_gamma, n2 = e2 * per_gamma;
+    const T c = 1 - bell(n0 * n0 + n1 * n1 + n2 * n2, 1);
     const T score = pick<T>((dimension == 2) | (settings.alpha == 0), 1, a) *
                     pick<T>(dimension == 0, 1, b) * pick<T>(settings.gamma == 0, 1, c) *
                     pick<T>(settings.scaled, e2, 1);

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "volfilt/detail/decay.h"
+#include "volfilt/detail/length.h"
 #include "volfilt/operations/common.h"
 
 // Formulas of a voxel's 3x3x3 neighbourhood, for host and device. `u(dx, dy, dz)` is a neighbour.
@@ -24,71 +26,67 @@ constexpr std::array<T, 3> narrowed(const PerAxis& values) {
 }
 
 template <class T>
-struct SquaredGradient {
+struct GradientLength {
   std::array<T, 3> scale;
 
   template <class Cube>
   constexpr T operator()(const Cube& u) const {
-    const T x = (u(1, 0, 0) - u(-1, 0, 0)) * (scale[0] / 2);
-    const T y = (u(0, 1, 0) - u(0, -1, 0)) * (scale[1] / 2);
-    const T z = (u(0, 0, 1) - u(0, 0, -1)) * (scale[2] / 2);
-    return x * x + y * y + z * z;
+    return length_of(slope<0>(u), slope<1>(u), slope<2>(u));
+  }
+
+ private:
+  template <int Axis, class Cube>
+  constexpr T slope(const Cube& u) const {
+    // Halved first, so that the difference cannot overflow.
+    return (neighbour<Axis, Axis>(u, 1) / 2 - neighbour<Axis, Axis>(u, -1) / 2) * scale[Axis];
   }
 };
 
-template <class T>
-struct GradientLength {
-  SquaredGradient<T> squared;
-
-  template <class Cube>
-  constexpr T operator()(const Cube& u) const {
-    return std::sqrt(squared(u));
-  }
-};
-
-/// One iteration of `Diffusion`.
+/// One iteration of `Diffusion`. It squares only gradients relative to the typical one, so the
+/// image's unit does not matter.
 template <class T>
 struct DiffusionUpdate {
-  std::array<T, 3> scale;
-  T time_step;
-  T resistance;  ///< Times a squared gradient, it gives the exponent of the conductivity.
+  std::array<T, 3> rate;  ///< Times a difference, what flows in one step where nothing resists.
+  std::array<T, 3> resistance;  ///< Times a difference, the root of the conductivity's exponent.
 
   /// With no conductance or no gradient, nothing flows.
   static constexpr DiffusionUpdate make(const PerAxis& scale, double time_step, double conductance,
-                                        double mean_squared_gradient) {
-    const auto k = static_cast<T>(2 * conductance * conductance * mean_squared_gradient);
-    const bool flows = !(k < std::numeric_limits<T>::min());
-    return {narrowed<T>(scale), flows ? static_cast<T>(time_step) : 0, flows ? 1 / k : 0};
+                                        double typical_gradient) {
+    constexpr double kRootOfTwo = 1.4142135623730951;
+    const double k = kRootOfTwo * conductance * typical_gradient;
+    if (k * std::numeric_limits<T>::max() <= scale[0] + scale[1] + scale[2]) return {};
+    return {narrowed<T>({time_step * scale[0], time_step * scale[1], time_step * scale[2]}),
+            narrowed<T>({scale[0] / k, scale[1] / k, scale[2] / k})};
   }
 
   template <class Cube>
   constexpr T operator()(const Cube& u) const {
-    return u(0, 0, 0) + time_step * (inflow<0>(u) + inflow<1>(u) + inflow<2>(u));
+    return u(0, 0, 0) + (inflow<0>(u) + inflow<1>(u) + inflow<2>(u));
   }
 
  private:
   template <int Axis, class Cube>
   constexpr T inflow(const Cube& u) const {
-    return flux<Axis>(u, 0) - flux<Axis>(u, -1);
+    return (flux<Axis>(u, 0) - flux<Axis>(u, -1)) * rate[Axis];
   }
 
   /// Through the face between the voxels `from` and `from + 1` steps along `Axis`.
   template <int Axis, class Cube>
   constexpr T flux(const Cube& u, int from) const {
-    const T normal =
-        (neighbour<Axis, Axis>(u, from + 1) - neighbour<Axis, Axis>(u, from)) * scale[Axis];
+    const T step = neighbour<Axis, Axis>(u, from + 1) - neighbour<Axis, Axis>(u, from);
+    const T normal = step * resistance[Axis];
     const T first = tangent<Axis, (Axis + 1) % 3>(u, from);
     const T second = tangent<Axis, (Axis + 2) % 3>(u, from);
-    return normal * decay((normal * normal + first * first + second * second) * resistance);
+    return step * decay(normal * normal + first * first + second * second);
   }
 
-  /// The derivative along `Other` on that face.
+  /// The relative derivative along `Other` on that face.
   template <int Axis, int Other, class Cube>
   constexpr T tangent(const Cube& u, int from) const {
     const auto difference = [&](int along) {
       return neighbour<Axis, Other>(u, along, 1) - neighbour<Axis, Other>(u, along, -1);
     };
-    return (difference(from) + difference(from + 1)) * (scale[Other] / 4);
+    return (difference(from) + difference(from + 1)) * (resistance[Other] / 4);
   }
 };
 
