@@ -21,6 +21,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/recursive.cu
   kernels/resample.cu
   kernels/separable.cu
+  kernels/value_range.cu
   kernels/weights.cu
   runtime/bus.cpp
   runtime/cards.cpp

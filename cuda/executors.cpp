@@ -2,6 +2,7 @@
 
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
+#include "kernels/weights.h"
 #include "runtime/pools.h"
 
 namespace volfilt::gpu {
@@ -20,6 +21,12 @@ void require_reachable(const void* address, const char* name) {
     throw InvalidArgument(detail::text("the ", name, " is on cuda:", attributes.device,
                                        ", but the current device is cuda:", current_device()));
   }
+}
+
+/// The runtime gives a new thread its context at the first launch, but the driver's calls that come
+/// before that need one too.
+void require_context() {
+  if (current_context() == nullptr) check(cudaSetDevice(current_device()), "start the GPU");
 }
 
 /// Primitives on a queue, for either kind of executor.
@@ -45,10 +52,13 @@ class QueueExecutor : public Interface {
   }
 
   void convert(const ConstView& input, const View& output, Saturation saturation) final {
-    const bool counts = saturation == Saturation::Count;
-    gpu::convert(queue_, input, output, counts ? saturation_counter() : nullptr);
+    auto* const count = saturation == Saturation::Count ? &tally()->saturated_voxels : nullptr;
+    gpu::convert(queue_, input, output, reinterpret_cast<VoxelCount*>(count));
   }
 
+  void survey(const ConstView& volume) final { widen_range(queue_, volume, &tally()->range); }
+
+  int cores() const final { return queue_.limits.multiprocessors; }
   std::int64_t saturating_voxels() const final { return 1 << 26; }
 
   std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,
@@ -58,28 +68,26 @@ class QueueExecutor : public Interface {
         primitive);
   }
 
-  std::int64_t finish() override {
-    VoxelCount saturated = 0;
-    if (const auto counter = std::exchange(counter_, nullptr)) {
-      check(cudaMemcpyAsync(&saturated, counter.get(), sizeof(saturated), cudaMemcpyDeviceToHost,
+  detail::Tally finish() override {
+    detail::Tally noted;
+    if (const auto remote = std::exchange(tally_, nullptr)) {
+      check(cudaMemcpyAsync(&noted, remote.get(), sizeof(noted), cudaMemcpyDeviceToHost,
                             queue_.stream),
             "copy a count to the host");
     }
     check(cudaStreamSynchronize(queue_.stream), "finish its work");
-    return static_cast<std::int64_t>(saturated);
+    return noted;
   }
 
  private:
-  VoxelCount* saturation_counter() {
-    if (!counter_) {
-      counter_ = queue_.allocate(sizeof(VoxelCount));
-      check(cudaMemsetAsync(counter_.get(), 0, sizeof(VoxelCount), queue_.stream), "clear a count");
-    }
-    return static_cast<VoxelCount*>(counter_.get());
+  detail::Tally* tally() {
+    static constexpr detail::Tally kBlank;
+    if (!tally_) tally_ = send_bytes(queue_, &kBlank, sizeof(kBlank));
+    return static_cast<detail::Tally*>(tally_.get());
   }
 
   Queue queue_;
-  std::shared_ptr<void> counter_;
+  std::shared_ptr<void> tally_;
 };
 
 /// A GPU and one of its buses, held for one run.
@@ -123,7 +131,7 @@ class BusExecutor final : private Lease, public QueueExecutor<detail::RemoteExec
 
   void await_downloads(int pending) override { bus->await_downloads(pending, copy_); }
 
-  std::int64_t finish() override {
+  detail::Tally finish() override {
     await_downloads(0);
     return QueueExecutor::finish();
   }
@@ -140,6 +148,8 @@ std::unique_ptr<detail::RemoteExecutor> open(int index, HostCopy copy) {
 }
 
 std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output) {
+  require_driver();
+  require_context();
   require_reachable(input, "input");
   require_reachable(output, "output");
   return std::make_unique<QueueExecutor<detail::Executor>>(

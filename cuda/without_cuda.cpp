@@ -1,16 +1,19 @@
 // The GPU back end of a build without nvcc.
 
 #include "gpu/backend.h"
-#include "volfilt/error.h"
 
 namespace volfilt::gpu {
 namespace {
 
 [[noreturn]] void refuse() {
-  throw DeviceError("this build has no CUDA support; install the CUDA Toolkit and build again");
+  throw Absent("this build has no CUDA support; install the CUDA Toolkit and build again");
 }
 
 }  // namespace
+
+bool is_inherited() {
+  return false;
+}
 
 std::vector<Card> usable_cards() {
   refuse();
@@ -37,6 +40,8 @@ bool has_fft() {
 std::shared_ptr<void> pin(void* /*memory*/, std::int64_t /*bytes*/) {
   return nullptr;
 }
+
+void await_all_work() {}
 
 void release_memory() {}
 

@@ -17,7 +17,7 @@ endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
 volfilt_add_test(engine SOURCES engine/family_test.cpp engine/filters_test.cpp engine/wide_filters_test.cpp
-                 engine/run_test.cpp engine/slabs_test.cpp support/program.cpp
+                 engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp support/program.cpp
                  LIBRARIES TBB::tbb)
 if(VOLFILT_WITH_CUDA)
   volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/stream_test.cpp

@@ -10,6 +10,7 @@ add_library(volfilt_volumes OBJECT
   operations/restoring.cpp
   operations/selecting.cpp
   operations/warp.cpp
+  parse_length.cpp
   recipes.cpp
   recursion.cpp
   resample_kernel.cpp)

@@ -61,6 +61,29 @@ Index3 whole_voxels(const Radius& radius, const Grid& grid, Warnings& warnings) 
   return result;
 }
 
+/// Along an axis with a radius in mm it holds exactly what is that near, and along one in voxels it
+/// is ITK's.
+volfilt::Morphology ball(const Radius& radius, const Grid& grid, Warnings& warnings) {
+  constexpr double kRounding = 1 + 1e-6;  // Headers hold the spacing as a float.
+  const PerAxis lengths = in_voxels(radius, grid, "the radius");
+  Radius in_whole_voxels = radius;
+  PerAxis semi_axes{};
+  bool has_mm = false;
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool in_mm = radius[axis].unit == Length::Unit::Millimetres;
+    semi_axes[axis] = in_mm ? lengths[axis] * kRounding : lengths[axis] + 0.5;
+    if (in_mm) in_whole_voxels[axis] = voxels(std::floor(semi_axes[axis]));
+    has_mm = has_mm || (in_mm && lengths[axis] > 0);
+  }
+  volfilt::Morphology op{
+      {}, whole_voxels(in_whole_voxels, grid, warnings), volfilt::Morphology::Shape::Ball};
+  warn_if_vast(op.radius, warnings);
+  if (!has_mm) return op;
+  op.semi_axes = semi_axes;
+  if (op.radius == Index3{}) warnings.emplace_back("its radius reaches no neighbour, so it copies");
+  return op;
+}
+
 PerAxis voxels_per_mm(const Grid& grid) {
   return in_voxels({mm(1), mm(1), mm(1)}, grid, "a length");
 }
@@ -123,12 +146,14 @@ Step Median::make(const Grid& grid) const {
 Step Morphology::make(const Grid& grid) const {
   using Op = volfilt::Morphology;
   Warnings warnings;
-  const Op dilate{Op::Kind::Dilate, whole_voxels(radius, grid, warnings), shape};
-  if (shape == Op::Shape::Ball) warn_if_vast(dilate.radius, warnings);
-  const Op erode{Op::Kind::Erode, dilate.radius, shape};
-  if (kind == Kind::Open) return checked({erode, dilate}, warnings);
-  if (kind == Kind::Close) return checked({dilate, erode}, warnings);
-  return checked({kind == Kind::Dilate ? dilate : erode}, warnings);
+  const Op element = shape == Op::Shape::Ball ? ball(radius, grid, warnings)
+                                              : Op{{}, whole_voxels(radius, grid, warnings)};
+  const auto as = [&](Op::Kind which) {
+    return Op{which, element.radius, shape, element.semi_axes};
+  };
+  if (kind == Kind::Open) return checked({as(Op::Kind::Erode), as(Op::Kind::Dilate)}, warnings);
+  if (kind == Kind::Close) return checked({as(Op::Kind::Close)}, warnings);
+  return checked({as(kind == Kind::Dilate ? Op::Kind::Dilate : Op::Kind::Erode)}, warnings);
 }
 
 Step Derivative::make(const Grid& grid) const {

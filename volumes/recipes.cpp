@@ -66,6 +66,14 @@ double Length::in_voxels(double spacing) const {
   return unit == Unit::Voxels || value == 0 ? value : value / checked_spacing(spacing);
 }
 
+Gaussian Gaussian::of_fwhm(std::array<Length, 3> fwhm) {
+  for (Length& width : fwhm) {
+    detail::check_not_negative(width.value, "the FWHM");
+    width.value /= kFwhmPerSigma;
+  }
+  return {fwhm, Method::Sampled};
+}
+
 Step Gaussian::make(const Spacing& spacing) const {
   if (mask || ignore_nan) {
     if (method == Method::Recursive) {

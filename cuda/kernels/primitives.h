@@ -40,6 +40,9 @@ std::int64_t scratch_bytes(const Limits& /*limits*/, const Op& /*op*/, const Con
 void map(const Queue& queue, const detail::Formula& formula, const detail::Operands& operands,
          const View& output);
 
+/// Makes `*range`, on the device, hold the values of `volume` too.
+void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range);
+
 using VoxelCount = unsigned long long;  // The type of CUDA's 64-bit atomics.
 
 /// Adds the voxels that saturate to `*saturated`, unless that is null.

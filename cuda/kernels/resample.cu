@@ -4,6 +4,7 @@
 #include "block/window.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
+#include "volfilt/detail/voxel_bits.h"
 #include "volfilt/detail/warp_voxel.h"
 
 namespace volfilt::gpu {
@@ -40,13 +41,13 @@ __global__ void __launch_bounds__(kWarpThreads, OnFieldGrid ? 4 : 2)
 
 template <class T>
 __global__ void __launch_bounds__(kWindowThreads)
-    pad_voxels(const Source<T> source, const Target<T> target, const Tiling tiling) {
+    pad_voxels(const Source<T> source, const T fill, const Target<T> target, const Tiling tiling) {
   const int3 voxel = own_voxel(tiling);
   if (!target.contains(voxel)) return;
   const int x = source.column(target.origin.x + voxel.x);
   const int y = source.row(target.origin.y + voxel.y);
   const int z = source.slice(target.origin.z + voxel.z);
-  *target.at(voxel.x, voxel.y, voxel.z) = (x | y | z) < 0 ? 0 : *source.at(x, y, z);
+  *target.at(voxel.x, voxel.y, voxel.z) = (x | y | z) < 0 ? fill : *source.at(x, y, z);
 }
 
 }  // namespace
@@ -68,10 +69,11 @@ void filter(const Queue& queue, const Warp& op, const ConstView& input, const Vi
 
 void filter(const Queue& queue, const detail::Pad& op, const ConstView& input, const View& output) {
   const Tiling tiling(to_int3(output.box.size), kWindowBlock);
-  visit_real_type(input.type, [&](auto zero) {
+  detail::visit_bits(input.type, [&](auto zero) {
     using T = decltype(zero);
     Launcher(queue, pad_voxels<T>, kWindowThreads)(
-        tiling.blocks(), Source<T>::of(input, op.boundary), target_of<T>(output, input), tiling);
+        tiling.blocks(), Source<T>::of(input, op.boundary),
+        static_cast<T>(detail::bits_of(op.fill, input.type)), target_of<T>(output, input), tiling);
   });
 }
 

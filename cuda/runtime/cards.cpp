@@ -1,5 +1,9 @@
 #include "runtime/cards.h"
 
+#include <unistd.h>
+
+#include <atomic>
+
 #include "gpu/backend.h"
 #include "runtime/handles.h"
 #include "runtime/tensor_map.h"
@@ -40,28 +44,64 @@ std::string cuda_version(int encoded) {
   return text(encoded / 1000, ".", encoded % 1000 / 10);
 }
 
+/// The process that started CUDA, or 0.
+std::atomic<pid_t> starter = 0;
+
+constexpr const char* kForked =
+    "CUDA was started before this process was forked, and does not survive that; start workers "
+    "with spawn or forkserver to use the GPU in them";
+
 /// At least 1.
 int card_count() {
+  if (is_inherited()) throw DeviceError(kForked);
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "find the driver");
-  if (driver == 0) throw DeviceError("no NVIDIA driver is installed");
+  if (driver == 0) throw Absent("no NVIDIA driver is installed");
 
+  starter = getpid();  // Before the start, which a fork may cut in two.
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return count;
+
+  starter = 0;
   discard(status);
   if (status == cudaErrorInsufficientDriver) {
     throw DeviceError(text("the NVIDIA driver supports CUDA ", cuda_version(driver),
                            ", but this build needs ", cuda_version(CUDART_VERSION),
                            "; update the driver, or build with an older toolkit"));
   }
-  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
-    throw DeviceError("no NVIDIA GPU is visible");
+  if (status == cudaErrorInitializationError) {
+    throw DeviceError(
+        "CUDA failed to start. In a forked worker that is because its parent had started it; start "
+        "workers with spawn or forkserver to use the GPU in them");
   }
-  check(status, "list the GPUs");
-  return count;
+  if (status != cudaErrorNoDevice) check(status, "list the GPUs");
+  throw Absent("no NVIDIA GPU is visible");
 }
 
 }  // namespace
+
+bool is_inherited() {
+  const pid_t process = starter;
+  return process != 0 && process != getpid();
+}
+
+void require_driver() {
+  if (starter != getpid()) card_count();
+}
+
+void await_all_work() {
+  if (is_inherited()) return;
+  static const auto state =
+      driver_call<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
+  for (int index = 0, count = card_count(); index < count; ++index) {
+    unsigned flags = 0;
+    int active = 0;
+    if (state(index, &flags, &active) == CUDA_SUCCESS && active == 0) continue;
+    const DeviceScope scope(index);
+    check(cudaDeviceSynchronize(), "finish its work");
+  }
+}
 
 Limits current_limits() {
   const int index = current_device();

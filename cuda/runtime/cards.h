@@ -15,6 +15,9 @@ struct Limits {
 /// Those of the current device.
 Limits current_limits();
 
+/// Throws `DeviceError`, saying why, unless this process can use CUDA. Quick once it has.
+void require_driver();
+
 /// Throws `DeviceError`, saying why, unless GPU `index` exists and can run our kernels.
 void require_usable(int index);
 

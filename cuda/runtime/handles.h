@@ -91,15 +91,20 @@ inline int current_device() {
   return index;
 }
 
+/// Null if this thread has none.
+inline CUcontext current_context() {
+  static const auto get_context = driver_call<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  return get_context(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
 /// Makes a GPU the calling thread's device, and puts the caller's context back afterwards. Setting
 /// the earlier device instead would start CUDA on a GPU that was never used.
 class DeviceScope {
  public:
   explicit DeviceScope(int index) {
-    static const auto get_context = driver_call<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
     static const auto set_context = driver_call<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
     restore_ = set_context;
-    if (get_context(&previous_) != CUDA_SUCCESS) previous_ = nullptr;
     check(cudaSetDevice(index), "start the GPU");
   }
   ~DeviceScope() { restore_(previous_); }
@@ -108,7 +113,7 @@ class DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  CUcontext previous_ = nullptr;
+  CUcontext previous_ = current_context();
   decltype(cuCtxSetCurrent)* restore_;
 };
 

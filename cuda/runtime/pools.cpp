@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 
+#include "gpu/backend.h"
 #include "runtime/fft_plans.h"
 
 namespace volfilt::gpu {
@@ -94,11 +95,13 @@ void Pools::release_idle() {
 }
 
 bool is_started(int index) {
+  if (is_inherited()) return false;
   const std::lock_guard lock(registry().mutex);
   return registry().by_device.count(index) != 0;
 }
 
 void release_memory() {
+  if (is_inherited()) return;
   release_fft_plans();
   const std::lock_guard lock(registry().mutex);
   for (const auto& [index, pools] : registry().by_device) {
@@ -112,7 +115,9 @@ std::shared_ptr<void> pin(void* memory, std::int64_t bytes) {
   discard(status);
   if (status != cudaSuccess) return nullptr;
   return {memory, [index = current_device()](void* pinned) {
+            if (is_inherited()) return;
             try {
+              await_all_work();
               const DeviceScope scope(index);
               discard(cudaHostUnregister(pinned));
             } catch (const Error&) {

@@ -5,7 +5,6 @@
 #include <iomanip>
 #include <utility>
 
-#include "cli/deconvolution_scan.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -25,7 +24,7 @@ constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
 Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
-                       NanWarning& nan_warning) {
+                       engine::InputCheck& check) {
   Pipeline pipeline;
   int number = 0;
   for (const auto& [name, step, files] : command.steps) {
@@ -39,7 +38,7 @@ Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input
     for (const std::string& warning : made.warnings) log.warn(text(name, ": ", warning));
     for (const Operation& operation : made.pipeline) {
       log.note(text("step ", number, ", ", name, ": ", describe(operation)));
-      nan_warning.add(name, operation);
+      check.add(name, operation);
       pipeline.push_back(operation);
     }
   }
@@ -77,9 +76,7 @@ FileJob::FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar)
 void FileJob::open(const FilterCommand& command) {
   io::VolumeReader& reader = reader_.emplace(paths_.input);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
-  pipeline_ = make_pipeline(command, reader.info(), log_, nan_warning_);
-  seeks_nan_ = !command.quiet && !nan_warning_.text().empty();
-  seeks_infinity_ = !command.quiet && !nan_warning_.infinity_text().empty();
+  pipeline_ = make_pipeline(command, reader.info(), log_, check_);
   const bool mixes = !std::all_of(pipeline_.begin(), pipeline_.end(), keeps_values);
 
   io::VolumeInfo info = reader.info();
@@ -127,16 +124,6 @@ void FileJob::read(Chunk& chunk) {
       const View input = take(workload_.input_type);
       reader_->read_into(input.data);
       chunk.frames.push_back({input, take(workload_.output_type)});
-      const std::string unsuitable = deconvolution_warning(pipeline_, input);
-      if (!unsuitable.empty()) log_.warn(paths_.input + ": " + unsuitable);
-      if (!seeks_nan_ && !seeks_infinity_) continue;
-      const NotFinite found = find_not_finite(input);
-      if (found.nan && std::exchange(seeks_nan_, false)) {
-        log_.warn(paths_.input + ": " + nan_warning_.text());
-      }
-      if (found.infinity && std::exchange(seeks_infinity_, false)) {
-        log_.warn(paths_.input + ": " + nan_warning_.infinity_text());
-      }
     }
     advance(chunk, kReadShare);
   });
@@ -151,6 +138,7 @@ void FileJob::filter(const Chunk& chunk, RunOptions options) {
     };
     const RunReport report = run_series(pipeline_, chunk.frames, options);
     if (!report.fallback.empty()) log_.warn("using the CPU: " + report.fallback);
+    for (const std::string& line : check_.warnings(report)) log_.warn(paths_.input + ": " + line);
     log_.note("device: " + to_string(report.device));
     for (const std::string& operation : report.operations) log_.note("ran: " + operation);
     saturated_ += report.saturated_voxels;

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "cli/log.h"
-#include "cli/nan_scan.h"
 #include "cli/plan.h"
 #include "cli/preview.h"
 #include "cli/progress_bar.h"
+#include "engine/input_check.h"
 #include "io/volume_file.h"
 #include "volfilt/run.h"
 
@@ -74,9 +74,7 @@ class FileJob {
   Workload workload_;
 
   std::int64_t next_frame_ = 0;
-  NanWarning nan_warning_;
-  bool seeks_nan_ = false;
-  bool seeks_infinity_ = false;
+  engine::InputCheck check_;
   std::int64_t saturated_ = 0;
   struct {
     double read = 0;

@@ -33,7 +33,8 @@ class Conveyor {
         options_{command.device ? *command.device : default_device(),
                  command.threads,
                  command.gpu_memory,
-                 {}},
+                 {},
+                 !command.quiet},
         bar_(files.size(), command.quiet) {}
 
   /// Returns the inputs that failed, each of which has been reported.

@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "io/strings.h"
+#include "volfilt/detail/parse_length.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 
 namespace volfilt::cli {
 namespace {
 
+using detail::parse_length;
 using Unit = recipes::Length::Unit;
 
 std::vector<std::string_view> between_commas(std::string_view value) {
@@ -19,18 +21,6 @@ std::vector<std::string_view> between_commas(std::string_view value) {
     parts.push_back(io::trimmed(value.substr(0, comma)));
   }
   return parts;
-}
-
-recipes::Length parse_length(std::string_view word, Unit unit) {
-  const bool mm = io::has_extension(word, "mm");
-  const bool voxels = io::has_extension(word, "vox");
-  const std::size_t suffix = mm ? 2 : voxels ? 3 : 0;
-  const auto number = io::to_number<double>(io::trimmed(word.substr(0, word.size() - suffix)));
-  if (!number || !std::isfinite(*number) || *number < 0) {
-    throw InvalidArgument("'" + std::string(word) +
-                          "' is not a length of 0 or more, such as 2, 2mm or 1.5vox");
-  }
-  return {*number, mm ? Unit::Millimetres : voxels ? Unit::Voxels : unit};
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 add_library(volfilt_cpu OBJECT
-  bilateral.cpp convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp gradient.cpp
-  key_rows.cpp map.cpp recurse_columns.cpp recursive.cpp resample.cpp sample_vectors.cpp selecting.cpp separable.cpp
-  stencil.cpp stream_row.cpp tiling.cpp)
+  bilateral.cpp convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp crew.cpp
+  gradient.cpp key_rows.cpp label_scan.cpp map.cpp recurse_columns.cpp recursive.cpp resample.cpp
+  sample_vectors.cpp selecting.cpp separable.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp
+  value_range.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 

@@ -8,8 +8,8 @@
 #include "volfilt/view.h"
 
 // The CPU's primitives. Each makes `output.box`, which lies inside `input.box`, and applies its
-// boundary rule at the faces of `input.box`. They run on the caller's TBB arena. No bit of a
-// result depends on the boxes, the pitches or the number of threads.
+// boundary rule at the faces of `input.box`. No bit of a result depends
+// on the boxes, the pitches or the number of threads.
 namespace volfilt::cpu {
 
 /// Both views are float32, or both float64.
@@ -20,6 +20,8 @@ void filter(const GradientMagnitude& operation, const ConstView& input, const Vi
 void filter(const Bilateral& operation, const ConstView& input, const View& output);
 void filter(const detail::DiffusionStep& operation, const ConstView& input, const View& output);
 void filter(const Warp& operation, const ConstView& input, const View& output);
+
+/// Both views have the same type.
 void filter(const detail::Pad& operation, const ConstView& input, const View& output);
 
 /// Both views have the same `selection_type`.
@@ -38,6 +40,12 @@ void map(const detail::Formula& formula, const detail::Operands& operands, const
 
 /// Between any two types, or a copy if they are the same. Returns how many voxels saturated.
 std::int64_t convert(const ConstView& input, const View& output);
+
+ValueRange value_range(const ConstView& volume);
+
+/// Whether a volume with no negative value looks like several labels: whole numbers that mostly
+/// equal their neighbours, as no scan's do.
+bool looks_like_labels(const ConstView& volume);
 
 /// The instruction set in use, such as "AVX2".
 std::string instruction_set();

@@ -1,9 +1,9 @@
 add_library(volfilt_engine OBJECT
   algorithm_choice.cpp apply.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp
-  compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
-  host_pool.cpp lower.cpp memory_limit.cpp run.cpp slab_plan.cpp slabs.cpp)
+  compound/closing.cpp compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
+  host_pool.cpp input_check.cpp lower.cpp memory_limit.cpp run.cpp slab_plan.cpp slabs.cpp)
 target_include_directories(volfilt_engine PUBLIC include)
-target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu TBB::tbb)
+target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu)
 
 # Puts the engine and all below it into a shared library.
 function(volfilt_embed_engine target)

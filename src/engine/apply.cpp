@@ -1,15 +1,12 @@
 #include "engine/apply.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "engine/cost_model.h"
 
 namespace volfilt::engine {
 namespace {
 
-/// The time between checkpoints, on one core, for each voxel that the back end needs to keep busy.
-constexpr double kPieceSecondsPerVoxel = 1e-6;
+/// The time between checkpoints.
+constexpr double kPieceSeconds = 0.1;
 
 /// Whether it visits a window for each voxel. That can take minutes, and costs no more in pieces.
 bool visits_windows(const Operation& operation) {
@@ -17,18 +14,24 @@ bool visits_windows(const Operation& operation) {
     return dense->method == Convolve::Method::Direct;
   }
   if (const auto* extreme = std::get_if<Morphology>(&operation)) {
-    return extreme->shape == Morphology::Shape::Ball;
+    return extreme->shape == Morphology::Shape::Ball && extreme->kind != Morphology::Kind::Close;
   }
   return std::holds_alternative<Median>(operation) || std::holds_alternative<Bilateral>(operation);
 }
 
-std::int64_t pieces_for(const Operation& operation, const Task& task) {
-  if (!visits_windows(operation)) return 1;
-  const double seconds =
-      seconds_for(operation, task.output.box.size, task.output.type, Device::Kind::Cpu);
-  const double piece =
-      kPieceSecondsPerVoxel * static_cast<double>(task.executor.saturating_voxels());
-  return static_cast<std::int64_t>(std::ceil(seconds / piece));
+/// The region, halved along its longest axis until it is quick. Rows stay whole if they can.
+Index3 piece_size(const Operation& operation, const Task& task) {
+  constexpr std::int64_t kVoxelsPerCore = 256;  // Fewer would leave some idle.
+  Index3 size = task.output.box.size;
+  if (!visits_windows(operation) || !task.checkpoint) return size;
+  const int cores = task.executor.cores();
+  while (size.product() > kVoxelsPerCore * cores &&
+         seconds_for(operation, size, task.output.type, Device::Kind::Cpu) >
+             kPieceSeconds * cores) {
+    const int axis = size.z > 1 && size.z >= size.y ? 2 : size.y > 1 ? 1 : 0;
+    size[axis] = (size[axis] + 1) / 2;
+  }
+  return size;
 }
 
 void enqueue(const Convert& /*op*/, const Task& task) {
@@ -44,15 +47,15 @@ void enqueue(const Op& primitive, const Task& task) {
 
 void apply(const Operation& operation, const Task& task) {
   const Box& region = task.output.box;
-  const int axis = region.size.z >= region.size.y ? 2 : 1;
-  const std::int64_t pieces = std::min(pieces_for(operation, task), region.size[axis]);
-  const auto edge = [&](std::int64_t i) {
-    return region.begin[axis] + region.size[axis] * i / pieces;
-  };
+  const Index3 size = piece_size(operation, task);
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) counts[axis] = (region.size[axis] - 1) / size[axis] + 1;
   Task piece = task;
-  for (std::int64_t i = 0; i < pieces; ++i) {
-    if (i > 0) task.pass(i, pieces);
-    piece.output = task.output.cropped(region.with_range(axis, edge(i), edge(i + 1)));
+  for (std::int64_t i = 0; i < counts.product(); ++i) {
+    if (i > 0) task.pass(i, counts.product());
+    const Index3 offset{i % counts.x * size.x, i / counts.x % counts.y * size.y,
+                        i / (counts.x * counts.y) * size.z};
+    piece.output = task.output.cropped(Box{region.begin + offset, size}.clipped_to(region));
     std::visit([&](const auto& op) { enqueue(op, piece); }, operation);
   }
 }

@@ -9,6 +9,14 @@ namespace volfilt::engine {
 /// Told the fraction of some work that has been enqueued. It may wait for that, and may throw.
 using Checkpoint = std::function<void(double)>;
 
+/// The checkpoint of one of `rounds` equal parts. Empty if `whole` is, which must outlive it.
+inline Checkpoint part_of(const Checkpoint& whole, std::int64_t round, std::int64_t rounds) {
+  if (!whole) return {};
+  return [&whole, round, rounds](double fraction) {
+    whole((static_cast<double>(round) + fraction) / static_cast<double>(rounds));
+  };
+}
+
 /// One operation's share of a slab.
 struct Task {
   detail::Executor& executor;
@@ -16,7 +24,7 @@ struct Task {
   ConstView input;
   View output;
   detail::Saturation saturation;
-  Checkpoint checkpoint;
+  Checkpoint checkpoint;  ///< Empty if nobody follows the work.
 
   detail::Buffer temporary(const Box& box) const {
     return allocate_volume(executor, input.type, box);
@@ -28,7 +36,18 @@ struct Task {
 
   /// For work of many rounds, so that it can be followed and cancelled.
   void pass(std::int64_t round, std::int64_t rounds) const {
-    checkpoint(static_cast<double>(round) / static_cast<double>(rounds));
+    if (checkpoint) checkpoint(static_cast<double>(round) / static_cast<double>(rounds));
+  }
+
+  /// The same task, whose progress counts as one of `rounds` equal parts.
+  Task part(std::int64_t round, std::int64_t rounds) const {
+    Task result = *this;
+    result.checkpoint = part_of(checkpoint, round, rounds);
+    return result;
+  }
+
+  Task between(const ConstView& from, const View& to) const {
+    return {executor, volume, from, to, saturation, checkpoint};
   }
 };
 
@@ -36,6 +55,7 @@ struct Task {
 void apply(const Operation& operation, const Task& task);
 
 // The operations that are more than one primitive, each written once for every back end.
+void enqueue(const Morphology& op, const Task& task);
 void enqueue(const MaskedBlur& op, const Task& task);
 void enqueue(const GaussianDerivative& op, const Task& task);
 void enqueue(const Vesselness& op, const Task& task);

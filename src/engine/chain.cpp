@@ -21,11 +21,13 @@ bool reaches_along_z(const Reach& reach) {
 
 }  // namespace
 
-Chain::Chain(Pipeline lowered, VoxelType input_type, const Box& volume, Saturation final_saturation)
+Chain::Chain(Pipeline lowered, VoxelType input_type, const Box& volume, Saturation final_saturation,
+             bool surveys)
     : operations_(std::move(lowered)),
       input_type_(input_type),
       volume_(volume),
-      final_saturation_(final_saturation) {}
+      final_saturation_(final_saturation),
+      surveys_(surveys) {}
 
 VoxelType Chain::output_type() const {
   VoxelType type = input_type_;
@@ -63,15 +65,14 @@ std::vector<Box> Chain::regions(const Box& region) const {
 
 void Chain::evaluate(Executor& executor, const ConstView& input, const View& output,
                      const Checkpoint& checkpoint) const {
-  const auto share_of = [&](std::size_t i) -> Checkpoint {
-    return [&, i](double fraction) {
-      if (checkpoint)
-        checkpoint((static_cast<double>(i) + fraction) / static_cast<double>(operations_.size()));
-    };
+  const auto share_of = [&](std::size_t i) {
+    return part_of(checkpoint, static_cast<std::int64_t>(i),
+                   static_cast<std::int64_t>(operations_.size()));
   };
   const std::vector<Box> boxes = regions(output.box);
   detail::Buffer previous;
   ConstView source = input.cropped(boxes.front());
+  if (surveys_) executor.survey(source);
   for (std::size_t i = 0; i + 1 < operations_.size(); ++i) {
     const VoxelType type = result_type(operations_[i], source.type);
     detail::Buffer next = detail::allocate_volume(executor, type, boxes[i + 1]);
@@ -136,7 +137,7 @@ std::size_t Chain::split_position() const {
 
 std::pair<Chain, Chain> Chain::split() const {
   const auto cut = operations_.begin() + static_cast<std::ptrdiff_t>(split_position());
-  Chain head({operations_.begin(), cut}, input_type_, volume_, Saturation::Ignore);
+  Chain head({operations_.begin(), cut}, input_type_, volume_, Saturation::Ignore, surveys_);
   Chain tail({cut, operations_.end()}, head.output_type(), volume_, final_saturation_);
   return {std::move(head), std::move(tail)};
 }

@@ -11,9 +11,10 @@ namespace volfilt::engine {
 /// A lowered pipeline on one volume. It can make any region of the result.
 class Chain {
  public:
-  /// `final_saturation` applies to the last operation, if that is a conversion.
+  /// `final_saturation` applies to the last operation, if that is a conversion. With `surveys`,
+  /// the executor also notes the range of the input.
   Chain(Pipeline lowered, VoxelType input_type, const Box& volume,
-        detail::Saturation final_saturation);
+        detail::Saturation final_saturation, bool surveys = false);
 
   const Pipeline& operations() const { return operations_; }
   const Box& volume() const { return volume_; }
@@ -54,7 +55,7 @@ class Chain {
 
   /// The same operations on another volume.
   Chain on(const Box& volume) const {
-    return {operations_, input_type_, volume, final_saturation_};
+    return {operations_, input_type_, volume, final_saturation_, surveys_};
   }
 
  private:
@@ -71,6 +72,7 @@ class Chain {
   VoxelType input_type_;
   Box volume_;
   detail::Saturation final_saturation_;
+  bool surveys_;
 };
 
 }  // namespace volfilt::engine

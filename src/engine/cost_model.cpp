@@ -62,12 +62,17 @@ struct Estimate {
   double operator()(const MaskedBlur& op) const { return 2 * (*this)(op.blur) + per_voxel(6, 0); }
 
   // The work of the filters below is counted in multiply-adds of the same time.
-  double operator()(const Median& op) const { return per_voxel(1, 25 * window_voxels(op.radius)); }
+  double operator()(const Median& op) const {
+    // Small windows go through a sorting network, and the others are read once for each bisection.
+    const double window = window_voxels(op.radius);
+    return per_voxel(1, (window <= 27 ? 25 : 100) * window);
+  }
   double operator()(const Morphology& op) const {
     const Index3 radius = op.radius;
     const bool box = op.shape == Morphology::Shape::Box;
-    return per_voxel(
-        1, box ? 6 * static_cast<double>(radius.x + radius.y + radius.z) : window_voxels(radius));
+    const double passes = op.kind == Morphology::Kind::Close ? 2 : 1;
+    return passes * per_voxel(1, box ? 6 * static_cast<double>(radius.x + radius.y + radius.z)
+                                     : window_voxels(radius));
   }
   double operator()(const GradientMagnitude& /*op*/) const { return per_voxel(1, 20); }
   double operator()(const GaussianDerivative& /*op*/) const {

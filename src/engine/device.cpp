@@ -1,11 +1,10 @@
 #include "volfilt/device.h"
 
-#include <tbb/task_arena.h>
-
 #include <charconv>
 #include <cstdlib>
 
 #include "cpu/filters.h"
+#include "cpu/threads.h"
 #include "engine/memory_limit.h"
 #include "gpu/backend.h"
 #include "volfilt/detail/text.h"
@@ -47,7 +46,7 @@ Device default_device() {
 }
 
 DeviceList list_devices() {
-  const int threads = tbb::this_task_arena::max_concurrency();
+  const int threads = cpu::thread_count();
   DeviceList list;
   list.devices.push_back(
       {Device::cpu(),

@@ -1,10 +1,12 @@
 #include "engine/device_choice.h"
 
-#include <tbb/task_arena.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cmath>
-#include <mutex>
+#include <memory>
 
+#include "cpu/threads.h"
 #include "engine/cost_model.h"
 #include "engine/lower.h"
 #include "gpu/backend.h"
@@ -19,18 +21,43 @@ constexpr double kGpuStartSeconds = 0.5;  // With its end, when the process exit
 /// Threads share memory and caches, so each further one adds less than the first.
 constexpr double kScaling = 0.8;
 
-std::optional<int> first_usable_gpu() {
+GpuChoice look_for_gpu() {
   try {
-    return gpu::usable_cards().front().index;
-  } catch (const DeviceError&) {
-    return std::nullopt;
+    return {gpu::usable_cards().front().index};
+  } catch (const gpu::Absent&) {
+    return {};
+  } catch (const DeviceError& error) {
+    return {std::nullopt, error.what()};
   }
+}
+
+/// Each process looks for itself. It takes no lock, which a fork could copy locked.
+const GpuChoice& first_usable_gpu() {
+  struct Finding {
+    pid_t process;
+    GpuChoice choice;
+  };
+  static std::atomic<const Finding*> latest = nullptr;
+  const Finding* finding = latest;
+  if (finding != nullptr && finding->process == getpid()) return finding->choice;
+  auto mine = std::make_unique<const Finding>(Finding{getpid(), look_for_gpu()});
+  return latest.compare_exchange_strong(finding, mine.get()) ? mine.release()->choice
+                                                             : finding->choice;
+}
+
+/// Adds to the savings that this process has forgone, and returns them all.
+double forgo(double saving) {
+  static std::atomic<double> forgone = 0;
+  double before = forgone;
+  while (!forgone.compare_exchange_weak(before, before + saving)) {
+  }
+  return before + saving;
 }
 
 }  // namespace
 
 double gpu_saving(const Pipeline& pipeline, const Workload& work) {
-  const int cores = tbb::this_task_arena::max_concurrency();
+  const int cores = cpu::thread_count();
   const VoxelType type = arithmetic_type(work.input_type, work.output_type);
   const std::int64_t bytes =
       work.size.product() * (size_of(work.input_type) + size_of(work.output_type));
@@ -49,19 +76,16 @@ bool pays_for_starting(double saving) {
   return saving >= kGpuStartSeconds;
 }
 
-std::optional<int> choose_gpu(double saving) {
-  if (saving <= 0) return std::nullopt;
-  if (gpu::is_started(0)) return 0;
+GpuChoice choose_gpu(double saving) {
+  if (saving <= 0) return {};
+  if (gpu::is_started(0)) return {0};
+  if (!gpu::is_inherited() && !pays_for_starting(forgo(saving))) return {};
+  return first_usable_gpu();
+}
 
-  static std::mutex mutex;
-  static double forgone = 0;
-  {
-    const std::lock_guard lock(mutex);
-    forgone += saving;
-    if (!pays_for_starting(forgone)) return std::nullopt;
-  }
-  static const std::optional<int> card = first_usable_gpu();
-  return card;
+bool is_first_to_tell() {
+  static std::atomic<pid_t> told_in = 0;
+  return told_in.exchange(getpid()) != getpid();
 }
 
 }  // namespace volfilt::engine

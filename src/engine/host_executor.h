@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cpu/filters.h"
+#include "cpu/threads.h"
 #include "volfilt/detail/executor.h"
 #include "volfilt/memory.h"
 
@@ -27,9 +28,12 @@ class HostExecutor final : public detail::Executor {
 
   void convert(const ConstView& input, const View& output, detail::Saturation saturation) override {
     const std::int64_t saturated = cpu::convert(input, output);
-    if (saturation == detail::Saturation::Count) saturated_ += saturated;
+    if (saturation == detail::Saturation::Count) tally_.saturated_voxels += saturated;
   }
 
+  void survey(const ConstView& volume) override { tally_.range.include(cpu::value_range(volume)); }
+
+  int cores() const override { return cpu::thread_count(); }
   std::int64_t saturating_voxels() const override { return 1 << 21; }
 
   std::int64_t scratch_bytes(const detail::Primitive& /*primitive*/, const ConstView& /*input*/,
@@ -37,10 +41,10 @@ class HostExecutor final : public detail::Executor {
     return 0;
   }
 
-  std::int64_t finish() override { return std::exchange(saturated_, 0); }
+  detail::Tally finish() override { return std::exchange(tally_, {}); }
 
  private:
-  std::int64_t saturated_ = 0;
+  detail::Tally tally_;
 };
 
 }  // namespace volfilt::engine

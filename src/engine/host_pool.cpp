@@ -1,5 +1,6 @@
 #include "engine/host_pool.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -68,11 +69,24 @@ HostPool& HostPool::instance() {
   return *pool;
 }
 
+HostPool::HostPool() {
+  // A fork waits for the lists, because nobody would unlock the child's copy.
+  const auto unlock = [] { instance().mutex_.unlock(); };
+  pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+}
+
+bool HostPool::Block::holds(const void* address) const {
+  const std::less<const void*> before;
+  return !before(address, memory.get()) && before(address, memory.get() + bytes);
+}
+
 std::shared_ptr<void> HostPool::allocate(std::int64_t bytes) {
   bytes = round_up(bytes, kHugePage);
   const std::optional<Blocks::iterator> idle = take_idle(bytes);
   const auto block = idle ? *idle : take_fresh(bytes);
-  return {block->memory.get(), [this, block](void* /*memory*/) { give_back(block); }};
+  std::shared_ptr<void> memory(block->memory.get(), [this, block](void*) { give_back(block); });
+  if (block->pinned) gpu::await_all_work();
+  return memory;
 }
 
 std::optional<HostPool::Blocks::iterator> HostPool::take_idle(std::int64_t bytes) {
@@ -115,15 +129,24 @@ void HostPool::give_back(Blocks::iterator block) {
 
 void HostPool::pin_if_reused(const void* address) {
   std::unique_lock lock(mutex_);
-  const auto block = std::find_if(busy_.begin(), busy_.end(), [&](const Block& busy) {
-    const std::less<const void*> before;
-    return !before(address, busy.memory.get()) && before(address, busy.memory.get() + busy.bytes);
-  });
+  const auto block = std::find_if(busy_.begin(), busy_.end(),
+                                  [&](const Block& busy) { return busy.holds(address); });
   if (block == busy_.end() || !block->reused) return;
   lock.unlock();  // The block stays busy, because the caller is using it.
 
   const std::lock_guard pinning(block->pin_mutex);
   if (!block->pin) block->pin = gpu::pin(block->memory.get(), block->bytes);
+  block->pinned = block->pin != nullptr;
+}
+
+void HostPool::await_transfers(const std::vector<const void*>& addresses) {
+  std::unique_lock lock(mutex_);
+  const bool any = std::any_of(busy_.begin(), busy_.end(), [&](const Block& block) {
+    const auto is_inside = [&](const void* address) { return block.holds(address); };
+    return block.pinned && std::any_of(addresses.begin(), addresses.end(), is_inside);
+  });
+  lock.unlock();
+  if (any) gpu::await_all_work();
 }
 
 void HostPool::release_idle() {

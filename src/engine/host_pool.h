@@ -1,15 +1,21 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 namespace volfilt::engine {
 
 /// Large blocks of host memory, in huge pages, kept for reuse: the first touch of fresh memory
 /// costs more than most filters.
+///
+/// Any CUDA library copies a pinned block without waiting, though its caller took the block for
+/// ordinary memory and may have dropped it since. So the pool waits for the GPUs before such a
+/// block is used again.
 class HostPool {
  public:
   /// The pool of this process.
@@ -21,6 +27,9 @@ class HostPool {
   /// costs more than one staged transfer, so this waits until a block proves to be reused.
   void pin_if_reused(const void* address);
 
+  /// Waits for the GPUs if any of these lies in a pinned block.
+  void await_transfers(const std::vector<const void*>& addresses);
+
   void release_idle();
 
  private:
@@ -28,10 +37,15 @@ class HostPool {
     std::shared_ptr<std::byte> memory;
     std::shared_ptr<void> pin;  // After `memory`, so that it is dropped first.
     std::mutex pin_mutex;
+    std::atomic<bool> pinned = false;
     std::int64_t bytes = 0;
     bool reused = false;
+
+    bool holds(const void* address) const;
   };
   using Blocks = std::list<Block>;
+
+  HostPool();
 
   std::optional<Blocks::iterator> take_idle(std::int64_t bytes);
   Blocks::iterator take_fresh(std::int64_t bytes);

@@ -38,6 +38,9 @@ class MemoryMeter final : public detail::Executor {
   void convert(const ConstView& /*input*/, const View& /*output*/,
                detail::Saturation /*saturation*/) override {}
 
+  void survey(const ConstView& /*volume*/) override {}
+
+  int cores() const override { return real_.cores(); }
   std::int64_t saturating_voxels() const override { return real_.saturating_voxels(); }
 
   std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
@@ -45,7 +48,7 @@ class MemoryMeter final : public detail::Executor {
     return real_.scratch_bytes(primitive, input, output);
   }
 
-  std::int64_t finish() override { return 0; }
+  detail::Tally finish() override { return {}; }
 
  private:
   const Executor& real_;

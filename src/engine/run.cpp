@@ -1,13 +1,13 @@
 #include "volfilt/run.h"
 
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <new>
 
+#include "cpu/threads.h"
 #include "engine/device_choice.h"
 #include "engine/host_executor.h"
 #include "engine/host_pool.h"
+#include "engine/input_check.h"
 #include "engine/lower.h"
 #include "engine/slabs.h"
 #include "gpu/backend.h"
@@ -52,10 +52,17 @@ struct Job {
     return {input.box.size, input.type, output.type, static_cast<std::int64_t>(frames.size())};
   }
 
+  engine::InputCheck check() const {
+    engine::InputCheck result;
+    for (const Operation& operation : pipeline) result.add("", operation);
+    return result;
+  }
+
   /// Lowers the pipeline for `device`, and starts its report.
   Chain chain_for(Device device, RunReport& report) const {
-    Chain chain(engine::lower(pipeline, workload(), device.kind), frames[0].input.type,
-                frames[0].input.box, detail::Saturation::Count);
+    const ConstView& input = frames[0].input;
+    Chain chain(engine::lower(pipeline, workload(), device.kind), input.type, input.box,
+                detail::Saturation::Count, options.check_input && check().needs_range(input.type));
     report.device = device;
     for (const Operation& operation : chain.operations()) {
       report.operations.push_back(describe(operation));
@@ -92,7 +99,9 @@ RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
   Workload work = job.workload();
   work.size = input_region(job.pipeline, job.frames[0].output.box, job.frames[0].input.box).size;
-  if (const auto index = engine::choose_gpu(engine::gpu_saving(job.pipeline, work))) {
+  const auto [index, obstacle] = engine::choose_gpu(engine::gpu_saving(job.pipeline, work));
+  if (!obstacle.empty() && engine::is_first_to_tell()) fallback = obstacle;
+  if (index) {
     try {
       return run_on_gpu(job, *index);
     } catch (const OutOfMemory& error) {
@@ -108,21 +117,31 @@ RunReport run_on_the_quicker(const Job& job) {
   return report;
 }
 
-RunReport run_job(const Job& job) {
+RunReport run_on_its_device(const Job& job) {
   const Device device = job.options.device;
   if (device.kind == Device::Kind::Cpu) return run_on_cpu(job);
   if (device.kind == Device::Kind::Cuda) return run_on_gpu(job, device.index);
   return run_on_the_quicker(job);
 }
 
-/// Runs `work` on at most `threads` threads. While it waits for its own tasks, the calling thread
-/// takes none of the caller's: one of those could start a run and wait for the bus that this holds.
-template <class Work>
-auto on_own_tasks(int threads, Work&& work) {
-  if (threads == 0 || threads >= tbb::this_task_arena::max_concurrency()) {
-    return tbb::this_task_arena::isolate(work);
+std::vector<const void*> addresses_in(const Job& job) {
+  std::vector<const void*> addresses;
+  for (const auto& [input, output] : job.frames) {
+    addresses.insert(addresses.end(), {input.data, output.data});
   }
-  return tbb::task_arena(threads).execute(work);
+  for (const Operation& operation : job.pipeline) {
+    if (const SideVolume* side = side_volume_of(operation)) addresses.push_back(side->view.data);
+  }
+  return addresses;
+}
+
+RunReport run_job(const Job& job) {
+  engine::HostPool::instance().await_transfers(addresses_in(job));
+  RunReport report = run_on_its_device(job);
+  if (job.options.check_input && job.check().minds_labels(report.input_range)) {
+    report.input_holds_labels = cpu::looks_like_labels(job.frames[0].input);
+  }
+  return report;
 }
 
 }  // namespace
@@ -139,7 +158,9 @@ RunReport run_series(const Pipeline& pipeline, const std::vector<Frame>& frames,
   check_request(pipeline, frames);
   try {
     const Job job{pipeline, frames, options};
-    return on_own_tasks(options.threads, [&] { return run_job(job); });
+    RunReport report;
+    cpu::on_own_tasks(options.threads, [&] { report = run_job(job); });
+    return report;
   } catch (const std::bad_alloc&) {
     throw OutOfMemory("the host ran out of memory");
   }
@@ -151,9 +172,9 @@ void warm_up(const Pipeline& pipeline, const Workload& workload,
     std::optional<int> index;
     if (options.device.kind == Device::Kind::Cuda) index = options.device.index;
     if (options.device.kind == Device::Kind::Auto) {
-      const double saving =
-          on_own_tasks(options.threads, [&] { return engine::gpu_saving(pipeline, workload); });
-      if (engine::pays_for_starting(saving)) index = engine::choose_gpu(saving);
+      double saving = 0;
+      cpu::on_own_tasks(options.threads, [&] { saving = engine::gpu_saving(pipeline, workload); });
+      if (engine::pays_for_starting(saving)) index = engine::choose_gpu(saving).index;
     }
     if (!index) return;
     const auto executor = gpu::open(*index, cpu::convert);

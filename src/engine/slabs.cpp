@@ -21,12 +21,18 @@ Progress share_of(const Progress& progress, std::size_t frame, const Frames& fra
   return progress.part(static_cast<double>(frame) / count, static_cast<double>(frame + 1) / count);
 }
 
+void finish(detail::Executor& executor, RunReport& report) {
+  const detail::Tally tally = executor.finish();
+  report.saturated_voxels += tally.saturated_voxels;
+  report.input_range.include(tally.range);
+}
+
 /// Reports progress within a slab, once the work up to there is done.
 Checkpoint waiting_checkpoint(detail::Executor& executor, const Progress& progress,
                               std::int64_t slab, std::int64_t slabs, RunReport& report) {
   if (!progress.is_followed()) return {};
   return [&, share = progress.part(fraction(slab, slabs), fraction(slab + 1, slabs))](double done) {
-    report.saturated_voxels += executor.finish();
+    finish(executor, report);
     share.report(done);
   };
 }
@@ -127,7 +133,7 @@ void stream_slabs(detail::RemoteExecutor& executor, const Chain& chain, const Sl
     executor.download(result, output.cropped(result.box));
     report.downloaded_bytes += result.bytes();
   }
-  report.saturated_voxels += executor.finish();
+  finish(executor, report);
   report.slabs += slabs;
   progress.report(1);
 }
@@ -168,7 +174,7 @@ void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& 
     evaluate_in_place(executor, chain, input, output.cropped(plan.slab(i)),
                       waiting_checkpoint(executor, progress, i, slabs, report));
   }
-  report.saturated_voxels += executor.finish();
+  finish(executor, report);
   report.slabs += slabs;
   progress.report(1);
 }

@@ -73,7 +73,7 @@ TEST_P(Steps, WidthsAreInMillimetresWhateverTheHeadersUnit) {
   folder.write("microns.nii", folder.read("microns.nii").replace(123, 1, "\3"));
   for (const char* name : {"mm.nii", "microns.nii"}) {
     EXPECT_THAT(
-        moments_of(filtered(name, "gaussian --fwhm 6")).sigma,
+        moments_of(filtered(name, "gaussian --fwhm 6 --method discrete")).sigma,
         ElementsAre(DoubleNear(5.096, 0.01), DoubleNear(2.548, 0.005), DoubleNear(1.274, 0.003)));
   }
 }

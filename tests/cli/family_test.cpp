@@ -47,6 +47,27 @@ NiftiSample nifti_field(double intent, const Numbers& vector) {
   return sample;
 }
 
+TEST_P(Steps, AFwhmIsTheWidthAtHalfHeightInCoarseVoxels) {
+  const Index3 size{9, 9, 9};
+  const Numbers impulse = tabulated(size, [](Index3 at) {
+    return at == Index3{4, 4, 4} ? 1.0 : 0;
+  });
+  const Numbers blurred = filtered(grid(size, {3, 3, 3}), impulse, "gaussian --fwhm 6").values;
+  const std::size_t centre = blurred.size() / 2;
+  EXPECT_NEAR(blurred[centre + 1] / blurred[centre], 0.5, 1e-6);
+  const Numbers discrete = filtered("in.nii.gz", "gaussian --fwhm 6 --method discrete").values;
+  EXPECT_THAT(discrete, Pointwise(DoubleNear(1e-6),
+                                  filtered("in.nii.gz", "gaussian --sigma 2.547965").values));
+}
+
+TEST_P(Steps, MorphologyWarnsOfSeveralLabels) {
+  const Numbers labels = tabulated(kSize, [](Index3 at) { return at.x < 6 ? 2.0 : 4.0; });
+  EXPECT_EQ(filtered(grid(kSize), labels, "dilate").values[5], 4);
+  EXPECT_THAT(outcome.err, HasSubstr("in.nii.gz: its values look like several labels"));
+  filtered(grid(kSize), speckle(kSize), "dilate");
+  EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+}
+
 TEST_P(Steps, EachReachesItsOperationInEveryFrame) {
   const Kernel kernel{{3, 1, 1}, {0.125, 0.5, 0.375}};
   save(folder.path("k.nii"), grid(kernel.size, kSpacing), {1, 4, 3});
@@ -65,7 +86,10 @@ TEST_P(Steps, EachReachesItsOperationInEveryFrame) {
       {"dilate", {Morphology{}}},
       {"erode --radius 2 --shape ball", {erode}},
       {"open --radius 2 --shape ball", {erode, dilate}},
-      {"close --radius 2 --shape ball", {dilate, erode}},
+      {"close --radius 2 --shape ball",
+       {Morphology{Morphology::Kind::Close, dilate.radius, dilate.shape}}},
+      {"dilate --radius 2.2mm --shape ball",
+       {Morphology{{}, {4, 2, 1}, dilate.shape, PerAxis{4.4, 2.2, 1.1}}}},
       {"vesselness", {Vesselness{{1, 2, 4}, kSpacing}}},
       {"vesselness --sigmas 1,2mm --alpha 0.3 --beta 0.7 --gamma 2 --dark",
        {Vesselness{{1, 2}, kSpacing, {0.3, 0.7, 2, 1, false}}}},

@@ -2,6 +2,7 @@
 
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
+#include "kernels/weights.h"
 #include "support/device_volume.h"
 #include "support/devices.h"
 #include "support/reference.h"
@@ -193,6 +194,23 @@ TEST_P(Kernels, Map) {
            {first.view(), first.view(), first.view(), second.view()}, to.view());
   EXPECT_TRUE(matches_reference({Separable{{Taps{0.5}, Taps{1}, Taps{1}}}}, input.view(),
                                 to.download().view()));
+}
+
+TEST_P(Kernels, ValueRange) {
+  const auto expect_range = [&](const auto& input) {
+    const DeviceVolume volume(input, 264);
+    const auto total = gpu::send_weights(queue(), std::vector<ValueRange>(1));
+    gpu::widen_range(queue(), volume.view(), const_cast<ValueRange*>(total.get()));
+    ValueRange range;
+    gpu::check(cudaMemcpy(&range, total.get(), sizeof(range), cudaMemcpyDefault), "copy");
+    const auto [least, greatest] = std::minmax_element(input.voxels.begin(), input.voxels.end());
+    EXPECT_EQ(range.least, *least);
+    EXPECT_EQ(range.greatest, *greatest);
+    EXPECT_FALSE(range.has_nan);
+  };
+  expect_range(random_volume<float>({259, 9, 11}));
+  expect_range(random_volume<std::int64_t>({259, 9, 11}));
+  expect_range(random_volume<std::uint8_t>({3, 1, 1}));
 }
 
 TEST_P(Kernels, Convert) {

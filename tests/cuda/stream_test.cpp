@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "kernels/primitives.h"
@@ -62,6 +63,19 @@ TEST_F(Streams, AreNeverWaitedFor) {
   run_on_stream(chain(), from.view(), to.view(), stream.get());
   returned = true;
   EXPECT_TRUE(matches_reference(chain(), input.view(), to.download().view()));
+}
+
+TEST_F(Streams, CanBeFilledByANewThread) {
+  const auto input = random_volume<float>({64, 30, 20});
+  const DeviceVolume from(input);
+  const DeviceVolume to(Volume<float>(input.box));
+  const Pipeline dense = {random_convolve({3, 3, 3})};
+  const DeviceVolume first(input);
+  run_on_stream(dense, from.view(), first.view(), nullptr);
+  std::async(std::launch::async, [&] {
+    run_on_stream(dense, from.view(), to.view(), nullptr);
+  }).get();
+  EXPECT_TRUE(matches_reference(dense, input.view(), to.download().view()));
 }
 
 TEST_F(Streams, RefuseHostMemory) {

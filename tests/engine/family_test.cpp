@@ -65,7 +65,7 @@ TEST_P(Family, MedianIsExactAtAnyRadius) {
 }
 
 TEST_P(Family, MorphologyIsExactAtAnyRadius) {
-  for (const Kind kind : {Kind::Dilate, Kind::Erode}) {
+  for (const Kind kind : {Kind::Dilate, Kind::Erode, Kind::Close}) {
     for (const Shape shape : {Shape::Box, Shape::Ball}) {
       for (const Index3 radius :
            {Index3{}, Index3{1, 1, 1}, Index3{2, 2, 2}, Index3{5, 0, 3}, Index3{7, 6, 1}}) {

@@ -33,6 +33,8 @@ class SimulatedRemote final : public detail::RemoteExecutor {
     return allocate(bytes);
   }
   std::int64_t available_memory() const override { return std::int64_t{1} << 40; }
+  void survey(const ConstView& volume) override { cpu_.survey(volume); }
+  int cores() const override { return 1; }
   std::int64_t saturating_voxels() const override { return 1 << 12; }
   std::int64_t scratch_bytes(const detail::Primitive& primitive, const ConstView& input,
                              const View& output) const override {
@@ -69,7 +71,7 @@ class SimulatedRemote final : public detail::RemoteExecutor {
       cpu::convert(downloads_.front().first, downloads_.front().second);
     }
   }
-  std::int64_t finish() override {
+  detail::Tally finish() override {
     await_downloads(0);
     return cpu_.finish();
   }
@@ -152,6 +154,7 @@ TEST_P(Slabs, ChangeNoBitOfAWindowFilter) {
   const auto input = random_volume<std::int16_t>({33, 31, 151});
   for (const Operation& operation : Pipeline{
            Median{}, Median{{1, 0, 3}}, Morphology{{}, {2, 7, 2}},
+           Morphology{Morphology::Kind::Close, {1, 1, 2}},
            Morphology{Morphology::Kind::Erode, {2, 2, 2}, Morphology::Shape::Ball},
            GradientMagnitude{{1, 2, 3}, Boundary::Wrap}, Bilateral{{1, 1, 1}, {1, 1, 2}, 300}}) {
     expect_no_bit_changes({operation}, input, {200 * kKiB});

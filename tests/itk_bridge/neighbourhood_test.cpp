@@ -1,6 +1,7 @@
 // The selecting filters, the mean and the derivatives against ITK's own, at every voxel.
 
 #include <itkFlatStructuringElement.h>
+#include <itkGrayscaleMorphologicalClosingImageFilter.h>
 
 #include "beside_itk.h"
 #include "volfilt/itk/GradientMagnitudeImageFilter.h"
@@ -73,6 +74,22 @@ TEST_P(Neighbourhood, MorphologyIsExactWithABoxOrABall) {
         check<Erode>(input, 0, setup);
       }
     }
+  }
+}
+
+TEST_P(Neighbourhood, ClosingHasItksSafeBorder) {
+  const auto input = random_image<Image3f>(kSmall);
+  for (const Morphology::Shape shape : {Morphology::Shape::Box, Morphology::Shape::Ball}) {
+    const itk::Size<3> radius{{3, 1, 2}};
+    const auto closing =
+        itk::GrayscaleMorphologicalClosingImageFilter<Image3f, Image3f, Element>::New();
+    closing->SetInput(input);
+    closing->SetKernel(shape == Morphology::Shape::Box ? Element::Box(radius)
+                                                       : Element::Ball(radius));
+    closing->Update();
+    Volume<float> ours(pixels(input).box);
+    run_here({Morphology{Morphology::Kind::Close, {3, 1, 2}, shape}}, pixels(input), ours.view());
+    EXPECT_TRUE(is_near(ours.view(), pixels(closing->GetOutput()), 0));
   }
 }
 

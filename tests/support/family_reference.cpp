@@ -187,19 +187,30 @@ Image filtered(const Median& op, const Image& input) {
 }
 
 Image filtered(const Morphology& op, const Image& input) {
+  if (op.kind == Morphology::Kind::Close) {
+    Image padded(input.box.grown(op.radius), NAN);
+    for_each_position(input.box, [&](Index3 position) { padded[position] = input[position]; });
+    Morphology half = op;
+    half.kind = Morphology::Kind::Dilate;
+    padded = filtered(half, padded);
+    half.kind = Morphology::Kind::Erode;
+    padded = filtered(half, padded);
+    return each_voxel(input.box, [&](Index3 position) { return padded[position]; });
+  }
   return each_voxel(input.box, [&](Index3 position) {
     double best = NAN;
-    for_each_position(Box{position, {1, 1, 1}}.grown(op.radius).clipped_to(input.box),
-                      [&](Index3 other) {
-                        double distance = 0;
-                        for (int axis = 0; axis < 3; ++axis) {
-                          distance += square(static_cast<double>(other[axis] - position[axis]) /
-                                             (static_cast<double>(op.radius[axis]) + 0.5));
-                        }
-                        if (op.shape == Morphology::Shape::Ball && distance > 1) return;
-                        best = op.kind == Morphology::Kind::Dilate ? std::fmax(best, input[other])
-                                                                   : std::fmin(best, input[other]);
-                      });
+    for_each_position(
+        Box{position, {1, 1, 1}}.grown(op.radius).clipped_to(input.box), [&](Index3 other) {
+          double distance = 0;
+          for (int axis = 0; axis < 3; ++axis) {
+            distance += square(static_cast<double>(other[axis] - position[axis]) /
+                               (op.semi_axes ? (*op.semi_axes)[axis]
+                                             : static_cast<double>(op.radius[axis]) + 0.5));
+          }
+          if (op.shape == Morphology::Shape::Ball && distance > 1) return;
+          best = op.kind == Morphology::Kind::Dilate ? std::fmax(best, input[other])
+                                                     : std::fmin(best, input[other]);
+        });
     return best;
   });
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "volfilt/detail/executor.h"
+#include "volfilt/error.h"
 
 // All that the engine knows of the GPU. It needs no CUDA header.
 namespace volfilt::gpu {
@@ -16,6 +17,15 @@ struct Card {
   std::string name;
   std::int64_t memory = 0;
 };
+
+/// There is no GPU, no driver or no CUDA in this build, which `auto` takes as normal.
+class Absent : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+/// Whether this process is a fork of one in which we had started CUDA. It cannot use a GPU then.
+bool is_inherited();
 
 /// The GPUs that can run our kernels. Throws `DeviceError`, saying why, if there is none.
 std::vector<Card> usable_cards();
@@ -42,6 +52,9 @@ inline constexpr std::int64_t kFftBlockVoxels = 1 << 26;
 
 /// Keeps host memory pinned while the result lives. Null if it cannot be pinned.
 std::shared_ptr<void> pin(void* memory, std::int64_t bytes);
+
+/// Waits for all that any library in this process has enqueued on any GPU.
+void await_all_work();
 
 /// Frees the idle pinned and device memory.
 void release_memory();

@@ -18,13 +18,11 @@ class Gaussian final : public Step {
                      sigma_),
         width_option("--fwhm", "Full width at half maximum, in place of --sigma", fwhm_),
         {"--method", "NAME",
-         "discrete: exact at any width (default)\n"
-         "sampled: as SciPy's gaussian_filter\n"
+         "discrete: exact variance (default with --sigma)\n"
+         "sampled: as SciPy, SPM and FSL (default with --fwhm)\n"
          "itk: as ITK's DiscreteGaussianImageFilter\n"
          "recursive: approximate, and as quick at any width",
-         [this](const std::string& value) {
-           recipe_.method = detail::parse_gaussian_method(value);
-         }},
+         [this](const std::string& value) { method_ = detail::parse_gaussian_method(value); }},
         {"--mask", "FILE", "Blur only where this volume is not 0. The rest becomes 0",
          [this](const std::string& value) { mask_.path = value; }},
         flag("--ignore-nan", "Treat NaN as missing: it stays, and does not spread",
@@ -37,7 +35,7 @@ class Gaussian final : public Step {
     if (sigma_.has_value() == fwhm_.has_value()) {
       throw InvalidArgument("give either --sigma or --fwhm, such as --fwhm 6");
     }
-    if (recipe_.method != recipes::Gaussian::Method::Recursive) return;
+    if (method_ != recipes::Gaussian::Method::Recursive) return;
     if (recipe_.boundary != Boundary::Clamp) {
       throw InvalidArgument("--method recursive has only --boundary clamp");
     }
@@ -51,9 +49,10 @@ class Gaussian final : public Step {
   }
 
   recipes::Step make(const io::VolumeInfo& input) const override {
-    recipes::Gaussian recipe = recipe_;
-    recipe.sigma = sigma_ ? *sigma_ : *fwhm_;
-    for (recipes::Length& sigma : recipe.sigma) sigma.value /= fwhm_ ? recipes::kFwhmPerSigma : 1;
+    auto recipe = sigma_ ? recipes::Gaussian{*sigma_} : recipes::Gaussian::of_fwhm(*fwhm_);
+    recipe.method = method_.value_or(recipe.method);
+    recipe.boundary = recipe_.boundary;
+    recipe.ignore_nan = recipe_.ignore_nan;
     std::vector<std::string> warnings;
     if (!mask_.path.empty()) recipe.mask = mask_.get().on_grid_of(input, warnings);
     recipes::Step step = recipe.make_for(grid_of(input));
@@ -63,6 +62,7 @@ class Gaussian final : public Step {
 
  private:
   recipes::Gaussian recipe_;
+  std::optional<recipes::Gaussian::Method> method_;
   std::optional<Lengths> sigma_;
   std::optional<Lengths> fwhm_;
   SideFile<MaskFile> mask_;

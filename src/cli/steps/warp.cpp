@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/nan_scan.h"
 #include "cli/side_files.h"
 #include "cli/step.h"
+#include "cpu/filters.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/choices.h"
 
@@ -12,9 +12,9 @@ namespace {
 
 struct FieldFile : io::DisplacementField {
   explicit FieldFile(const std::string& path) : DisplacementField(path) {
-    const NotFinite found = find_not_finite(vectors.samples.view);
-    if (found.nan) throw io::FileError(path, "the field holds NaN");
-    if (found.infinity) throw io::FileError(path, "the field holds infinity");
+    const ValueRange range = cpu::value_range(vectors.samples.view);
+    if (range.has_nan) throw io::FileError(path, "the field holds NaN");
+    if (range.has_infinity()) throw io::FileError(path, "the field holds infinity");
   }
 
   /// From a grid's indices to the coordinates of the vectors. Fields come from ITK, so a grid with

@@ -42,6 +42,7 @@ void with_derivatives(const std::vector<Orders>& wanted, double sigma, const Spa
   const std::int64_t thickness =
       std::max<std::int64_t>(task.executor.saturating_voxels() / slice, 1);
   for (std::int64_t z = region.begin.z; z < region.end().z; z += thickness) {
+    task.pass(z - region.begin.z, region.size.z);
     const std::int64_t end = std::min(z + thickness, region.end().z);
     std::vector<Buffer> buffers;
     detail::Operands derivatives;
@@ -73,10 +74,9 @@ void enqueue(const Vesselness& op, const Task& task) {
                                        {0, 2, 0}, {0, 1, 1}, {0, 0, 2}};
   const auto scales = static_cast<std::int64_t>(op.sigmas.size());
   for (std::int64_t scale = 0; scale < scales; ++scale) {
-    task.pass(scale, scales);
     const double sigma = op.sigmas[scale];
     with_derivatives(
-        hessian, sigma, op.spacing, sigma * sigma, task,
+        hessian, sigma, op.spacing, sigma * sigma, task.part(scale, scales),
         [&](detail::Operands operands, const View& best) {
           operands.push_back(scale == 0 ? operands.front() : ConstView(best));
           task.executor.map(detail::BestObjectness{op.objectness, scale == 0}, operands, best);

@@ -61,6 +61,10 @@ struct Gaussian {
   std::optional<SideVolume> mask = {};  ///< With this or the next, it is a `MaskedBlur`.
   bool ignore_nan = false;
 
+  /// The blur that has this full width at half maximum. It is the sampled one, as in SPM, FSL and
+  /// nilearn: near a voxel, the discrete one has that variance but a narrower peak.
+  static Gaussian of_fwhm(std::array<Length, 3> fwhm);
+
   Step make(const Spacing& spacing) const;
   Step make_for(const Grid& grid) const;
 };
@@ -94,7 +98,8 @@ struct Convolution {
   Step make() const;
 };
 
-/// Along x, y and z. In mm it is rounded to the nearest voxel.
+/// Along x, y and z. A ball's in mm holds exactly the voxels within that distance, and a box's is
+/// rounded to the nearest voxel.
 using Radius = std::array<Length, 3>;
 inline constexpr Radius kOneVoxel = {voxels(1), voxels(1), voxels(1)};
 

@@ -8,6 +8,7 @@
 #include "volfilt/device.h"
 #include "volfilt/error.h"
 #include "volfilt/operations.h"
+#include "volfilt/value_range.h"
 #include "volfilt/view.h"
 
 namespace volfilt {
@@ -20,17 +21,25 @@ struct RunOptions {
   /// Called on the calling thread with the fraction done, from 0 to 1. Return false to stop the
   /// run, which then throws `Cancelled`.
   std::function<bool(double)> progress;
+
+  /// Looks for values in the input that the pipeline is not meant for, and fills in the report's
+  /// `input_range` and `input_holds_labels`. It skips what no operation would mind.
+  bool check_input = false;
 };
 
 /// What a run did.
 struct RunReport {
-  Device device;         ///< Where it ran. Never `auto`.
-  std::string fallback;  ///< If `auto` wanted a GPU that could not take the work, why. One line.
+  Device device;  ///< Where it ran. Never `auto`.
+  /// If `auto` wanted a GPU that could not take the work, why. One line. A cause that lasts, such
+  /// as an old driver, is given once in a process.
+  std::string fallback;
   std::vector<std::string> operations;  ///< What it ran, with each algorithm that was chosen.
   std::int64_t slabs = 0;
   std::int64_t uploaded_bytes = 0;  ///< Side volumes aside.
   std::int64_t downloaded_bytes = 0;
   std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
+  ValueRange input_range = {};
+  bool input_holds_labels = false;  ///< Several, by the look of the first frame.
 };
 
 /// Filters a volume in host memory.

@@ -7,13 +7,15 @@
 
 #include "volfilt/detail/formulas.h"
 #include "volfilt/operations.h"
+#include "volfilt/value_range.h"
 #include "volfilt/view.h"
 
 namespace volfilt::detail {
 
-/// Copies its input into an output that may be larger, by a boundary rule.
+/// Copies its input into an output that may be larger, by a boundary rule. It takes any type.
 struct Pad {
   Boundary boundary = Boundary::Clamp;
+  double fill = 0;  ///< In place of the zero rule's 0.
 };
 
 /// One iteration of a diffusion, from a whole volume to a whole volume.
@@ -27,6 +29,12 @@ using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, M
                                GradientMagnitude, Bilateral, DiffusionStep, Warp, Pad>;
 
 enum class Saturation { Ignore, Count };
+
+/// What an executor notes while it works.
+struct Tally {
+  std::int64_t saturated_voxels = 0;
+  ValueRange range;
+};
 
 using Operands = std::vector<ConstView>;
 
@@ -61,6 +69,12 @@ class Executor {
   /// Between any two types, or a copy if they are the same.
   virtual void convert(const ConstView& input, const View& output, Saturation saturation) = 0;
 
+  /// Widens the tally's range to hold the values of a view of any type.
+  virtual void survey(const ConstView& volume) = 0;
+
+  /// How many CPU cores would be as quick at a filter that computes much.
+  virtual int cores() const = 0;
+
   /// How many voxels it takes to keep the back end busy. Work that needs many temporary volumes
   /// goes in pieces of about this size.
   virtual std::int64_t saturating_voxels() const = 0;
@@ -69,8 +83,8 @@ class Executor {
   virtual std::int64_t scratch_bytes(const Primitive& primitive, const ConstView& input,
                                      const View& output) const = 0;
 
-  /// Waits for all work. Returns the saturated voxels counted since the last call.
-  virtual std::int64_t finish() = 0;
+  /// Waits for all work. Returns what was noted since the last call.
+  virtual Tally finish() = 0;
 };
 
 /// A back end whose memory lies across a bus. Transfers overlap primitives and each other.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "volfilt/operations/common.h"
 
 namespace volfilt {
@@ -17,21 +19,29 @@ struct Median {
 /// The largest or the smallest value round each voxel. What lies beyond the faces never wins, and
 /// nor does NaN unless there is nothing else.
 struct Morphology {
-  enum class Kind { Dilate, Erode };
+  enum class Kind {
+    Dilate,
+    Erode,
+    Close,  ///< The one and then the other, with room to grow beyond the faces: ITK's safe border.
+  };
   enum class Shape {
     Box,
-    Ball,  ///< ITK's: the ellipsoid whose semi-axes are half a voxel longer than the radius.
+    Ball,  ///< An ellipsoid.
   };
 
   Kind kind = Kind::Dilate;
   Index3 radius{1, 1, 1};
   Shape shape = Shape::Box;
 
+  /// A ball's, in voxels, with `radius` as their whole part. Unset, the ball is ITK's, whose
+  /// semi-axes are half a voxel longer than the radius.
+  std::optional<PerAxis> semi_axes = {};
+
   /// How far the shape reaches along x in the row at these offsets. Negative if not at all.
   std::int64_t half_width(std::int64_t y, std::int64_t z) const;
 
   void validate() const;
-  Reach reach() const { return {radius}; }
+  Reach reach() const { return {kind == Kind::Close ? radius + radius : radius}; }
   std::string describe() const;
 };
 
