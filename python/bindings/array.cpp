@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "cpu/filters.h"
+#include "released_gil.h"
 #include "volfilt/error.h"
 #include "volfilt/memory.h"
 
@@ -29,7 +31,11 @@ VoxelType voxel_type(nb::dlpack::dtype dtype) {
 
 nb::ndarray<nb::numpy, std::uint8_t> pooled_bytes(std::int64_t count) {
   using Memory = std::shared_ptr<void>;
-  auto memory = std::make_unique<Memory>(allocate_host(count));
+  auto memory = std::make_unique<Memory>();
+  {
+    const ReleasedGil released;  // The pool may wait for a GPU.
+    *memory = allocate_host(count);
+  }
   void* data = memory->get();
   const nb::capsule owner(memory.release(),
                           [](void* held) noexcept { delete static_cast<Memory*>(held); });
@@ -112,6 +118,11 @@ void bind_array(nb::module_& module) {
                    })
       .def("lies_in", &Array::lies_in)
       .def("overlaps", &Array::overlaps);
+  nb::class_<ValueRange>(module, "ValueRange")
+      .def(nb::new_([](const Array& row) { return cpu::value_range(row.volume({0})); }))
+      .def_ro("has_nan", &ValueRange::has_nan)
+      .def_prop_ro("has_infinity", &ValueRange::has_infinity)
+      .def_prop_ro("has_nonzero", &ValueRange::has_nonzero);
   module.def("pooled_bytes", &pooled_bytes);
 }
 

@@ -4,12 +4,14 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
 #include "array.h"
 #include "volfilt/detail/choices.h"
+#include "volfilt/detail/parse_length.h"
 
 namespace volfilt::python {
 namespace {
@@ -20,12 +22,25 @@ using Name = std::string_view;
 using Sizes = std::array<std::int64_t, 3>;
 using Weights = nb::ndarray<const double, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
 
-std::array<recipes::Length, 3> in_mm(const PerAxis& lengths) {
-  return {recipes::mm(lengths[0]), recipes::mm(lengths[1]), recipes::mm(lengths[2])};
+/// Each is a number, or a word that says its unit.
+using Lengths = std::array<std::variant<double, std::string>, 3>;
+
+std::array<recipes::Length, 3> in_unit(const Lengths& given, recipes::Length::Unit unit) {
+  std::array<recipes::Length, 3> lengths;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto* word = std::get_if<std::string>(&given[axis]);
+    lengths[axis] = word != nullptr ? detail::parse_length(*word, unit)
+                                    : recipes::Length{std::get<double>(given[axis]), unit};
+  }
+  return lengths;
 }
 
-recipes::Radius in_voxels(const PerAxis& radius) {
-  return {recipes::voxels(radius[0]), recipes::voxels(radius[1]), recipes::voxels(radius[2])};
+std::array<recipes::Length, 3> in_mm(const Lengths& lengths) {
+  return in_unit(lengths, recipes::Length::Unit::Millimetres);
+}
+
+recipes::Radius in_voxels(const Lengths& radius) {
+  return in_unit(radius, recipes::Length::Unit::Voxels);
 }
 
 Kernel kernel_of(const Weights& weights) {
@@ -49,11 +64,14 @@ VectorField field_of(const Array& field, const Axes& axes, bool planar) {
           static_cast<int>(shape[0])};
 }
 
-Step gaussian(const Grid& grid, const PerAxis& sigma, Name method, Name boundary,
-              std::optional<SideVolume> mask, bool ignore_nan) {
-  return recipes::Gaussian{in_mm(sigma), detail::parse_gaussian_method(method),
-                           parse_boundary(boundary), std::move(mask), ignore_nan}
-      .make_for(grid);
+Step gaussian(const Grid& grid, const Lengths& width, bool is_fwhm, std::optional<Name> method,
+              Name boundary, std::optional<SideVolume> mask, bool ignore_nan) {
+  auto blur = is_fwhm ? recipes::Gaussian::of_fwhm(in_mm(width)) : recipes::Gaussian{in_mm(width)};
+  if (method) blur.method = detail::parse_gaussian_method(*method);
+  blur.boundary = parse_boundary(boundary);
+  blur.mask = std::move(mask);
+  blur.ignore_nan = ignore_nan;
+  return blur.make_for(grid);
 }
 
 Step separable(std::array<Taps, 3> taps, bool normalize, Name boundary) {
@@ -66,29 +84,29 @@ Step convolve(const Weights& kernel, bool normalize, Name boundary, Name method)
       .make();
 }
 
-Step mean(const Grid& grid, const PerAxis& radius, Name boundary) {
+Step mean(const Grid& grid, const Lengths& radius, Name boundary) {
   return recipes::Mean{in_voxels(radius), parse_boundary(boundary)}.make(grid);
 }
 
-Step median(const Grid& grid, const PerAxis& radius) {
+Step median(const Grid& grid, const Lengths& radius) {
   return recipes::Median{in_voxels(radius)}.make(grid);
 }
 
 template <recipes::Morphology::Kind Which>
-Step morphology(const Grid& grid, const PerAxis& radius, Name shape) {
+Step morphology(const Grid& grid, const Lengths& radius, Name shape) {
   return recipes::Morphology{Which, in_voxels(radius), detail::parse_shape(shape)}.make(grid);
 }
 
 template <recipes::Derivative::Measure Which>
-Step derivative(const Grid& grid, const PerAxis& sigma, Name boundary) {
+Step derivative(const Grid& grid, const Lengths& sigma, Name boundary) {
   return recipes::Derivative{Which, in_mm(sigma), parse_boundary(boundary)}.make(grid);
 }
 
-Step unsharp(const Grid& grid, const PerAxis& sigma, double amount, double threshold) {
+Step unsharp(const Grid& grid, const Lengths& sigma, double amount, double threshold) {
   return recipes::Unsharp{in_mm(sigma), amount, threshold}.make(grid);
 }
 
-Step bilateral(const Grid& grid, const PerAxis& sigma, double range_sigma) {
+Step bilateral(const Grid& grid, const Lengths& sigma, double range_sigma) {
   return recipes::Bilateral{in_mm(sigma), range_sigma}.make(grid);
 }
 
@@ -162,7 +180,6 @@ void bind_recipes(nb::module_& module) {
   using Measure = recipes::Derivative::Measure;
 
   bind_values(module);
-  module.attr("FWHM_PER_SIGMA") = recipes::kFwhmPerSigma;
   module.def("gaussian", &gaussian)
       .def("separable", &separable)
       .def("convolve", &convolve)

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "array.h"
+#include "engine/input_check.h"
 #include "released_gil.h"
 #include "volfilt/recipes.h"
 #include "volfilt/run_on_stream.h"
@@ -35,13 +36,24 @@ struct Job {
 
 RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
                       std::int64_t gpu_memory) {
-  RunOptions options{device ? parse_device(*device) : default_device(), threads, gpu_memory, {}};
+  RunOptions options{
+      device ? parse_device(*device) : default_device(), threads, gpu_memory, {}, true};
   ReleasedGil released;
   options.progress = [&released](double /*done*/) {
     released.check_signals();
     return true;
   };
   return run_series(job.pipeline, job.frames, options);
+}
+
+std::vector<std::string> input_warnings(const RunReport& report,
+                                        const std::vector<std::string>& names,
+                                        const std::vector<const recipes::Step*>& steps) {
+  engine::InputCheck check(engine::InputCheck::Spelling::Python);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const Operation& operation : steps[i]->pipeline) check.add(names.at(i), operation);
+  }
+  return check.warnings(report);
 }
 
 void enqueue(const Job& job, std::uintptr_t stream) {
@@ -58,7 +70,8 @@ void bind_run(nb::module_& module) {
       .def_prop_ro("device", [](const RunReport& self) { return to_string(self.device); })
       .def_ro("fallback", &RunReport::fallback)
       .def_ro("operations", &RunReport::operations)
-      .def_ro("saturated_voxels", &RunReport::saturated_voxels);
+      .def_ro("saturated_voxels", &RunReport::saturated_voxels)
+      .def("input_warnings", &input_warnings);
   nb::class_<Job>(module, "Job")
       .def(nb::init<const std::vector<const recipes::Step*>&, const Array&, const Array&,
                     const Axes&, const std::array<std::int64_t, 3>&>(),

@@ -1,13 +1,15 @@
 """Checks of an argument's type, whose errors name the argument. The engine checks the values."""
 
 import operator
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._libraries import on_host
+
+T = TypeVar("T")
 
 VOXEL_TYPES = frozenset(
     [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
@@ -28,17 +30,24 @@ def number(value: Any, name: str) -> float:
     raise _wrong_type(name, "a number", value)
 
 
-def number_or_numbers(values: Any, name: str) -> float | tuple[float, ...]:
+def length(value: Any, name: str) -> float | str:
+    """A number, or a string that ends in its unit, which the engine reads."""
+    if isinstance(value, str) and value.strip().lower().endswith(("mm", "vox")):
+        return value.strip()
+    return number(value, name)
+
+
+def one_or_several(values: Any, name: str, read: Callable[[Any, str], T]) -> T | tuple[T, ...]:
     if isinstance(values, (int, float, str, bytes)) or not np.iterable(values):
-        return number(values, name)
+        return read(values, name)
     # A dict would give its keys, a set has no order, and an iterator can be read only once.
     if isinstance(values, (dict, set, frozenset, Iterator)):
         raise _wrong_type(name, "a number or a sequence of numbers", values)
-    return tuple([number(value, name) for value in values])
+    return tuple([read(value, name) for value in values])
 
 
 def numbers(values: Any, name: str) -> tuple[float, ...]:
-    given = number_or_numbers(values, name)
+    given = one_or_several(values, name, number)
     return given if isinstance(given, tuple) else (given,)
 
 

@@ -49,7 +49,7 @@ def gaussian(
     sigma: ArrayLike | None = None,
     *,
     fwhm: ArrayLike | None = None,
-    method: GaussianMethod = "discrete",
+    method: GaussianMethod | None = None,
     boundary: Boundary = "clamp",
     mask: Any = None,
     ignore_nan: bool = False,
@@ -60,7 +60,8 @@ def gaussian(
     Args:
         sigma: The standard deviation in the unit of `spacing`. 0 leaves an axis alone.
         fwhm: The full width at half maximum, in place of `sigma`.
-        method: "discrete" is exact at any width. "sampled" is SciPy's kernel, and "itk" is ITK's.
+        method: "discrete" has the exact variance at any width, and is the default for `sigma`.
+            "sampled" is SciPy's and SPM's kernel, and the default for `fwhm`. "itk" is ITK's.
             "recursive" is approximate and as quick at any width; it takes no option below.
         boundary: What lies beyond the faces.
         mask: Only voxels where it is neither 0 nor NaN are averaged. The rest become 0.
@@ -128,7 +129,7 @@ def mean(
     """Averages the box of `2 * radius + 1` voxels round each one.
 
     Args:
-        radius: In voxels.
+        radius: In voxels, or such as "5mm".
         boundary: What lies beyond the faces.
     """
     return _run(array, [_steps.Mean(radius, boundary=boundary)], options)
@@ -141,7 +142,7 @@ def median(array: Any, /, radius: ArrayLike = 1, **options: Unpack[Options]) -> 
     The faces are clamped, and NaN sorts last.
 
     Args:
-        radius: In voxels.
+        radius: In voxels, or such as "5mm".
     """
     return _run(array, [_steps.Median(radius)], options)
 
@@ -153,8 +154,9 @@ def dilate(
     """Takes the largest value nearby. NaN, and what lies beyond the faces, are passed over.
 
     Args:
-        radius: In voxels.
-        shape: "box", or "ball", whose semi-axes are half a voxel longer than the radius.
+        radius: In voxels, or such as "5mm".
+        shape: "box", or "ball". A ball in mm holds the voxels within that distance, and one in
+            voxels is ITK's, whose semi-axes are half a voxel longer than the radius.
     """
     return _run(array, [_steps.Dilate(radius, shape=shape)], options)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _arguments, _engine
-from ._libraries import Library, library_of
+from ._libraries import Library, library_of, with_room
 from ._options import Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
 from ._volume import Volume, volume_of
@@ -28,7 +28,7 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
             wanted = _check_out(library, out, shape, wanted)
         dtype = result_type(source.dtype, made, wanted)
 
-        work = Work(library, array, source, volume, made, options)
+        work = Work(library, array, source, volume, steps, made, options)
         if out is None:
             return work.into_new(shape, dtype)
         if not work.try_into(out):
@@ -59,7 +59,8 @@ class Work:
         array: Any,
         source: _engine.Array,
         volume: Volume,
-        steps: Sequence[_engine.Step],
+        steps: Sequence[Step],
+        made: Sequence[_engine.Step],
         options: Options,
     ) -> None:
         readable = source.lies_in(volume.order, False)
@@ -67,6 +68,7 @@ class Work:
         self._library = library
         self._volume = volume
         self._steps = steps
+        self._made = made
         self._options = options
 
     def into_new(self, shape: Sequence[int], dtype: str, begin: Sequence[int] = (0, 0, 0)) -> Any:
@@ -87,16 +89,18 @@ class Work:
         return True
 
     def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
-        job = _engine.Job(self._steps, self._source, target, self._volume.order, begin)
+        job = _engine.Job(self._made, self._source, target, self._volume.order, begin)
         stream = self._library.stream()
         if stream is not None:
             check_for_gpu(self._options, self._library.gpu)
-            job.enqueue(stream)
+            with_room(job.enqueue, stream)
             return
 
-        report = job.run(*host_settings(self._options))
+        report = with_room(job.run, *host_settings(self._options))
         _log.debug("ran on %s: %s", report.device, "; ".join(report.operations))
         if report.fallback:
             warn(f"used the CPU, because {report.fallback}")
+        for line in report.input_warnings([step._name for step in self._steps], self._made):
+            warn(f"the array: {line}")
         if report.saturated_voxels:
             warn(f"{report.saturated_voxels} voxels did not fit the result's type, and saturated")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import dask.array as da
-from dask.array.overlap import ensure_minimum_chunksize, overlap
+import numpy as np
 
 from . import _arguments, _engine
 from ._in_memory import Work
@@ -73,37 +73,35 @@ def _filter_chunks(
     wraps = any(reach.wraps for _, reach in stage)
     halo = {axis: sum(r.halo[i] for _, r in stage) for i, axis in enumerate(volume.order)}
     chunks = {
-        axis: ensure_minimum_chunksize(min(depth, array.shape[axis]), array.chunks[axis])
+        axis: da.overlap.ensure_minimum_chunksize(min(depth, array.shape[axis]), array.chunks[axis])
         for axis, depth in halo.items()
     }
     # The engine applies the boundary rule along an axis that is in one piece.
     halo = {axis: depth if len(chunks[axis]) > 1 else 0 for axis, depth in halo.items()}
 
     def with_halo(part: da.Array) -> Any:
-        return overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
+        return da.overlap.overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
 
     steps: list[Step] = []
     sides = []
     for step, _ in stage:
         if isinstance(step, Gaussian) and step.mask is not None:
-            spread = tuple(slice(None) if axis in halo else None for axis in range(array.ndim))
-            sides.append(with_halo(_as_dask(step.mask)[spread]))
+            others = [axis for axis in range(array.ndim) if axis not in halo]
+            sides.append(with_halo(_with_axes(_as_dask(step.mask), others)))
             step = dataclasses.replace(step, mask=_COMES_WITH_THE_CHUNK)
         elif isinstance(step, Warp):
-            # As one flat chunk, it is broadcast to every frame.
-            sides.append(_as_dask(step.field).rechunk(-1).ravel())
+            sides.append(_flat(_as_dask(step.field)))  # One chunk is broadcast to every frame.
             step = dataclasses.replace(step, field=_COMES_WITH_THE_CHUNK)
         steps.append(copy.deepcopy(step))  # The caller may change it before it runs.
 
     array = array.rechunk(chunks)
     task = _ChunkFilter(steps, volume, array.chunks, halo, wraps, dtype, options)
     return da.map_blocks(
-        task.run,
+        task.volfilt,
         with_halo(array),
         *sides,
         chunks=array.chunks,
         meta=array._meta.astype(dtype),
-        token="volfilt",
     )
 
 
@@ -111,6 +109,20 @@ def _as_dask(side: Any) -> Any:
     if NUMPY.owns(side) or is_from("torch", "Tensor", side):
         side = on_host(side).copy()  # Older versions of Dask would see later changes to it.
     return da.asarray(side)
+
+
+# With query planning on, Dask has neither `expand_dims` nor `ravel`.
+def _with_axes(side: Any, axes: Sequence[int]) -> Any:
+    if not axes:
+        return side
+    meta = np.expand_dims(side._meta, tuple(axes))
+    return side.map_blocks(np.expand_dims, tuple(axes), new_axis=axes, meta=meta)
+
+
+def _flat(side: Any) -> Any:
+    return side.rechunk(-1).map_blocks(
+        np.ravel, drop_axis=range(1, side.ndim), chunks=((side.size,),), meta=side._meta.ravel()
+    )
 
 
 @dataclasses.dataclass
@@ -125,7 +137,8 @@ class _ChunkFilter:
     dtype: str
     options: Options
 
-    def run(self, window: Any, *sides: Any, block_id: tuple[int, ...]) -> Any:
+    def volfilt(self, window: Any, *sides: Any, block_id: tuple[int, ...]) -> Any:
+        """Dask names the tasks after it."""
         volume = self.volume
         library = library_of(window)
         if library is NUMPY:
@@ -139,7 +152,7 @@ class _ChunkFilter:
             made = [step._make(volume, arrived) for step in self.steps]
             window = library.adopt(window)
             source = library.export(window, "the array")
-            work = Work(library, window, source, volume, made, self.options)
+            work = Work(library, window, source, volume, self.steps, made, self.options)
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
 
 
@@ -152,5 +165,12 @@ class _ChunkSides(SideVolumes):
         super().__init__(library, volume, shape)
         self._sides = iter(sides)
 
-    def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
-        return super()._export(next(self._sides).reshape(shape), name, shape)
+    def mask(self, mask: Any) -> _engine.Mask:
+        return super().mask(next(self._sides).reshape(self._shape))
+
+    def field(self, field: Any) -> _engine.Field:
+        return super().field(next(self._sides).reshape(-1, *self._shape))
+
+    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
+        # A chunk's part of a mask may well be empty.
+        return None if name == "mask" else super()._range_of(array, name)

@@ -2,18 +2,22 @@
 
 import functools
 import math
+import numbers
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine
 
+T = TypeVar("T")
+
 _NO_SCOPE = nullcontext()
+_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
 
 class Library(ABC):
@@ -71,6 +75,24 @@ class Library(ABC):
         return self._export(copy)
 
 
+def _check_kind(given: Any) -> None:
+    """Refuses an image that NumPy would read voxel by voxel, as one long row."""
+    while isinstance(given, (list, tuple)) and given:
+        given = given[0]
+    if is_from("SimpleITK", "Image", given):
+        raise TypeError(
+            "expected an array, not a SimpleITK image; pass GetArrayViewFromImage(image), "
+            "with spacing=image.GetSpacing()[::-1]"
+        )
+    if isinstance(given, (Sequence, Mapping)) or any(hasattr(given, name) for name in _PROTOCOLS):
+        return
+    with suppress(TypeError):
+        memoryview(given)
+        return
+    if hasattr(given, "__getitem__") and isinstance(next(iter(given), None), numbers.Number):
+        raise TypeError(f"expected an array, not {type(given).__name__}, which has no shape")
+
+
 class NumPy(Library):
     def __init__(self, *, pooled: bool = True) -> None:
         self._pooled = pooled
@@ -82,6 +104,7 @@ class NumPy(Library):
         if type(array) is not np.ndarray:
             if np.ma.isMaskedArray(array):
                 raise TypeError("a masked array's mask would be ignored; fill it, or use mask=")
+            _check_kind(array)
             given, array = array, np.asanyarray(array)
             if array.ndim == 0 and array.dtype.kind in "OSU":
                 raise TypeError(f"expected an array, not {type(given).__name__}")
@@ -194,6 +217,29 @@ def library_of(array: Any) -> Library:
     if is_from("cupy", "ndarray", array):
         return CuPy(array.device)
     return NUMPY
+
+
+def with_room(work: Callable[..., T], *arguments: Any) -> T:
+    """Tries once more if memory runs out while CuPy or PyTorch keeps some idle."""
+    try:
+        return work(*arguments)
+    except MemoryError:
+        if not _free_caches():
+            raise
+    return work(*arguments)
+
+
+def _free_caches() -> bool:
+    """Returns whether there are any."""
+    freed = False
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        freed = True
+        torch.cuda.empty_cache()
+    if cupy := sys.modules.get("cupy"):
+        with suppress(RuntimeError):  # It finds no GPU.
+            cupy.get_default_memory_pool().free_all_blocks()
+            freed = True
+    return freed
 
 
 def on_host(array: Any) -> NDArray[Any]:

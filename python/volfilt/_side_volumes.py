@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _engine
-from ._libraries import Library
+from ._libraries import NUMPY, Library, is_from, library_of, on_host
 from ._volume import Volume
 
 
@@ -18,18 +18,30 @@ class SideVolumes:
         self._shape = shape
 
     def mask(self, mask: Any) -> _engine.Mask:
+        values = self._range_of(mask, "mask")
         mask, exported = self._export(mask, "mask", self._shape)
+        if values is not None and not values.has_nonzero:
+            raise ValueError("the mask is empty: every voxel is 0 or NaN")
         if not exported.lies_in(self._places, False):
             exported = self._library.repacked(mask, exported, self._places)
         return _engine.Mask(exported, self._places)
 
     def field(self, field: Any) -> _engine.Field:
+        values = self._range_of(field, "field")
         field, exported = self._export(field, "field", (len(self._shape), *self._shape))
+        if values is not None and (values.has_nan or values.has_infinity):
+            raise ValueError(f"the field holds {'NaN' if values.has_nan else 'infinity'}")
         axes = [place + 1 for place in self._places]
         interleaved = exported.lies_in([0, *axes], True)
         if not interleaved and not exported.lies_in([*axes, 0], True):
             exported = self._library.repacked(field, exported, [*axes, 0])
         return _engine.Field(exported, axes, not interleaved)
+
+    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
+        """None if finding out would wait for a GPU, or read an array that is to stay unread."""
+        if library_of(array).gpu is not None or is_from("dask.array", "Array", array):
+            return None
+        return _engine.ValueRange(NUMPY.export(on_host(array).ravel("K"), name))
 
     def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
         _check_shape(array, name, shape)
@@ -38,7 +50,11 @@ class SideVolumes:
 
 
 class StandIns(SideVolumes):
-    """Checks their shapes and reads none of them, for a step that is planned but not yet run."""
+    """Reads none that is not in memory yet, for a step that is planned but not yet run."""
+
+    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
+        in_memory = NUMPY.owns(array) or is_from("torch", "Tensor", array)
+        return super()._range_of(array, name) if in_memory else None
 
     def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
         _check_shape(array, name, shape)
@@ -48,5 +64,6 @@ class StandIns(SideVolumes):
 
 
 def _check_shape(array: Any, name: str, shape: tuple[int, ...]) -> None:
-    if tuple(np.shape(array)) != shape:
-        raise ValueError(f"{name} must have shape {shape}, not {tuple(np.shape(array))}")
+    actual = tuple(array.shape if hasattr(array, "shape") else np.shape(array))
+    if actual != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {actual}")

@@ -68,7 +68,7 @@ class Volume:
         self.places = tuple(self.axes.index(axis) for axis in self.order)
 
         self._size = self.xyz(self.shape, "shape", 1)
-        self._spacing = self.per_axis(spacing, "spacing", 1.0)
+        self._spacing = self._per_axis(spacing, "spacing", 1.0)
         if not all(0 < step < math.inf for step in self._spacing):
             raise ValueError(f"spacing must be positive and finite, not {spacing}")
 
@@ -82,12 +82,14 @@ class Volume:
             raise ValueError(f"{name} has {len(values)} values, for {len(self.axes)} axes")
         return [values[place] for place in self.places] + [missing] * (3 - len(values))
 
-    def per_axis(self, values: Any, name: str, missing: float = 0.0) -> list[float]:
-        """`xyz` of numbers. A single one stands for all axes."""
-        given = _arguments.number_or_numbers(values, name)
-        if isinstance(given, tuple):
-            return self.xyz(given, name, missing)
-        return [given] * len(self.axes) + [missing] * (3 - len(self.axes))
+    def _per_axis(self, values: T | tuple[T, ...], name: str, missing: T) -> list[T]:
+        """`xyz`, where a single value stands for all axes."""
+        if isinstance(values, tuple):
+            return self.xyz(values, name, missing)
+        return [values] * len(self.axes) + [missing] * (3 - len(self.axes))
+
+    def lengths(self, values: Any, name: str) -> list[float | str]:
+        return self._per_axis(_arguments.one_or_several(values, name, _arguments.length), name, 0.0)
 
     def kernel(self, values: Any) -> NDArray[np.float64]:
         kernel = _arguments.weights(values, "kernel", len(self.axes)).transpose(self.places[::-1])
@@ -104,5 +106,7 @@ def volume_of(shape: tuple[int, ...], strides: tuple[int, ...], options: Options
         shape,
         strides,
         None if axes is None else _integers(axes),
-        1.0 if spacing is None else _arguments.number_or_numbers(spacing, "spacing"),
+        1.0
+        if spacing is None
+        else _arguments.one_or_several(spacing, "spacing", _arguments.number),
     )

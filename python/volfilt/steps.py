@@ -5,6 +5,7 @@
 Each takes the parameters of the function of its name, which documents them.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -33,6 +34,11 @@ class Step(ABC):
 
     _why_whole: ClassVar[str] = ""  # For one that cannot work in chunks.
 
+    @property
+    def _name(self) -> str:
+        """That of its function."""
+        return re.sub("(?<=.)(?=[A-Z])", "_", type(self).__name__).lower()
+
     @abstractmethod
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step: ...
 
@@ -52,7 +58,7 @@ class Gaussian(Step):
     sigma: ArrayLike | None = None
     _: KW_ONLY
     fwhm: ArrayLike | None = None
-    method: GaussianMethod = "discrete"
+    method: GaussianMethod | None = None
     boundary: Boundary = "clamp"
     mask: Any = None
     ignore_nan: bool = False
@@ -62,14 +68,12 @@ class Gaussian(Step):
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step:
         if (self.sigma is None) == (self.fwhm is None):
             raise TypeError("give either sigma or fwhm")
-        if self.fwhm is None:
-            sigma = volume.per_axis(self.sigma, "sigma")
-        else:
-            sigma = [width / _engine.FWHM_PER_SIGMA for width in volume.per_axis(self.fwhm, "fwhm")]
+        name = "sigma" if self.fwhm is None else "fwhm"
         return _engine.gaussian(
             volume.grid,
-            sigma,
-            word(self.method, "method"),
+            volume.lengths(getattr(self, name), name),
+            self.fwhm is not None,
+            None if self.method is None else word(self.method, "method"),
             word(self.boundary, "boundary"),
             None if self.mask is None else sides.mask(self.mask),
             flag(self.ignore_nan, "ignore_nan"),
@@ -126,7 +130,7 @@ class Mean(Step):
     boundary: Boundary = "clamp"
 
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step:
-        radius = volume.per_axis(self.radius, "radius")
+        radius = volume.lengths(self.radius, "radius")
         return _engine.mean(volume.grid, radius, word(self.boundary, "boundary"))
 
 
@@ -137,7 +141,7 @@ class Median(Step):
     radius: ArrayLike = 1
 
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step:
-        return _engine.median(volume.grid, volume.per_axis(self.radius, "radius"))
+        return _engine.median(volume.grid, volume.lengths(self.radius, "radius"))
 
 
 @dataclass(eq=False)
@@ -146,8 +150,8 @@ class _Morphology(Step):
     _: KW_ONLY
     shape: Shape = "box"
 
-    def _arguments(self, volume: Volume) -> tuple[_engine.Grid, list[float], str]:
-        return volume.grid, volume.per_axis(self.radius, "radius"), word(self.shape, "shape")
+    def _arguments(self, volume: Volume) -> tuple[_engine.Grid, list[float | str], str]:
+        return volume.grid, volume.lengths(self.radius, "radius"), word(self.shape, "shape")
 
 
 class Dilate(_Morphology):
@@ -184,8 +188,8 @@ class _Derivative(Step):
     _: KW_ONLY
     boundary: Boundary = "clamp"
 
-    def _arguments(self, volume: Volume) -> tuple[_engine.Grid, list[float], str]:
-        return volume.grid, volume.per_axis(self.sigma, "sigma"), word(self.boundary, "boundary")
+    def _arguments(self, volume: Volume) -> tuple[_engine.Grid, list[float | str], str]:
+        return volume.grid, volume.lengths(self.sigma, "sigma"), word(self.boundary, "boundary")
 
 
 class GradientMagnitude(_Derivative):
@@ -216,7 +220,7 @@ class Unsharp(Step):
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step:
         return _engine.unsharp(
             volume.grid,
-            volume.per_axis(self.sigma, "sigma"),
+            volume.lengths(self.sigma, "sigma"),
             number(self.amount, "amount"),
             number(self.threshold, "threshold"),
         )
@@ -230,7 +234,7 @@ class Bilateral(Step):
     range_sigma: float
 
     def _make(self, volume: Volume, sides: SideVolumes) -> _engine.Step:
-        sigma = volume.per_axis(self.sigma, "sigma")
+        sigma = volume.lengths(self.sigma, "sigma")
         return _engine.bilateral(volume.grid, sigma, number(self.range_sigma, "range_sigma"))
 
 

@@ -20,6 +20,7 @@ MODES = {
     "mirror": "mirror",
 }
 SPACING = np.array([2.0, 0.5, 1.25])
+FWHM = np.sqrt(8 * np.log(2))
 each_boundary = pytest.mark.parametrize("boundary", MODES)
 
 
@@ -50,8 +51,16 @@ def test_discrete_gaussian_is_the_bessel_kernel_less_its_tails(volume, exact):
     for axis, sigma in enumerate(1.5 / SPACING):
         taps = special.ive(np.arange(-40, 41), sigma**2)
         exact = ndimage.convolve1d(exact, taps, axis, mode="nearest")
-    result = volfilt.gaussian(volume, fwhm=1.5 * np.sqrt(8 * np.log(2)), spacing=SPACING)
+    result = volfilt.gaussian(volume, 1.5, spacing=SPACING)
     assert_allclose(result, exact, atol=3e-4)
+    by_fwhm = volfilt.gaussian(volume, fwhm=1.5 * FWHM, method="discrete", spacing=SPACING)
+    assert_agrees(by_fwhm, result)
+
+
+def test_a_fwhm_means_the_sampled_gaussian_as_in_nilearn():
+    impulse = np.pad(np.ones((1, 1, 1), np.float32), 7)
+    expected = ndimage.gaussian_filter(impulse.astype(float), 6 / FWHM / 3.25)
+    assert_agrees(volfilt.gaussian(impulse, fwhm=6, spacing=3.25), expected)
 
 
 def test_recursive_gaussian_is_within_its_stated_bound(volume, exact):
@@ -97,6 +106,11 @@ def test_mean(volume, exact, boundary):
     assert_agrees(volfilt.mean(volume, (1, 0, 3), boundary=boundary), expected)
 
 
+def closing_with_a_safe_border(voxels, **settings):
+    padded = np.pad(voxels, 2, constant_values=voxels.min())
+    return ndimage.grey_closing(padded, **settings)[2:-2, 2:-2, 2:-2]
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
@@ -104,7 +118,7 @@ def test_mean(volume, exact, boundary):
         (volfilt.dilate, ndimage.grey_dilation),
         (volfilt.erode, ndimage.grey_erosion),
         (volfilt.open, ndimage.grey_opening),
-        (volfilt.close, ndimage.grey_closing),
+        (volfilt.close, closing_with_a_safe_border),
     ],
 )
 @pytest.mark.parametrize("dtype", ["bool", "int16", "float32"])
@@ -119,6 +133,19 @@ def test_ball(volume):
     ball = (z / 1.5) ** 2 + (y / 2.5) ** 2 + (x / 3.5) ** 2 <= 1
     expected = ndimage.grey_dilation(volume, footprint=ball, mode="constant", cval=-1)
     assert_array_equal(volfilt.dilate(volume, (1, 2, 3), shape="ball"), expected)
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.5, 0.7, 0.7), (3, 1.25, 0.9), (6, 1, 2)])
+def test_a_ball_in_mm_holds_the_voxels_within_that_distance(spacing):
+    point = np.pad(np.ones((1, 1, 1), bool), 8)
+    within = ndimage.distance_transform_edt(~point, spacing) <= 5
+    assert_array_equal(volfilt.dilate(point, "5mm", shape="ball", spacing=spacing), within)
+    assert_array_equal(volfilt.erode(within, "5 mm", shape="ball", spacing=spacing), point)
+
+
+def test_each_length_may_name_its_unit(volume):
+    expected = volfilt.gaussian(volume, (4, 1, 0), spacing=SPACING)
+    assert_array_equal(volfilt.gaussian(volume, ("2vox", "1mm", 0), spacing=SPACING), expected)
 
 
 @each_boundary

@@ -1,5 +1,9 @@
 """A chunked result has the bits of the unchunked one."""
 
+import os
+import subprocess
+import sys
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -7,6 +11,8 @@ from numpy.testing import assert_array_equal
 
 import volfilt
 from volfilt import steps
+
+pytestmark = pytest.mark.filterwarnings("error::FutureWarning")
 
 CHUNKINGS = {
     "blocks": (7, 9, 12),
@@ -128,6 +134,15 @@ def test_a_filter_of_the_whole_volume_refuses_chunks_but_takes_a_series(volume, 
 def test_a_recursion_in_the_plane_takes_chunks_of_whole_slices(volume, device):
     chain = [steps.Gaussian((0, 2, 2), method="recursive"), steps.Median()]
     assert_same_in_chunks(volume, (3, -1, -1), chain)
+
+
+def test_all_this_holds_with_query_planning():
+    # With it, Dask cannot make an array whose chunks are unknown.
+    chosen = "not query_planning and not dask_array_refuses and not cuda"
+    command = [sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", "-k", chosen, __file__]
+    settings = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    ended = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout
 
 
 def test_what_a_dask_array_refuses(volume):

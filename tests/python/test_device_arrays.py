@@ -1,5 +1,7 @@
 """CuPy and PyTorch arrays. The engine gives a host array on a GPU the same bits."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -31,6 +33,9 @@ class CuPy:
     def is_idle(self):
         return self.cupy.cuda.get_current_stream().done
 
+    def fill_cache(self, leave):
+        self.cupy.empty(self.cupy.cuda.runtime.memGetInfo()[0] - leave, np.uint8)
+
 
 class Torch:
     def __init__(self, torch):
@@ -52,6 +57,10 @@ class Torch:
 
     def is_idle(self):
         return self.torch.cuda.current_stream().query()
+
+    def fill_cache(self, leave):
+        free = self.torch.cuda.mem_get_info()[0]
+        self.torch.empty(free - leave, dtype=self.torch.uint8, device="cuda")
 
 
 @pytest.fixture(params=["cupy", "torch"])
@@ -171,3 +180,45 @@ def test_dask_chunks_of_cupy_stay_on_the_device(gpu, import_peer, volume):
     chunked = da.from_array(cupy.asarray(volume), chunks=(4, 7, 9), asarray=False)
     result = volfilt.gaussian(chunked, 1.5).compute()
     assert_array_equal(result.get(), volfilt.gaussian(volume, 1.5, device="cuda"))
+
+
+@pytest.mark.parametrize("reuses_out", [False, True])
+def test_a_result_that_torch_is_still_uploading_is_not_overwritten(gpu, import_peer, reuses_out):
+    torch = import_peer("torch")
+    volume, out, batches = np.ones((128, 128, 128), np.float32), None, []
+    for _ in range(3):
+        out = None  # A block is pinned once it is reused.
+        out = volfilt.median(volume, device="cuda")
+    for number in range(6):
+        torch.cuda._sleep(BUSY_CYCLES)
+        out = out if reuses_out else None
+        out = volfilt.median(number * volume, device="cpu" if number == 3 else "cuda", out=out)
+        batches.append(torch.from_numpy(out).to("cuda", non_blocking=True))
+    assert [batch.unique().tolist() for batch in batches] == [[number] for number in range(6)]
+
+
+def test_a_new_thread_can_begin_with_a_dense_kernel(library, rng):
+    volume, kernel = library.upload(rng.random((16, 32, 64), np.float32)), rng.random((3, 3, 3))
+    expected = library.download(volfilt.convolve(volume, kernel))
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(volfilt.convolve, volume, kernel).result()
+    assert_array_equal(library.download(result), expected)
+
+
+def test_memory_that_the_library_keeps_idle_is_freed(library, rng):
+    volume = rng.random((384, 512, 512), np.float32)
+    expected = volfilt.diffusion(volume, 2, device="cuda")
+    array = library.upload(volume)
+    out = library.upload(volume)
+    for call in (
+        lambda: library.download(volfilt.diffusion(array, 2, out=out)),
+        lambda: volfilt.diffusion(volume, 2, device="cuda"),
+    ):
+        volfilt.release_memory()
+        library.fill_cache(leave=200 << 20)
+        assert_array_equal(call(), expected)
+
+
+def test_a_field_on_the_host_is_checked_for_an_array_on_the_device(library, volume):
+    with pytest.raises(ValueError, match="the field holds NaN"):
+        volfilt.warp(library.upload(volume), np.full((3, *volume.shape), np.nan))
