@@ -7,6 +7,31 @@
 namespace volfilt::gpu {
 namespace {
 
+/// For a number far from both ends of the range. It is `sqrt` without its test for the others.
+__device__ float ordinary_root(float square) {
+  float inverse = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(square));
+  const float root = square * inverse;
+  return fmaf(fmaf(-root, root, square), inverse / 2, root);
+}
+
+__device__ double ordinary_root(double square) {
+  return sqrt(square);
+}
+
+template <class T>
+struct GradientLength {
+  std::array<T, 3> scale;
+
+  template <class Cube>
+  __device__ T operator()(const Cube& u) const {
+    constexpr T kLargest = std::is_same_v<T, float> ? 0x1p100 : 0x1p900;
+    const T square = detail::SquaredGradient<T>{scale}(u);
+    if (square > 1 / kLargest && square < kLargest) return ordinary_root(square);
+    return detail::GradientLength<T>{scale}(u);
+  }
+};
+
 /// The sum over a warp, in a fixed order, in its first lane.
 __device__ double warp_sum(double value) {
   for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(0xffffffff, value, gap);
@@ -17,7 +42,7 @@ __device__ double warp_sum(double value) {
 /// depends on the order in which blocks run.
 template <class T>
 struct SumSquaredGradient {
-  detail::GradientLength<T> length;
+  detail::SquaredGradient<double> squared;
   double* sums;
 
   struct Sink {
@@ -25,20 +50,19 @@ struct SumSquaredGradient {
     double sum = 0;
 
     template <int Rows>
-    __device__ void write_slice(const T (&values)[Rows][kVector<T>]) {
+    __device__ void write_slice(const double (&values)[Rows][kVector<T>]) {
 #pragma unroll
       for (int y = 0; y < Rows; ++y) {
 #pragma unroll
         for (int x = 0; x < kVector<T>; ++x) {
-          const double value = x < inside.x && y < inside.y ? values[y][x] : 0;
-          sum += value * value;
+          if (x < inside.x && y < inside.y) sum += values[y][x];
         }
       }
     }
   };
 
   __device__ auto formula() const {
-    return length;
+    return squared;
   }
 
   template <class Shape>
@@ -88,8 +112,7 @@ void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, co
         queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
           count = warps;
           memory = queue.allocate(warps * sizeof(double));
-          return SumSquaredGradient<T>{{detail::narrowed<T>(op.scale)},
-                                       static_cast<double*>(memory.get())};
+          return SumSquaredGradient<T>{{op.scale}, static_cast<double*>(memory.get())};
         });
     auto* sums = static_cast<double*>(memory.get());
     Launcher(queue, root_of_mean, kLanes)(1, sums, count, static_cast<double>(input.box.voxels()));
@@ -106,7 +129,7 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
             const View& output) {
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
-    const detail::GradientLength<T> length{detail::narrowed<T>(op.scale)};
+    const GradientLength<T> length{detail::narrowed<T>(op.scale)};
     stencil::store<T, 32, 32, 4, 3, 1>(queue, length, op.boundary, input, output);
   });
 }

@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
   for (int slice = 0; slice < count; ++slice) {
     slices.push(stream.next() + y * Shape::Stream::kPitch + x);
     if (slice < 2) continue;
-    T results[Shape::kRowsPerThread][kVector<T>];
+    decltype(formula(slices.round(0, 0))) results[Shape::kRowsPerThread][kVector<T>];
 #pragma unroll
     for (int row = 0; row < Shape::kRowsPerThread; ++row) {
 #pragma unroll

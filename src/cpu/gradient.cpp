@@ -1,6 +1,7 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
 #include <array>
+#include <cfenv>
 #include <numeric>
 #include <variant>
 #include <vector>
@@ -20,17 +21,30 @@
 namespace volfilt::cpu {
 namespace {
 
-/// A formula of the 3x3x3 neighbourhood, and the row to make with it.
-template <template <class> class Formula, class T>
-struct CubeRow {
-  const Formula<T>& formula;
-  const Window<T>& window;
-  T* result;
+template <class T>
+struct QuickGradientLength {
+  detail::SquaredGradient<T> squared;
+
+  template <class Cube>
+  T operator()(const Cube& u) const {
+    return std::sqrt(squared(u));
+  }
 };
 
-using AnyCubeRow =
-    std::variant<CubeRow<detail::GradientLength, float>, CubeRow<detail::GradientLength, double>,
-                 CubeRow<detail::DiffusionUpdate, float>, CubeRow<detail::DiffusionUpdate, double>>;
+/// A formula of the 3x3x3 neighbourhood, and the row to make with it.
+template <class Formula, class T, class Result = T>
+struct CubeRow {
+  const Formula& formula;
+  const Window<T>& window;
+  Result* result;
+};
+
+template <class... T>
+using CubeRowOf =
+    std::variant<CubeRow<detail::SquaredGradient<double>, T, double>...,
+                 CubeRow<QuickGradientLength<T>, T>..., CubeRow<detail::GradientLength<T>, T>...,
+                 CubeRow<detail::DiffusionUpdate<T>, T>...>;
+using AnyCubeRow = CubeRowOf<float, double>;
 
 template <class T>
 struct Cube {
@@ -50,12 +64,12 @@ namespace {
 
 /// A plain loop, which the compiler vectorises for this target.
 struct CubeRowMaker {
-  template <template <class> class Formula, class T>
-  HWY_FLATTEN void operator()(const CubeRow<Formula, T>& job) const {
-    const Formula<T> formula = job.formula;
+  template <class Formula, class T, class Result>
+  HWY_FLATTEN void operator()(const CubeRow<Formula, T, Result>& job) const {
+    const Formula formula = job.formula;
     std::array<const T*, 9> rows;
     for (int i = 0; i < 9; ++i) rows[i] = job.window.row(i % 3 - 1, i / 3 - 1);
-    T* const result = job.result;
+    Result* const result = job.result;
     const std::int64_t width = job.window.width;
 #ifndef __clang__
 #pragma GCC ivdep
@@ -82,50 +96,57 @@ constexpr Index3 kCubeRadius{1, 1, 1};
 constexpr double kGradientWork = 15;
 constexpr double kDiffusionWork = 200;
 
-template <template <class> class Formula, class T>
-void make_row(const Formula<T>& formula, const Window<T>& window, T* result) {
-  HWY_DYNAMIC_DISPATCH(make_cube_row)(CubeRow<Formula, T>{formula, window, result});
+template <class Formula, class T, class Result>
+void make_row(const Formula& formula, const Window<T>& window, Result* result) {
+  HWY_DYNAMIC_DISPATCH(make_cube_row)(CubeRow<Formula, T, Result>{formula, window, result});
 }
 
-template <template <class> class Formula, class T>
-void filter_cubes(const Formula<T>& formula, Boundary boundary, double work, const ConstView& input,
-                  const View& output) {
+template <class T>
+void make_gradient_row(const std::array<T, 3>& scale, const Window<T>& window, T* result) {
+  constexpr int kOutOfRange = FE_OVERFLOW | FE_UNDERFLOW;
+  make_row(QuickGradientLength<T>{{scale}}, window, result);
+  if (std::fetestexcept(kOutOfRange) == 0) return;
+  make_row(detail::GradientLength<T>{scale}, window, result);
+  std::feclearexcept(kOutOfRange);
+}
+
+/// Calls `make(window, result)` for each row of the output.
+template <class T, class Make>
+void filter_cubes(Boundary boundary, double work, const ConstView& input, const View& output,
+                  const Make& make) {
   WindowWalk<T>{kCubeRadius, boundary, work}.run(input, output.box, [&](std::int64_t /*widest*/) {
-    return [&](const Window<T>& window) { make_row(formula, window, output.at<T>(window.first)); };
+    return [&](const Window<T>& window) { make(window, output.at<T>(window.first)); };
   });
 }
 
-/// In double, and as several sums, so that no addition waits for the last.
-template <class T>
-double sum_of_squares(const T* values, std::int64_t count) {
+/// As several sums, so that no addition waits for the last.
+double sum_of(const double* values, std::int64_t count) {
   constexpr int kSums = 8;
-  const auto square = [&](std::int64_t x) { return static_cast<double>(values[x]) * values[x]; };
   std::array<double, kSums> sums{};
   std::int64_t x = 0;
   for (; x + kSums <= count; x += kSums) {
-    for (int i = 0; i < kSums; ++i) sums[i] += square(x + i);
+    for (int i = 0; i < kSums; ++i) sums[i] += values[x + i];
   }
-  for (; x < count; ++x) sums[0] += square(x);
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  return std::accumulate(values + x, values + count,
+                         std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
 /// Each row has a sum of its own, so that the order of the additions is fixed.
 template <class T>
 double root_mean_square_gradient(const PerAxis& scale, const ConstView& input) {
-  const detail::GradientLength<T> length{detail::narrowed<T>(scale)};
+  const detail::SquaredGradient<double> squared{scale};
   const Index3 size = input.box.size;
   std::vector<double> sums(size.y * size.z);
   WindowWalk<T> walk{kCubeRadius, Boundary::Clamp, kGradientWork};
   walk.whole_rows = true;
   walk.run(input, input.box, [&](std::int64_t widest) {
-    return [&, lengths = RowBuffer<T>(widest, 1)](const Window<T>& window) {
-      make_row(length, window, lengths[0]);
+    return [&, squares = RowBuffer<double>(widest, 1)](const Window<T>& window) {
+      make_row(squared, window, squares[0]);
       const Index3 at = window.first - input.box.begin;
-      sums[at.z * size.y + at.y] = sum_of_squares(lengths[0], window.width);
+      sums[at.z * size.y + at.y] = sum_of(squares[0], window.width);
     };
   });
-  return std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0) /
-                   static_cast<double>(size.product()));
+  return std::sqrt(sum_of(sums.data(), size.y * size.z) / static_cast<double>(size.product()));
 }
 
 }  // namespace
@@ -133,8 +154,10 @@ double root_mean_square_gradient(const PerAxis& scale, const ConstView& input) {
 void filter(const GradientMagnitude& operation, const ConstView& input, const View& output) {
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
-    const detail::GradientLength<T> length{detail::narrowed<T>(operation.scale)};
-    filter_cubes(length, operation.boundary, kGradientWork, input, output);
+    const std::array<T, 3> scale = detail::narrowed<T>(operation.scale);
+    filter_cubes<T>(
+        operation.boundary, kGradientWork, input, output,
+        [&](const Window<T>& window, T* row) { make_gradient_row(scale, window, row); });
   });
 }
 
@@ -146,7 +169,8 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
     const auto update = detail::DiffusionUpdate<T>::make(
         settings.scale, settings.time_step, settings.conductance,
         typical ? *typical : root_mean_square_gradient<T>(settings.scale, input));
-    filter_cubes(update, Boundary::Clamp, kDiffusionWork, input, output);
+    filter_cubes<T>(Boundary::Clamp, kDiffusionWork, input, output,
+                    [&](const Window<T>& window, T* row) { make_row(update, window, row); });
   });
 }
 

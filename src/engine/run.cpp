@@ -58,11 +58,15 @@ struct Job {
     return result;
   }
 
+  bool needs_survey() const {
+    return options.check_input && check().needs_range(frames[0].input.type);
+  }
+
   /// Lowers the pipeline for `device`, and starts its report.
-  Chain chain_for(Device device, RunReport& report) const {
+  Chain chain_for(Device device, bool surveys, RunReport& report) const {
     const ConstView& input = frames[0].input;
     Chain chain(engine::lower(pipeline, workload(), device.kind), input.type, input.box,
-                detail::Saturation::Count, options.check_input && check().needs_range(input.type));
+                detail::Saturation::Count, surveys);
     report.device = device;
     for (const Operation& operation : chain.operations()) {
       report.operations.push_back(describe(operation));
@@ -71,18 +75,44 @@ struct Job {
   }
 };
 
+/// The rows of a blur's output of which one is sure to show any NaN or infinity in the input.
+std::optional<ConstView> witness_rows(const Pipeline& pipeline, const Frame& frame) {
+  const auto* blur = pipeline.size() == 1 ? std::get_if<Separable>(&pipeline[0]) : nullptr;
+  ConstView rows = frame.output;
+  if (blur == nullptr || is_integer(rows.type) || rows.box != frame.input.box) return std::nullopt;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Taps& taps = blur->taps[axis];
+    const auto is_skipped = [](double tap) { return static_cast<float>(tap) == 0; };
+    if (std::any_of(taps.begin(), taps.end(), is_skipped)) return std::nullopt;
+    if (axis == 0) continue;
+    const auto step = static_cast<std::int64_t>(taps.size() + 1) / 2;
+    rows.box.size[axis] = (rows.box.size[axis] + step - 1) / step;
+    (axis == 1 ? rows.row_pitch : rows.slice_pitch) *= step;
+  }
+  return rows;
+}
+
 RunReport run_on_cpu(const Job& job) {
+  // Reading the input once more would add a third to the time of a blur.
+  const bool surveys = job.needs_survey();
+  const bool by_witness = surveys && witness_rows(job.pipeline, job.frames[0]);
   RunReport report;
   engine::HostExecutor executor;
-  run_in_place(executor, job.chain_for(Device::cpu(), report), job.frames,
+  run_in_place(executor, job.chain_for(Device::cpu(), surveys && !by_witness, report), job.frames,
                engine::Progress(job.options.progress), report);
+  if (!by_witness) return report;
+  for (const Frame& frame : job.frames) {
+    const ValueRange seen = cpu::value_range(*witness_rows(job.pipeline, frame));
+    if (seen.has_nan || seen.has_infinity())
+      report.input_range.include(cpu::value_range(frame.input));
+  }
   return report;
 }
 
 RunReport run_on_gpu(const Job& job, int index) {
   RunReport report;
   const auto executor = gpu::open(index, cpu::convert);
-  const Chain chain = job.chain_for(Device::cuda(index), report);
+  const Chain chain = job.chain_for(Device::cuda(index), job.needs_survey(), report);
   for (const Frame& frame : job.frames) {
     engine::HostPool::instance().pin_if_reused(frame.input.data);
     engine::HostPool::instance().pin_if_reused(frame.output.data);

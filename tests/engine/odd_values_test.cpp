@@ -125,6 +125,19 @@ TEST_P(OddValues, AreFoundWhereverTheyLie) {
   EXPECT_FALSE(checked(blur, ones).input_range.has_nan);
 }
 
+TEST_P(OddValues, AreFoundInEachVoxelOfABlur) {
+  for (const Boundary boundary : {Boundary::Zero, Boundary::Mirror}) {
+    const Pipeline blur = {random_separable({3, 4, 5}, boundary)};
+    const Volume<float> ones(Index3{2, 6, 8}, 1);
+    for_each_position(ones.box, [&](Index3 at) {
+      Volume<float> input = ones;
+      input[at] = INFINITY;
+      const ValueRange range = checked(blur, input).input_range;
+      EXPECT_TRUE(range.has_infinity() && !range.has_nan) << to_string(at);
+    });
+  }
+}
+
 TEST_P(OddValues, LabelsAreToldFromMasksAndScans) {
   const Pipeline dilate = {Morphology{}};
   Volume<float> volume(Index3{20, 9, 7}, 0);

@@ -136,7 +136,7 @@ def test_a_driver_that_is_too_old_gets_one_warning(tmp_path):
     printed = run(
         "print(*warnings_of(lambda: [volfilt.median(volume, 3, threads=1) for _ in 'abc'])[1], "
         "sep='\\n')",
-        LD_LIBRARY_PATH=str(tmp_path),
+        LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}",
     )
     (line,) = printed.splitlines()
     assert line.startswith("used the CPU, because the NVIDIA driver supports CUDA 11.4")

@@ -38,8 +38,8 @@ struct RunReport {
   std::int64_t uploaded_bytes = 0;  ///< Side volumes aside.
   std::int64_t downloaded_bytes = 0;
   std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
-  ValueRange input_range = {};
-  bool input_holds_labels = false;  ///< Several, by the look of the first frame.
+  ValueRange input_range = {};        ///< It may leave out values that no operation minds.
+  bool input_holds_labels = false;    ///< Several, by the look of the first frame.
 };
 
 /// Filters a volume in host memory.

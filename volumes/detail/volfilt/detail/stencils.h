@@ -25,20 +25,37 @@ constexpr std::array<T, 3> narrowed(const PerAxis& values) {
   return {static_cast<T>(values[0]), static_cast<T>(values[1]), static_cast<T>(values[2])};
 }
 
+template <int Axis, class Cube>
+constexpr auto central_difference(const Cube& u) {
+  return neighbour<Axis, Axis>(u, 1) - neighbour<Axis, Axis>(u, -1);
+}
+
+/// In `Sum`, whose range it must fit.
+template <class Sum>
+struct SquaredGradient {
+  std::array<Sum, 3> scale;
+
+  template <class Cube>
+  constexpr Sum operator()(const Cube& u) const {
+    const Sum x = central_difference<0>(u) * (scale[0] / 2);
+    const Sum y = central_difference<1>(u) * (scale[1] / 2);
+    const Sum z = central_difference<2>(u) * (scale[2] / 2);
+    return x * x + y * y + z * z;
+  }
+};
+
+/// The root of `SquaredGradient`, with the same bits where that fits `T`. It takes twice as long,
+/// so the back ends keep it for where that does not.
 template <class T>
 struct GradientLength {
   std::array<T, 3> scale;
 
   template <class Cube>
   constexpr T operator()(const Cube& u) const {
-    return length_of(slope<0>(u), slope<1>(u), slope<2>(u));
-  }
-
- private:
-  template <int Axis, class Cube>
-  constexpr T slope(const Cube& u) const {
-    // Halved first, so that the difference cannot overflow.
-    return (neighbour<Axis, Axis>(u, 1) / 2 - neighbour<Axis, Axis>(u, -1) / 2) * scale[Axis];
+    // Halved first, so that no difference overflows.
+    const auto half = [&](int dx, int dy, int dz) { return u(dx, dy, dz) / 2; };
+    return length_of(central_difference<0>(half) * scale[0], central_difference<1>(half) * scale[1],
+                     central_difference<2>(half) * scale[2]);
   }
 };
 
