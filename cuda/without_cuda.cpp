@@ -37,11 +37,17 @@ bool has_fft() {
   return false;
 }
 
-std::shared_ptr<void> pin(void* /*memory*/, std::int64_t /*bytes*/) {
-  return nullptr;
+std::optional<int> pin(void* /*memory*/, std::int64_t /*bytes*/) {
+  return std::nullopt;
 }
 
-void await_all_work() {}
+bool unpin(void* /*memory*/, int /*index*/) noexcept {
+  return true;
+}
+
+bool await_all_work() noexcept {
+  return true;
+}
 
 void release_memory() {}
 

@@ -90,17 +90,22 @@ void require_driver() {
   if (starter != getpid()) card_count();
 }
 
-void await_all_work() {
-  if (is_inherited()) return;
-  static const auto state =
-      driver_call<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
-  for (int index = 0, count = card_count(); index < count; ++index) {
-    unsigned flags = 0;
-    int active = 0;
-    if (state(index, &flags, &active) == CUDA_SUCCESS && active == 0) continue;
-    const DeviceScope scope(index);
-    check(cudaDeviceSynchronize(), "finish its work");
+bool await_all_work() noexcept {
+  if (is_inherited()) return true;
+  try {
+    static const auto state =
+        driver_call<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
+    for (int index = 0, count = card_count(); index < count; ++index) {
+      unsigned flags = 0;
+      int active = 0;
+      if (state(index, &flags, &active) == CUDA_SUCCESS && active == 0) continue;
+      const DeviceScope scope(index);
+      check(cudaDeviceSynchronize(), "finish its work");
+    }
+  } catch (const std::exception&) {
+    return false;
   }
+  return true;
 }
 
 Limits current_limits() {

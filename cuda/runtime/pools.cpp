@@ -110,20 +110,21 @@ void release_memory() {
   }
 }
 
-std::shared_ptr<void> pin(void* memory, std::int64_t bytes) {
+std::optional<int> pin(void* memory, std::int64_t bytes) {
   const cudaError_t status = cudaHostRegister(memory, bytes, cudaHostRegisterPortable);
   discard(status);
-  if (status != cudaSuccess) return nullptr;
-  return {memory, [index = current_device()](void* pinned) {
-            if (is_inherited()) return;
-            try {
-              await_all_work();
-              const DeviceScope scope(index);
-              discard(cudaHostUnregister(pinned));
-            } catch (const Error&) {
-              // A fault that lasts is reported by the next checked call.
-            }
-          }};
+  return status == cudaSuccess ? std::optional(current_device()) : std::nullopt;
+}
+
+bool unpin(void* memory, int index) noexcept {
+  if (is_inherited()) return true;
+  try {
+    const DeviceScope scope(index);
+    check(cudaHostUnregister(memory), "unpin host memory");
+  } catch (const std::exception&) {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace volfilt::gpu

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "cpu/filters.h"
+#include "engine/host_pool.h"
 #include "released_gil.h"
 #include "volfilt/error.h"
 #include "volfilt/memory.h"
@@ -117,7 +118,11 @@ void bind_array(nb::module_& module) {
                      return is_bool(self.get().dtype()) ? "bool" : to_string(self.type());
                    })
       .def("lies_in", &Array::lies_in)
-      .def("overlaps", &Array::overlaps);
+      .def("overlaps", &Array::overlaps)
+      .def("await_transfers", [](const Array& self) {
+        const ReleasedGil released;
+        engine::HostPool::instance().await_transfers({self.get().data()});
+      });
   nb::class_<ValueRange>(module, "ValueRange")
       .def(nb::new_([](const Array& row) { return cpu::value_range(row.volume({0})); }))
       .def_ro("has_nan", &ValueRange::has_nan)

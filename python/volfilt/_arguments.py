@@ -34,6 +34,8 @@ def length(value: Any, name: str) -> float | str:
     """A number, or a string that ends in its unit, which the engine reads."""
     if isinstance(value, str) and value.strip().lower().endswith(("mm", "vox")):
         return value.strip()
+    if isinstance(value, str):
+        raise TypeError(f"{name} must be a number, not str, unless it has a unit, as '2mm' has")
     return number(value, name)
 
 

@@ -83,6 +83,7 @@ class Work:
             return False
         target = self._library.export(out, "out")
         if not target.lies_in(self._volume.layout, False) or target.overlaps(self._source):
+            target.await_transfers()  # The caller writes to it instead.
             return False
         self._library.will_overwrite(out)
         self._execute(target, (0, 0, 0))

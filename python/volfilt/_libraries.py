@@ -89,7 +89,8 @@ def _check_kind(given: Any) -> None:
     with suppress(TypeError):
         memoryview(given)
         return
-    if hasattr(given, "__getitem__") and isinstance(next(iter(given), None), numbers.Number):
+    indexed = hasattr(given, "__len__") and hasattr(given, "__getitem__")
+    if indexed and isinstance(next(iter(given), None), numbers.Number):
         raise TypeError(f"expected an array, not {type(given).__name__}, which has no shape")
 
 

@@ -43,9 +43,9 @@ std::int64_t convert(const ConstView& input, const View& output);
 
 ValueRange value_range(const ConstView& volume);
 
-/// Whether a volume with no negative value looks like several labels: whole numbers that mostly
-/// equal their neighbours, as no scan's do.
-bool looks_like_labels(const ConstView& volume);
+/// Whether frames of one box and type look like several labels: whole numbers that mostly equal
+/// their neighbours, as no scan's do.
+bool looks_like_labels(const std::vector<ConstView>& frames);
 
 /// The instruction set in use, such as "AVX2".
 std::string instruction_set();

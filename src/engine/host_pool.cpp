@@ -31,18 +31,6 @@ std::int64_t round_up(std::int64_t bytes, std::int64_t unit) {
   return (bytes + unit - 1) / unit * unit;
 }
 
-/// A mapping of its own, so that freeing it returns it to the system.
-std::shared_ptr<std::byte> map_huge_pages(std::int64_t bytes) {
-  const auto length = static_cast<std::size_t>(bytes + kHugePage);
-  void* base = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (base == MAP_FAILED) throw_out_of_memory(bytes);  // NOLINT(performance-no-int-to-ptr)
-  void* start = base;
-  std::size_t space = length;
-  std::align(kHugePage, bytes, start, space);
-  madvise(start, bytes, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(start), [base, length](std::byte*) { munmap(base, length); }};
-}
-
 }  // namespace
 
 std::shared_ptr<void> allocate_host(std::int64_t bytes) {
@@ -75,18 +63,34 @@ HostPool::HostPool() {
   pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
 }
 
+HostPool::Block::Block(std::int64_t size)
+    : bytes(size),
+      mapping(mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                   -1, 0)) {
+  if (mapping == MAP_FAILED) throw_out_of_memory(bytes);  // NOLINT(performance-no-int-to-ptr)
+  void* start = mapping;
+  std::size_t space = bytes + kHugePage;
+  memory = static_cast<std::byte*>(std::align(kHugePage, bytes, start, space));
+  madvise(memory, bytes, MADV_HUGEPAGE);
+}
+
+HostPool::Block::~Block() {
+  // While CUDA may still use these addresses, no other memory must get them.
+  if (is_pinned() && !(gpu::await_all_work() && gpu::unpin(memory, pinned_by))) return;
+  munmap(mapping, bytes + kHugePage);
+}
+
 bool HostPool::Block::holds(const void* address) const {
   const std::less<const void*> before;
-  return !before(address, memory.get()) && before(address, memory.get() + bytes);
+  return !before(address, memory) && before(address, memory + bytes);
 }
 
 std::shared_ptr<void> HostPool::allocate(std::int64_t bytes) {
   bytes = round_up(bytes, kHugePage);
-  const std::optional<Blocks::iterator> idle = take_idle(bytes);
+  std::optional<Blocks::iterator> idle = take_idle(bytes);
+  if (idle && (*idle)->is_pinned() && !gpu::await_all_work()) give_back(*std::exchange(idle, {}));
   const auto block = idle ? *idle : take_fresh(bytes);
-  std::shared_ptr<void> memory(block->memory.get(), [this, block](void*) { give_back(block); });
-  if (block->pinned) gpu::await_all_work();
-  return memory;
+  return {block->memory, [this, block](void* /*memory*/) { give_back(block); }};
 }
 
 std::optional<HostPool::Blocks::iterator> HostPool::take_idle(std::int64_t bytes) {
@@ -104,11 +108,10 @@ std::optional<HostPool::Blocks::iterator> HostPool::take_idle(std::int64_t bytes
 
 HostPool::Blocks::iterator HostPool::take_fresh(std::int64_t bytes) {
   release_idle();
-  std::shared_ptr<std::byte> memory = map_huge_pages(bytes);
+  Blocks fresh;
+  const auto block = fresh.emplace(fresh.end(), bytes);
   const std::lock_guard lock(mutex_);
-  const auto block = busy_.emplace(busy_.end());
-  block->memory = std::move(memory);
-  block->bytes = bytes;
+  busy_.splice(busy_.end(), fresh);
   return block;
 }
 
@@ -135,15 +138,14 @@ void HostPool::pin_if_reused(const void* address) {
   lock.unlock();  // The block stays busy, because the caller is using it.
 
   const std::lock_guard pinning(block->pin_mutex);
-  if (!block->pin) block->pin = gpu::pin(block->memory.get(), block->bytes);
-  block->pinned = block->pin != nullptr;
+  if (!block->is_pinned()) block->pinned_by = gpu::pin(block->memory, block->bytes).value_or(-1);
 }
 
 void HostPool::await_transfers(const std::vector<const void*>& addresses) {
   std::unique_lock lock(mutex_);
   const bool any = std::any_of(busy_.begin(), busy_.end(), [&](const Block& block) {
     const auto is_inside = [&](const void* address) { return block.holds(address); };
-    return block.pinned && std::any_of(addresses.begin(), addresses.end(), is_inside);
+    return block.is_pinned() && std::any_of(addresses.begin(), addresses.end(), is_inside);
   });
   lock.unlock();
   if (any) gpu::await_all_work();

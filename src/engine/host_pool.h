@@ -33,15 +33,22 @@ class HostPool {
   void release_idle();
 
  private:
+  /// A mapping of its own, so that freeing it returns it to the system.
   struct Block {
-    std::shared_ptr<std::byte> memory;
-    std::shared_ptr<void> pin;  // After `memory`, so that it is dropped first.
-    std::mutex pin_mutex;
-    std::atomic<bool> pinned = false;
-    std::int64_t bytes = 0;
-    bool reused = false;
+    explicit Block(std::int64_t size);
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
+    ~Block();
 
     bool holds(const void* address) const;
+    bool is_pinned() const { return pinned_by >= 0; }
+
+    std::int64_t bytes;
+    void* mapping;
+    std::byte* memory;
+    bool reused = false;
+    std::mutex pin_mutex;
+    std::atomic<int> pinned_by = -1;
   };
   using Blocks = std::list<Block>;
 

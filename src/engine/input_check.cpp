@@ -1,13 +1,24 @@
 #include "engine/input_check.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
+
+#include "volfilt/detail/text.h"
 
 namespace volfilt::engine {
 namespace {
 
 /// A hundred times the level below which a deconvolution takes a blurred value for 0.
 constexpr double kLeastPeak = 1e-3;
+
+/// Whether its peak is so large or small that sums of its type overflow or vanish.
+bool is_extreme(const ValueRange& range) {
+  const double peak = std::max(-range.least, range.greatest);
+  const auto is_within = [&](double low, double high) { return peak > low && peak <= high; };
+  return is_within(1e37, std::numeric_limits<float>::max()) || is_within(1e-46, 1e-30) ||
+         is_within(1e100, std::numeric_limits<double>::max()) || is_within(0, 1e-100);
+}
 
 double gain_of(const Convolve& blur) {
   return std::accumulate(blur.kernel.weights.begin(), blur.kernel.weights.end(), 0.0);
@@ -78,12 +89,7 @@ void InputCheck::add(const std::string& step, const Operation& operation) {
 }
 
 bool InputCheck::needs_range(VoxelType type) const {
-  return (!is_integer(type) && !on_infinity_.empty()) || !on_labels_.empty() ||
-         !deconvolution_gains_.empty();
-}
-
-bool InputCheck::minds_labels(const ValueRange& range) const {
-  return !on_labels_.empty() && range.least >= 0 && range.greatest > 1 && !range.has_infinity();
+  return (!is_integer(type) && !on_infinity_.empty()) || !deconvolution_gains_.empty();
 }
 
 std::vector<std::string> InputCheck::warnings(const RunReport& report) const {
@@ -99,6 +105,11 @@ std::vector<std::string> InputCheck::warnings(const RunReport& report) const {
   }
   if (range.has_nan && !on_nan_.empty()) lines.push_back(on_nan_);
   if (range.has_infinity() && !on_infinity_.empty()) lines.push_back(on_infinity_);
+  if (!on_infinity_.empty() && is_extreme(range)) {
+    lines.push_back(detail::text(
+        "its values, from ", range.least, " to ", range.greatest,
+        ", are at the end of what their arithmetic holds; clip a fill value, or scale the image"));
+  }
   if (report.input_holds_labels) lines.push_back(on_labels_);
   return lines;
 }

@@ -21,8 +21,8 @@ class InputCheck {
   /// Whether an input of this type could give cause for a warning.
   bool needs_range(VoxelType type) const;
 
-  /// Whether labels would give cause for one, and could have this range.
-  bool minds_labels(const ValueRange& range) const;
+  /// Whether labels would give cause for one.
+  bool minds_labels() const { return !on_labels_.empty(); }
 
   /// For a run with `RunOptions::check_input`. Each is a line about "it", the input.
   std::vector<std::string> warnings(const RunReport& report) const;

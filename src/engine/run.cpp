@@ -168,8 +168,10 @@ std::vector<const void*> addresses_in(const Job& job) {
 RunReport run_job(const Job& job) {
   engine::HostPool::instance().await_transfers(addresses_in(job));
   RunReport report = run_on_its_device(job);
-  if (job.options.check_input && job.check().minds_labels(report.input_range)) {
-    report.input_holds_labels = cpu::looks_like_labels(job.frames[0].input);
+  if (job.options.check_input && job.check().minds_labels()) {
+    std::vector<ConstView> inputs;
+    for (const Frame& frame : job.frames) inputs.push_back(frame.input);
+    report.input_holds_labels = cpu::looks_like_labels(inputs);
   }
   return report;
 }

@@ -22,6 +22,7 @@ KERNEL = np.ones((3, 3, 3))
         (np.nan, steps.GradientMagnitude(), "NaN, which gradient_magnitude can spread"),
         (np.nan, steps.Deconvolve(KERNEL), "NaN, which deconvolve can spread over the whole"),
         (np.inf, steps.Gaussian(1, ignore_nan=True), "infinity"),
+        (np.finfo("f4").min, steps.Vesselness(), "clip a fill value"),
         (-1, steps.Deconvolve(KERNEL), "negative values"),
     ],
 )
@@ -69,6 +70,18 @@ def test_morphology_on_several_labels_warns_and_keeps_its_values(device, dtype):
         grown = volfilt.dilate(labels)
     assert_array_equal(grown, ndimage.grey_dilation(labels, 3))
     assert volfilt.dilate(labels * (labels == 5)).max() == 5
+
+
+def test_labels_are_found_in_any_frame_and_beside_an_ignored_one(device):
+    series = np.full((3, 40, 50, 60), -1, np.int16)
+    series[2, 10:30, 10:30, 10:30], series[2, 31, 17, 30] = 1, 2
+    with pytest.warns(volfilt.FilterWarning, match="several labels"):
+        volfilt.dilate(series, axes=(1, 2, 3))
+
+
+def test_a_scan_with_a_wide_constant_background_is_no_labels(volume, device):
+    scan = np.pad((volume * 1000 + 30).astype(np.uint16), 20, constant_values=24)
+    assert volfilt.dilate(scan).max() == scan.max()
 
 
 class Image:

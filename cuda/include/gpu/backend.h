@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,11 +51,15 @@ bool has_fft();
 /// The most voxels in one transform, unless the kernel needs more.
 inline constexpr std::int64_t kFftBlockVoxels = 1 << 26;
 
-/// Keeps host memory pinned while the result lives. Null if it cannot be pinned.
-std::shared_ptr<void> pin(void* memory, std::int64_t bytes);
+/// Lets every GPU reach host memory without staging. Returns the current one, unless it fails.
+std::optional<int> pin(void* memory, std::int64_t bytes);
 
-/// Waits for all that any library in this process has enqueued on any GPU.
-void await_all_work();
+/// `index` is what `pin` gave. Returns whether it succeeded.
+bool unpin(void* memory, int index) noexcept;
+
+/// Waits for all that any library in this process has enqueued on any GPU. Returns false if CUDA
+/// refuses, as after a fault or during the capture of a graph.
+bool await_all_work() noexcept;
 
 /// Frees the idle pinned and device memory.
 void release_memory();

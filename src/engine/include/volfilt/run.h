@@ -39,7 +39,7 @@ struct RunReport {
   std::int64_t downloaded_bytes = 0;
   std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
   ValueRange input_range = {};        ///< It may leave out values that no operation minds.
-  bool input_holds_labels = false;    ///< Several, by the look of the first frame.
+  bool input_holds_labels = false;    ///< Several, by the look of it.
 };
 
 /// Filters a volume in host memory.
