@@ -1,7 +1,9 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
 #include <array>
+#include <atomic>
 #include <cfenv>
+#include <memory>
 #include <numeric>
 #include <variant>
 #include <vector>
@@ -101,22 +103,32 @@ void make_row(const Formula& formula, const Window<T>& window, Result* result) {
   HWY_DYNAMIC_DISPATCH(make_cube_row)(CubeRow<Formula, T, Result>{formula, window, result});
 }
 
-template <class T>
-void make_gradient_row(const std::array<T, 3>& scale, const Window<T>& window, T* result) {
-  constexpr int kOutOfRange = FE_OVERFLOW | FE_UNDERFLOW;
-  make_row(QuickGradientLength<T>{{scale}}, window, result);
-  if (std::fetestexcept(kOutOfRange) == 0) return;
-  make_row(detail::GradientLength<T>{scale}, window, result);
-  std::feclearexcept(kOutOfRange);
-}
+/// Notes whether this thread's arithmetic overflows or underflows while it lives.
+class RangeWatch {
+ public:
+  explicit RangeWatch(std::atomic<bool>& left) : left_(left) { std::feclearexcept(kOutOfRange); }
+  RangeWatch(const RangeWatch&) = delete;
+  RangeWatch& operator=(const RangeWatch&) = delete;
+  ~RangeWatch() {
+    if (std::fetestexcept(kOutOfRange) != 0) left_ = true;
+  }
 
-/// Calls `make(window, result)` for each row of the output.
-template <class T, class Make>
-void filter_cubes(Boundary boundary, double work, const ConstView& input, const View& output,
-                  const Make& make) {
+ private:
+  static constexpr int kOutOfRange = FE_OVERFLOW | FE_UNDERFLOW;
+  std::atomic<bool>& left_;
+};
+
+/// Returns whether all its arithmetic stayed within the range of `T`.
+template <class T, class Formula>
+bool filter_cubes(const Formula& formula, Boundary boundary, double work, const ConstView& input,
+                  const View& output) {
+  std::atomic<bool> left = false;
   WindowWalk<T>{kCubeRadius, boundary, work}.run(input, output.box, [&](std::int64_t /*widest*/) {
-    return [&](const Window<T>& window) { make(window, output.at<T>(window.first)); };
+    return [&, watch = std::make_unique<RangeWatch>(left)](const Window<T>& window) {
+      make_row(formula, window, output.at<T>(window.first));
+    };
   });
+  return !left;
 }
 
 /// As several sums, so that no addition waits for the last.
@@ -169,8 +181,7 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
     const auto update = detail::DiffusionUpdate<T>::make(
         settings.scale, settings.time_step, settings.conductance,
         typical ? *typical : root_mean_square_gradient<T>(settings.scale, input));
-    filter_cubes<T>(Boundary::Clamp, kDiffusionWork, input, output,
-                    [&](const Window<T>& window, T* row) { make_row(update, window, row); });
+    filter_cubes<T>(update, Boundary::Clamp, kDiffusionWork, input, output);
   });
 }
 
