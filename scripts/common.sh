@@ -23,7 +23,7 @@ portable_architectures=${CUDAARCHS:-75-real;80-real;90}
 
 declare -A debian_packages=(
   [library]="g++ cmake ninja-build libfftw3-dev libhwy-dev libtbb-dev"
-  [program]="libcli11-dev libisal-dev libpng-dev libinsighttoolkit5-dev zlib1g-dev"
+  [program]="libcli11-dev libisal-dev libpng-dev libinsighttoolkit5-dev nlohmann-json3-dev zlib1g-dev"
   [tests]="libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
   [python]="python3-dev python3-venv"

@@ -1,4 +1,5 @@
 add_library(volfilt_volumes OBJECT
+  affine_map.cpp
   check_views.cpp
   fft_blocks.cpp
   gaussian_taps.cpp

@@ -9,34 +9,6 @@ namespace volfilt {
 
 using namespace detail;
 
-AffineMap AffineMap::inverse() const {
-  AffineMap result;
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) {
-      const PerAxis& a = rows[(j + 1) % 3];
-      const PerAxis& b = rows[(j + 2) % 3];
-      result.rows[i][j] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-    }
-  }
-  const double determinant = result.after({rows, {}}).rows[0][0];
-  if (!std::isnormal(determinant)) throw InvalidArgument("a grid's axes do not span space");
-  for (PerAxis& row : result.rows) {
-    for (double& entry : row) entry /= determinant;
-  }
-  result.shift = result({-shift[0], -shift[1], -shift[2]});
-  return result;
-}
-
-AffineMap AffineMap::after(const AffineMap& first) const {
-  AffineMap result{{}, (*this)(first.shift)};
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) {
-      for (int k = 0; k < 3; ++k) result.rows[i][j] += rows[i][k] * first.rows[k][j];
-    }
-  }
-  return result;
-}
-
 Index3 VectorField::size() const {
   Index3 result = samples.view.box.size;
   result[layout == Layout::Planar ? 2 : 0] /= components;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "volfilt/affine_map.h"
 #include "volfilt/boundary.h"
 #include "volfilt/view.h"
 
@@ -25,9 +26,6 @@ struct Reach {
 };
 
 inline constexpr Reach kWholeVolume{{}, false, {true, true, true}};
-
-/// One number for each of x, y and z.
-using PerAxis = std::array<double, 3>;
 
 /// A second volume that an operation reads. It lies where the run's input does: in host memory for
 /// `run`, and on the device for `run_on_stream`.

@@ -4,25 +4,6 @@
 
 namespace volfilt {
 
-/// A linear map and then a shift.
-struct AffineMap {
-  std::array<PerAxis, 3> rows = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-  PerAxis shift = {};
-
-  constexpr PerAxis operator()(const PerAxis& point) const {
-    PerAxis result = shift;
-    for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j < 3; ++j) result[i] += rows[i][j] * point[j];
-    }
-    return result;
-  }
-
-  /// Throws `InvalidArgument` if there is none.
-  AffineMap inverse() const;
-  /// The map that applies `first`, and then this one.
-  AffineMap after(const AffineMap& first) const;
-};
-
 /// A vector of float32 or float64 for each voxel of a grid whose indices start at 0.
 struct VectorField {
   enum class Layout {
