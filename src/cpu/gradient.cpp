@@ -167,9 +167,10 @@ void filter(const GradientMagnitude& operation, const ConstView& input, const Vi
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
     const std::array<T, 3> scale = detail::narrowed<T>(operation.scale);
-    filter_cubes<T>(
-        operation.boundary, kGradientWork, input, output,
-        [&](const Window<T>& window, T* row) { make_gradient_row(scale, window, row); });
+    const auto filter_by = [&](const auto& formula) {
+      return filter_cubes<T>(formula, operation.boundary, kGradientWork, input, output);
+    };
+    if (!filter_by(QuickGradientLength<T>{{scale}})) filter_by(detail::GradientLength<T>{scale});
   });
 }
 
