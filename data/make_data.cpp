@@ -53,8 +53,8 @@ io::VolumeInfo grid(Index3 size, const Spacing& spacing) {
   io::VolumeInfo info;
   info.size = size;
   for (int axis = 0; axis < 3; ++axis) {
-    info.affine.axes[axis][axis] = spacing[axis];
-    info.affine.origin[axis] = -0.5 * spacing[axis] * static_cast<double>(size[axis] - 1);
+    info.affine.rows[axis][axis] = spacing[axis];
+    info.affine.shift[axis] = -0.5 * spacing[axis] * static_cast<double>(size[axis] - 1);
   }
   return info;
 }
@@ -66,9 +66,9 @@ void save(const std::string& path, io::VolumeInfo info, Function value_at) {
   for (std::int64_t i = 0; i < info.size.product(); ++i) {
     const Index3 index{i % info.size.x, i / info.size.x % info.size.y,
                        i / info.size.x / info.size.y};
-    Vector3 point = info.affine.origin;
+    Vector3 point = info.affine.shift;
     for (int axis = 0; axis < 3; ++axis) {
-      point[axis] += info.affine.axes[axis][axis] * static_cast<double>(index[axis]);
+      point[axis] += info.affine.rows[axis][axis] * static_cast<double>(index[axis]);
     }
     voxels.push_back(static_cast<T>(value_at(point)));
   }

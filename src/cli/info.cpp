@@ -54,7 +54,7 @@ void print_table(const io::VolumeReader& reader, const Statistics& values) {
   print_row("spacing", spacing_text(info.affine.spacing()));
   print_row("orientation", info.oriented ? info.affine.orientation() : "not stored");
   if (info.oriented) {
-    const auto [x, y, z] = info.affine.origin;
+    const auto [x, y, z] = info.affine.shift;
     print_row("origin", text(x + 0, ", ", y + 0, ", ", z + 0, " mm (RAS)"));  // No "-0".
   }
   if (values.count > 0) {
@@ -71,10 +71,10 @@ std::string json_array(const Values& values, Format format) {
   return json::array(items);
 }
 
-std::string json_matrix(const io::Affine& affine) {
+std::string json_matrix(const AffineMap& affine) {
   std::array<std::array<double, 4>, 4> rows = {};
   for (int i = 0; i < 3; ++i) {
-    rows[i] = {affine.axes[0][i], affine.axes[1][i], affine.axes[2][i], affine.origin[i]};
+    rows[i] = {affine.rows[i][0], affine.rows[i][1], affine.rows[i][2], affine.shift[i]};
   }
   rows[3][3] = 1;
   return json_array(rows, [](const auto& row) { return json_array(row, json::number); });
@@ -96,7 +96,7 @@ void print_json(const std::string& path, const io::VolumeReader& reader, const S
       {"scaled", reader.is_scaled() ? "true" : "false"},
       {"spacing", json_array(info.affine.spacing(), json::number)},
       {"orientation", if_known(info.oriented, json::string(info.affine.orientation()))},
-      {"origin", if_known(info.oriented, json_array(info.affine.origin, json::number))},
+      {"origin", if_known(info.oriented, json_array(info.affine.shift, json::number))},
       {"affine", if_known(info.oriented, json_matrix(info.affine))},
       {"min", json::number(values.lowest)},
       {"max", json::number(values.highest)},

@@ -27,15 +27,15 @@ ConstView only_frame(io::VolumeReader& reader, const std::string& path, const ch
 }
 
 /// The largest distance in mm between the places that two affines give to a corner voxel.
-double corner_distance(const io::Affine& a, const io::Affine& b, Index3 size) {
+double corner_distance(const AffineMap& a, const AffineMap& b, Index3 size) {
   double largest = 0;
   for (int corner = 0; corner < 8; ++corner) {
     io::Vector3 gap = {};
     for (int i = 0; i < 3; ++i) {
-      gap[i] = a.origin[i] - b.origin[i];
+      gap[i] = a.shift[i] - b.shift[i];
       for (int axis = 0; axis < 3; ++axis) {
         const auto index = static_cast<double>((corner >> axis & 1) * (size[axis] - 1));
-        gap[i] += index * (a.axes[axis][i] - b.axes[axis][i]);
+        gap[i] += index * (a.rows[i][axis] - b.rows[i][axis]);
       }
     }
     largest = std::max(largest, io::length(gap));

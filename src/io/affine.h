@@ -1,13 +1,10 @@
 #pragma once
 
-#include <array>
-#include <string>
-
-#include "volfilt/geometry.h"
+#include "volfilt/affine_map.h"
 
 namespace volfilt::io {
 
-using Vector3 = std::array<double, 3>;
+using Vector3 = PerAxis;
 
 constexpr double dot(const Vector3& a, const Vector3& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -29,25 +26,10 @@ constexpr Vector3 swap_ras_lps(const Vector3& a) {
   return {0 - a[0], 0 - a[1], a[2]};
 }
 
-/// Where voxels lie: the centre of (i, j, k) is `origin + i axes[0] + j axes[1] + k axes[2]`, in mm
-/// towards the patient's right, anterior and superior. The axes may be sheared.
-struct Affine {
-  std::array<Vector3, 3> axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-  Vector3 origin = {};
+/// Whether all is finite and the axes span space.
+bool is_valid(const AffineMap& affine);
 
-  Spacing spacing() const;
-
-  /// The axes at unit length.
-  std::array<Vector3, 3> directions() const;
-
-  /// Whether all is finite and the axes span space.
-  bool is_valid() const;
-
-  /// The side of the patient that each axis runs towards, such as "RAS".
-  std::string orientation() const;
-
-  /// Gives a single slice whose file has no third axis its normal, 1 mm long.
-  void complete_slice();
-};
+/// Gives a single slice whose file has no third axis its normal, 1 mm long.
+AffineMap with_slice_normal(const AffineMap& affine);
 
 }  // namespace volfilt::io

@@ -25,7 +25,7 @@ struct VolumeInfo {
   VoxelType stored_type = VoxelType::Float32;
   bool holds_labels = false;  ///< The header says that values name regions.
 
-  Affine affine;
+  AffineMap affine;           ///< From a voxel's index to its centre, in RAS and mm.
   bool oriented = true;       ///< If not, only the spacing of `affine` comes from the file.
   double frame_interval = 0;  ///< In seconds, or 0 if unknown.
   double first_frame_time = 0;

@@ -95,7 +95,7 @@ TEST_F(CommandLine, SaysThatAFloatFileIsScaled) {
 
 TEST_F(CommandLine, DescribesAFileAsJson) {
   io::VolumeInfo info = grid({3, 1, 1}, {0.5, 2, 3});
-  info.affine.origin = {10, -20, 30};
+  info.affine.shift = {10, -20, 30};
   save(folder.path("a\"\xff.nii"), info, {1, NAN, 2});
   EXPECT_EQ(call("info a\"\xff.nii --json").out, R"({
   "file": "a\"\ufffd.nii",
@@ -128,14 +128,12 @@ TEST_F(CommandLine, DescribesAFileAsJson) {
 
 /// The preview's pixels as 0xAABBGGRR, for an image whose value `at` each place in RAS is given.
 template <class Field>
-Volume<std::uint32_t> preview_of(Index3 size, const io::Affine& affine, Field at) {
+Volume<std::uint32_t> preview_of(Index3 size, const AffineMap& affine, Field at) {
   io::VolumeInfo info = grid(size);
   info.affine = affine;
   Volume<double> image(size);
   for_each_position(image.box, [&](Index3 index) {
-    io::Vector3 place = affine.origin;
-    for (int i = 0; i < 9; ++i) place[i % 3] += affine.axes[i / 3][i % 3] * double(index[i / 3]);
-    image[index] = at(place);
+    image[index] = at(affine({double(index.x), double(index.y), double(index.z)}));
   });
   const TemporaryFolder folder;
   save(folder.path("in.nii"), info, image.voxels);
@@ -154,8 +152,8 @@ Volume<std::uint32_t> preview_of(Index3 size, const io::Affine& affine, Field at
 TEST(Preview, ShowsTheSameViewsWhateverTheAxisOrder) {
   const auto field = [](const io::Vector3& place) { return place[0] + place[1] + place[2]; };
   const auto ras = preview_of({5, 5, 5}, {}, field);
-  const io::Affine las{{{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {4, 0, 0}};
-  const io::Affine sagittal{{{{0, -1, 0}, {0, 0, -1}, {1, 0, 0}}}, {0, 4, 4}};
+  const AffineMap las{{{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {4, 0, 0}};
+  const auto sagittal = AffineMap::of_axes({{{0, -1, 0}, {0, 0, -1}, {1, 0, 0}}}, {0, 4, 4});
   EXPECT_TRUE(same_bits(preview_of({5, 5, 5}, las, field), ras));
   EXPECT_TRUE(same_bits(preview_of({5, 5, 5}, sagittal, field), ras));
 

@@ -70,8 +70,7 @@ TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {
   };
   const auto placed = [](const io::Vector3& x_axis, const io::Vector3& origin) {
     io::VolumeInfo info = grid(kCube);
-    info.affine.axes[0] = x_axis;
-    info.affine.origin = origin;
+    info.affine = AffineMap::of_axes({x_axis, {0, 1, 0}, {0, 0, 1}}, origin);
     return info;
   };
   refuses(grid({15, 15, 14}), "its size is 15x15x14 and the image's is 15x15x15");

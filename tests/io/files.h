@@ -17,11 +17,11 @@ using ::testing::IsEmpty;
 using ::testing::Pointwise;
 using Numbers = std::vector<double>;
 
-inline Numbers rows_of(const io::Affine& affine) {
+inline Numbers rows_of(const AffineMap& affine) {
   Numbers rows;
   for (int i = 0; i < 3; ++i) {
-    rows.insert(rows.end(),
-                {affine.axes[0][i], affine.axes[1][i], affine.axes[2][i], affine.origin[i]});
+    const auto [x, y, z] = affine.rows[i];
+    rows.insert(rows.end(), {x, y, z, affine.shift[i]});
   }
   return rows;
 }

@@ -60,9 +60,9 @@ TEST_F(Forms, RoundedDirectionsGetAQformThatAgrees) {
     const io::Vector3 x = io::unit(axial ? io::minus(io::scaled(any(), 0.1), {1, 0, 0}) : any());
     const io::Vector3 y = io::unit(io::cross(axial ? io::Vector3{0, 0, 1} : any(), x));
     io::VolumeInfo info = grid({2, 2, 400});
-    info.affine.axes = {x, y, io::scaled(io::cross(x, y), round % 3 == 0 ? -1 : 1)};
-    for (io::Vector3& axis : info.affine.axes) {
-      for (double& cosine : axis) cosine = std::round(cosine * 1000) / 1000;
+    info.affine = AffineMap::of_axes({x, y, io::scaled(io::cross(x, y), round % 3 == 0 ? -1 : 1)});
+    for (io::Vector3& row : info.affine.rows) {
+      for (double& cosine : row) cosine = std::round(cosine * 1000) / 1000;
     }
     EXPECT_THAT(write(info), IsEmpty());
     EXPECT_TRUE(has_qform());
@@ -75,7 +75,7 @@ TEST_F(Forms, RoundedDirectionsGetAQformThatAgrees) {
 TEST_F(Forms, OnlyRealShearHasNoQformAndAWarning) {
   // Half a degree: a rounded position in a thin stack, and a tilted gantry in a deep one.
   io::VolumeInfo info = grid({4, 3, 10});
-  info.affine.axes[2][1] = 0.0087;
+  info.affine.rows[1][2] = 0.0087;
   EXPECT_THAT(write(info), IsEmpty());
   EXPECT_TRUE(has_qform());
   EXPECT_THAT(load(folder.path("a.nii")).warnings, IsEmpty());

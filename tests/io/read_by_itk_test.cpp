@@ -12,14 +12,15 @@ using ReadByItk = Files;
 
 TEST_F(ReadByItk, ANiftiWithRoundedDirections) {
   io::VolumeInfo info = grid({4, 3, 2});
-  info.affine.axes = {{{0.866, 0.5, 0}, {-0.49, 0.85, 0.199}, {0.099, -0.172, 0.98}}};
+  info.affine =
+      AffineMap::of_axes({{{0.866, 0.5, 0}, {-0.49, 0.85, 0.199}, {0.099, -0.172, 0.98}}});
   save(folder.path("a.nii"), info, sample_values());
   const auto reader = itk::NiftiImageIO::New();
   reader->SetFileName(folder.path("a.nii"));
   reader->ReadImageInformation();
   for (int axis = 0; axis < 3; ++axis) {
     EXPECT_THAT(reader->GetDirection(axis),
-                Pointwise(DoubleNear(2e-3), io::swap_ras_lps(info.affine.axes[axis])));
+                Pointwise(DoubleNear(2e-3), io::swap_ras_lps(info.affine.axes()[axis])));
   }
 }
 

@@ -270,7 +270,7 @@ TEST_F(Damage, RandomChangesAreReadOrRefusedCleanly) {
       std::string bytes = whole;
       for (int i = 0; i < 2; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
       try {
-        EXPECT_TRUE(open(name, bytes).info.affine.is_valid());
+        EXPECT_TRUE(io::is_valid(open(name, bytes).info.affine));
       } catch (const io::FileError& error) {
         EXPECT_THAT(error.what(), HasSubstr(name));
       }

@@ -43,7 +43,7 @@ io::VolumeInfo grid(Index3 size, const Spacing& spacing, std::int64_t frames) {
   io::VolumeInfo info;
   info.size = size;
   info.frames = frames;
-  for (int axis = 0; axis < 3; ++axis) info.affine.axes[axis][axis] = spacing[axis];
+  for (int axis = 0; axis < 3; ++axis) info.affine.rows[axis][axis] = spacing[axis];
   return info;
 }
 

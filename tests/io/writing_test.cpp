@@ -58,7 +58,7 @@ TEST_F(Output, QformAgreesWithTheSformInEveryOrientation) {
       io::VolumeInfo info = grid({4, 3, 2});
       info.affine = {{}, {1, 2, 3}};
       for (int i = 0; i < 3; ++i)
-        info.affine.axes[i][order[i]] = (signs >> i & 1 ? -1 : 1) * (i + 2);
+        info.affine.rows[order[i]][i] = (signs >> i & 1 ? -1 : 1) * (i + 2);
       save(folder.path("a.nii"), info, sample_values());
       expect_sample("b.nii", folder.read("a.nii").replace(254, 1, "\0"s), rows_of(info.affine));
     }
@@ -69,7 +69,7 @@ TEST_F(Output, ASliceStays2DUnlessThatWouldMoveIt) {
   io::VolumeInfo info = grid({6, 4, 1});
   info.dimensions = 2;
   for (const double height : {0, 7}) {
-    info.affine.origin[2] = height;
+    info.affine.shift[2] = height;
     save(folder.path("a.mha"), info, sample_values());
     const Loaded loaded = load(folder.path("a.mha"));
     EXPECT_EQ(loaded.info.dimensions, height == 0 ? 2 : 3);
@@ -144,8 +144,8 @@ TEST_F(Output, RandomVolumesSurviveOnThreadsOfTheirOwn) {
           grid({1 + below(9), 1 + below(9), 1 + below(9)}, {1, 1, 1}, 1 + below(3));
       info.type = static_cast<VoxelType>(below(10));
       for (int i = 0; i < 9; ++i)
-        info.affine.axes[i / 3][i % 3] = below(8) / 8.0 + (i % 4 == 0 ? 2 : 0);
-      for (double& coordinate : info.affine.origin) coordinate = below(200) - 100;
+        info.affine.rows[i % 3][i / 3] = below(8) / 8.0 + (i % 4 == 0 ? 2 : 0);
+      for (double& coordinate : info.affine.shift) coordinate = below(200) - 100;
       Numbers values(info.size.product() * info.frames);
       for (double& value : values) value = below(128);
       const std::string path = folder.path(

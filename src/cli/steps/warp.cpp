@@ -23,8 +23,8 @@ struct FieldFile : io::DisplacementField {
     AffineMap map;
     for (int i = 0; i < 3; ++i) {
       const double sign = i < 2 && grid.oriented != ras_vectors ? -1 : 1;
-      for (int axis = 0; axis < 3; ++axis) map.rows[i][axis] = sign * grid.affine.axes[axis][i];
-      map.shift[i] = sign * grid.affine.origin[i];
+      for (int axis = 0; axis < 3; ++axis) map.rows[i][axis] = sign * grid.affine.rows[i][axis];
+      map.shift[i] = sign * grid.affine.shift[i];
     }
     return map;
   }

@@ -293,13 +293,14 @@ StoredVolume read_dicom(const std::string& path) {
   info.size = {first.columns, first.rows, static_cast<std::int64_t>(slices.size())};
   info.oriented = first.position.has_value();
   if (first.position) {
-    info.affine = {{swap_ras_lps(first.steps[0]), swap_ras_lps(first.steps[1]), swap_ras_lps(step)},
-                   swap_ras_lps(*first.position)};
+    info.affine = AffineMap::of_axes(
+        {swap_ras_lps(first.steps[0]), swap_ras_lps(first.steps[1]), swap_ras_lps(step)},
+        swap_ras_lps(*first.position));
   } else {
-    info.affine.axes = {
+    info.affine.rows = {
         {{length(first.steps[0]), 0, 0}, {0, length(first.steps[1]), 0}, {0, 0, length(step)}}};
   }
-  if (!info.affine.is_valid()) throw Error("corrupt: the slices' positions span no volume");
+  if (!is_valid(info.affine)) throw Error("corrupt: the slices' positions span no volume");
   info.files = {path};
   for (const Slice& slice : slices) {
     if (slice.frame == 0 && slice.path != path) info.files.push_back(slice.path);

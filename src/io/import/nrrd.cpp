@@ -166,13 +166,14 @@ void read_grid(const Nrrd& nrrd, StoredVolume& volume) {
   VolumeInfo& info = volume.info;
   info.size = {1, 1, 1};
   info.oriented = nrrd.spaceDim > 0;
+  std::array<Vector3, 3> axes = AffineMap{}.axes();
   int spatial = 0;
   bool spacing_known = true;
   bool drops_placement = false;
   for (unsigned index = 0; index < nrrd.dim; ++index) {
     const NrrdAxisInfo& axis = nrrd.axis[index];
     if (spatial < 3 && is_spatial(nrrd, axis)) {
-      Vector3& step = info.affine.axes[spatial];
+      Vector3& step = axes[spatial];
       if (info.oriented) {
         step = to_ras(nrrd, axis.spaceDirection);
       } else {
@@ -196,12 +197,13 @@ void read_grid(const Nrrd& nrrd, StoredVolume& volume) {
         "the header names no space, so its axis mins and the signs of its spacings are dropped");
   }
   if (info.oriented) {
-    info.affine.origin = to_ras(nrrd, nrrd.spaceOrigin);
-    if (spatial < 2) info.affine.axes[1] = swap_ras_lps(info.affine.axes[1]);
-    if (spatial < 3 && nrrd.spaceDim > 2) info.affine.axes[2] = {};
-    info.affine.complete_slice();
+    if (spatial < 2) axes[1] = swap_ras_lps(axes[1]);
+    if (spatial < 3 && nrrd.spaceDim > 2) axes[2] = {};
+    info.affine = with_slice_normal(AffineMap::of_axes(axes, to_ras(nrrd, nrrd.spaceOrigin)));
+  } else {
+    info.affine = AffineMap::of_axes(axes);
   }
-  if (!info.affine.is_valid()) {
+  if (!is_valid(info.affine)) {
     throw Error("its spacing is 0 or its space directions are flat; correct the header");
   }
 }

@@ -36,7 +36,7 @@ struct Header {
   std::int64_t frames;
   int dimensions;
   VoxelType stored_type;
-  Affine affine;
+  AffineMap affine;
   bool oriented;
   double frame_interval;
   double first_frame_time;

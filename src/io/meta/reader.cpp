@@ -56,7 +56,7 @@ std::vector<double> per_axis(const Field* field, int dimensions, double otherwis
 
 /// Each run of NDims numbers in the matrix is the direction of one axis, in LPS.
 std::array<Vector3, 3> directions(const Header& header, std::size_t dimensions) {
-  std::array<Vector3, 3> result = Affine{}.axes;
+  std::array<Vector3, 3> result = AffineMap{}.axes();
   const Field* field = header.find({"TransformMatrix", "Rotation", "Orientation"});
   if (field == nullptr) return result;
   const std::vector<double> matrix = field->numbers(dimensions * dimensions);
@@ -79,16 +79,17 @@ void read_geometry(const Header& header, VolumeInfo& info) {
       per_axis(header.find({"Offset", "Position", "Origin"}), info.dimensions, 0);
   const std::array<Vector3, 3> direction = directions(header, info.dimensions);
 
+  std::array<Vector3, 3> axes{};
   for (int axis = 0; axis < 3; ++axis) {
     if (spacing[axis] == 0 && info.size[axis] > 1) {
       throw Error("the spacing along an axis is 0; correct ElementSpacing");
     }
     const double step = spacing[axis] == 0 ? 1 : spacing[axis];
-    info.affine.axes[axis] = swap_ras_lps(scaled(direction[axis], step));
+    axes[axis] = swap_ras_lps(scaled(direction[axis], step));
   }
-  info.affine.origin = swap_ras_lps({offset[0], offset[1], offset[2]});
-  if (info.size.z == 1) info.affine.complete_slice();
-  if (!info.affine.is_valid()) {
+  info.affine = AffineMap::of_axes(axes, swap_ras_lps({offset[0], offset[1], offset[2]}));
+  if (info.size.z == 1) info.affine = with_slice_normal(info.affine);
+  if (!is_valid(info.affine)) {
     throw Error("TransformMatrix is flat, so the orientation is unknown; correct the header");
   }
   if (info.dimensions < 4) return;

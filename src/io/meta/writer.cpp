@@ -29,8 +29,8 @@ std::string line(std::string key, const std::vector<Number>& numbers, std::size_
 
 /// A 2D header has no room for a slice's tilt or height, so such a slice is written as 3D.
 std::size_t dimensions_for(const VolumeInfo& info) {
-  const auto& [x, y, z] = info.affine.axes;
-  const bool in_plane = x[2] == 0 && y[2] == 0 && info.affine.origin[2] == 0;
+  const auto [x, y, z] = info.affine.axes();
+  const bool in_plane = x[2] == 0 && y[2] == 0 && info.affine.shift[2] == 0;
   return std::max(info.dimensions, in_plane ? 2 : 3);
 }
 
@@ -46,7 +46,7 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file,
                                                             : axis == row);
     }
   }
-  const Vector3 origin = info.oriented ? swap_ras_lps(info.affine.origin) : Vector3{};
+  const Vector3 origin = info.oriented ? swap_ras_lps(info.affine.shift) : Vector3{};
   const Spacing spacing = info.affine.spacing();
   const double interval = info.frame_interval > 0 ? info.frame_interval : 1;
 

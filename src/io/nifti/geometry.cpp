@@ -60,19 +60,19 @@ Vector3 quatern_of(const Rotation& rotation) {
 }
 
 /// Directions at right angles that keep the x axis, the slices' plane and the handedness.
-Rotation squared_up(const Affine& affine) {
+Rotation squared_up(const AffineMap& affine) {
   const auto [x, y, z] = affine.directions();
   const Vector3 normal = unit(cross(x, y));
   return {x, cross(normal, x), scaled(normal, dot(normal, z) < 0 ? -1 : 1)};
 }
 
-double least_spacing(const Affine& affine) {
+double least_spacing(const AffineMap& affine) {
   const Spacing spacing = affine.spacing();
   return *std::min_element(spacing.begin(), spacing.end());
 }
 
 /// How far off square the axes are, in radians, if rounding explains it. Unset for real shear.
-std::optional<double> skew_of_rounding(const Affine& affine, Index3 size) {
+std::optional<double> skew_of_rounding(const AffineMap& affine, Index3 size) {
   constexpr double kRoundedDirection = 2.5e-3;  // Cosines with three decimals.
   constexpr double kRoundedPosition = 0.25;     // In voxels. It tilts a thin stack by more.
   const Rotation square = squared_up(affine);
@@ -103,13 +103,13 @@ Spacing spacing_from_pixdim(const Header& header, StoredVolume& volume) {
   return spacing;
 }
 
-Affine from_sform(const Header& header, StoredVolume& volume) {
-  Affine affine;
+AffineMap from_sform(const Header& header, StoredVolume& volume) {
+  AffineMap affine;
   for (std::size_t row = 0; row < 3; ++row) {
-    for (int axis = 0; axis < 3; ++axis) affine.axes[axis][row] = header.srow[4 * row + axis];
-    affine.origin[row] = header.srow[4 * row + 3];
+    std::copy_n(&header.srow[4 * row], 3, affine.rows[row].begin());
+    affine.shift[row] = header.srow[4 * row + 3];
   }
-  if (volume.info.size.z == 1) affine.complete_slice();
+  if (volume.info.size.z == 1) affine = with_slice_normal(affine);
   for (int axis = 0; axis < 3; ++axis) {
     const double spacing = affine.spacing()[axis];
     const double pixdim = std::abs(header.pixdim[axis + 1]);
@@ -122,14 +122,14 @@ Affine from_sform(const Header& header, StoredVolume& volume) {
   return affine;
 }
 
-Affine from_qform(const Header& header, Spacing spacing) {
-  Affine affine{rotation_of(header.quatern), header.qoffset};
+AffineMap from_qform(const Header& header, Spacing spacing) {
+  Rotation axes = rotation_of(header.quatern);
   if (header.pixdim[0] < 0) spacing[2] = -spacing[2];
-  for (int axis = 0; axis < 3; ++axis) affine.axes[axis] = scaled(affine.axes[axis], spacing[axis]);
-  return affine;
+  for (int axis = 0; axis < 3; ++axis) axes[axis] = scaled(axes[axis], spacing[axis]);
+  return AffineMap::of_axes(axes, header.qoffset);
 }
 
-Affine from_qform_or_spacing(const Header& header, StoredVolume& volume) {
+AffineMap from_qform_or_spacing(const Header& header, StoredVolume& volume) {
   const Spacing spacing = spacing_from_pixdim(header, volume);
   if (header.qform_code <= 0) {
     return {{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}, {}};
@@ -138,18 +138,18 @@ Affine from_qform_or_spacing(const Header& header, StoredVolume& volume) {
   throw Error("the qform is no rotation, so the orientation is unknown");
 }
 
-bool qform_agrees(const Header& header, const Affine& sform, Index3 size) {
+bool qform_agrees(const Header& header, const AffineMap& sform, Index3 size) {
   constexpr double kRoundedQuaternion = 1.5e-3;  // In radians: float32's, near a half turn.
   constexpr double kRoundedOrigin = 0.1;         // In voxels.
   if (!is_rotation(header.quatern)) return false;
   const auto pixdim = [&](int axis) { return std::abs(header.pixdim[axis + 1]); };
-  const Affine qform = from_qform(header, {pixdim(0), pixdim(1), pixdim(2)});
+  const AffineMap qform = from_qform(header, {pixdim(0), pixdim(1), pixdim(2)});
   const double tolerance = kRoundedQuaternion + skew_of_rounding(sform, size).value_or(0);
   for (int axis = 0; axis < 3; ++axis) {
-    const double apart = length(minus(qform.axes[axis], sform.axes[axis]));
+    const double apart = length(minus(qform.axes()[axis], sform.axes()[axis]));
     if (size[axis] > 1 && !(apart <= tolerance * sform.spacing()[axis])) return false;
   }
-  return length(minus(qform.origin, sform.origin)) <= kRoundedOrigin * least_spacing(sform);
+  return length(minus(qform.shift, sform.shift)) <= kRoundedOrigin * least_spacing(sform);
 }
 
 }  // namespace
@@ -163,9 +163,9 @@ void read_geometry(const Header& header, StoredVolume& volume) {
     volume.warnings.emplace_back(
         "its qform and sform disagree; using the sform, though ITK and ANTs may use the qform");
   }
-  for (Vector3& axis : info.affine.axes) axis = scaled(axis, mm_per_unit(header));
-  info.affine.origin = scaled(info.affine.origin, mm_per_unit(header));
-  if (!info.affine.is_valid()) {
+  for (Vector3& row : info.affine.rows) row = scaled(row, mm_per_unit(header));
+  info.affine.shift = scaled(info.affine.shift, mm_per_unit(header));
+  if (!is_valid(info.affine)) {
     throw Error(text("the ", sform ? "sform" : "qform",
                      " is flat or not finite, so the orientation is unknown; correct the header"));
   }
@@ -179,7 +179,7 @@ void read_geometry(const Header& header, StoredVolume& volume) {
 }
 
 void write_geometry(const VolumeInfo& info, Header& header) {
-  const Affine& affine = info.affine;
+  const AffineMap& affine = info.affine;
   for (int axis = 0; axis < 3; ++axis) header.pixdim[axis + 1] = affine.spacing()[axis];
   header.xyzt_units = Millimetre;
   if (info.dimensions >= 4) {
@@ -191,8 +191,8 @@ void write_geometry(const VolumeInfo& info, Header& header) {
 
   header.sform_code = kScannerSpace;
   for (std::size_t row = 0; row < 3; ++row) {
-    for (int axis = 0; axis < 3; ++axis) header.srow[4 * row + axis] = affine.axes[axis][row];
-    header.srow[4 * row + 3] = affine.origin[row];
+    std::copy_n(affine.rows[row].begin(), 3, &header.srow[4 * row]);
+    header.srow[4 * row + 3] = affine.shift[row];
   }
 
   if (!skew_of_rounding(affine, info.size)) return;
@@ -200,7 +200,7 @@ void write_geometry(const VolumeInfo& info, Header& header) {
   header.qform_code = kScannerSpace;
   header.pixdim[0] = dot(cross(x, y), z) < 0 ? -1 : 1;
   header.quatern = quatern_of({x, y, scaled(z, header.pixdim[0])});
-  header.qoffset = affine.origin;
+  header.qoffset = affine.shift;
 }
 
 }  // namespace volfilt::io::nifti
