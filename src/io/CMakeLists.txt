@@ -5,10 +5,10 @@ find_package(ZLIB REQUIRED)
 
 add_library(volfilt_io STATIC
   affine.cpp byte_source.cpp data_files.cpp deflate_writer.cpp formats.cpp inflate.cpp
-  output_file.cpp text_voxels.cpp volume_file.cpp
+  output_file.cpp text_voxels.cpp volume_file.cpp volume_info.cpp
   import/client.cpp
   meta/data.cpp meta/header.cpp meta/reader.cpp meta/writer.cpp
-  nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp)
+  nifti/acquisition.cpp nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp)
 target_include_directories(volfilt_io SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
 target_link_libraries(volfilt_io PUBLIC volfilt_internal
                                  PRIVATE "${ISAL_LIBRARY}" TBB::tbb Threads::Threads ZLIB::ZLIB)

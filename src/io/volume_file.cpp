@@ -140,8 +140,7 @@ DisplacementField::DisplacementField(const std::string& path) {
 VolumeWriter::VolumeWriter(std::string path, VolumeInfo info,
                            std::optional<Compression> compression)
     : path_(std::move(path)), info_(std::move(info)) {
-  const int needed = info_.frames > 1 ? 4 : info_.size.z > 1 ? 3 : info_.size.y > 1 ? 2 : 1;
-  info_.dimensions = std::max(info_.dimensions, needed);
+  info_.dimensions = dimensions_to_declare(info_);
   naming_file(path_, [&] { sink_ = create_volume(path_, info_, compression); });
   for (std::string& warning : sink_->warnings) warning.insert(0, path_ + ": ");
 }

@@ -33,9 +33,18 @@ struct VolumeInfo {
   std::string format;              ///< Such as "NIfTI-1".
   std::vector<std::string> files;  ///< The header's file, then any that hold only voxels.
 
-  /// The header of a NIfTI input. A NIfTI output takes its geometry and timing from here, as they
-  /// were stored, so whoever changes those above resets this.
+  /// The header of a NIfTI input, as stored. A NIfTI output takes its geometry and timing from
+  /// here, so whoever changes those above, other than by `regridded`, resets this.
   std::shared_ptr<const nifti::Header> nifti_header;
+  AffineMap to_stored;  ///< From an index of this grid to one of the file that was read.
 };
+
+/// `info.dimensions`, or more if the size or the frames need them.
+int dimensions_to_declare(const VolumeInfo& info);
+
+/// The same volume on a grid of `size`, whose indices `to_input` takes to those of `info`. Written
+/// out, every voxel keeps its place in the patient. With no orientation, `affine` still follows, so
+/// that it relates the grid to the stored one. Throws `InvalidArgument` for an empty or flat grid.
+VolumeInfo regridded(VolumeInfo info, Index3 size, const AffineMap& to_input);
 
 }  // namespace volfilt::io

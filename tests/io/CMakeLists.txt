@@ -4,7 +4,7 @@ target_link_libraries(volfilt_test_files PUBLIC volfilt_io)
 
 find_package(ZLIB REQUIRED)
 volfilt_add_test(io
-  SOURCES nifti_forms_test.cpp reading_test.cpp replacing_test.cpp writing_test.cpp
+  SOURCES nifti_forms_test.cpp reading_test.cpp regridding_test.cpp replacing_test.cpp writing_test.cpp
   LIBRARIES volfilt_test_files ZLIB::ZLIB)
 target_compile_options(test_io PRIVATE -Og)
 if(TARGET volfilt_import)

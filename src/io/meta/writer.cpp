@@ -31,7 +31,7 @@ std::string line(std::string key, const std::vector<Number>& numbers, std::size_
 std::size_t dimensions_for(const VolumeInfo& info) {
   const auto [x, y, z] = info.affine.axes();
   const bool in_plane = x[2] == 0 && y[2] == 0 && info.affine.shift[2] == 0;
-  return std::max(info.dimensions, in_plane ? 2 : 3);
+  return std::max(info.dimensions, in_plane || !info.oriented ? 2 : 3);
 }
 
 /// Its length does not depend on `compressed_bytes`, so that it can be written again over itself.

@@ -89,27 +89,45 @@ std::optional<double> skew_of_rounding(const AffineMap& affine, Index3 size) {
   return largest;
 }
 
-Spacing spacing_from_pixdim(const Header& header, StoredVolume& volume) {
-  Spacing spacing{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double stored = header.pixdim[axis + 1];
-    const bool usable = std::isfinite(stored) && stored != 0;
-    const std::string fact = text("the spacing along ", axis_name(axis), " is ", stored);
-    if (!usable && volume.info.size[axis] > 1) throw Error(fact + "; correct pixdim in the header");
-    if (stored < 0 && header.qform_code > 0)
-      volume.warnings.push_back(fact + "; ignoring its sign");
-    spacing[axis] = usable ? std::abs(stored) : 1;
-  }
-  return spacing;
+bool is_usable(double pixdim) {
+  return std::isfinite(pixdim) && pixdim != 0;
 }
 
-AffineMap from_sform(const Header& header, StoredVolume& volume) {
+Spacing stored_spacing(const Header& header) {
+  const auto along = [&](int axis) {
+    return is_usable(header.pixdim[axis + 1]) ? std::abs(header.pixdim[axis + 1]) : 1;
+  };
+  return {along(0), along(1), along(2)};
+}
+
+AffineMap unoriented(const Spacing& spacing) {
+  return {{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}, {}};
+}
+
+Spacing spacing_from_pixdim(const Header& header, StoredVolume& volume) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double stored = header.pixdim[axis + 1];
+    const std::string fact = text("the spacing along ", axis_name(axis), " is ", stored);
+    if (!is_usable(stored) && volume.info.size[axis] > 1) {
+      throw Error(fact + "; correct pixdim in the header");
+    }
+    if (stored < 0 && header.qform_code > 0)
+      volume.warnings.push_back(fact + "; ignoring its sign");
+  }
+  return stored_spacing(header);
+}
+
+AffineMap stored_sform(const Header& header) {
   AffineMap affine;
   for (std::size_t row = 0; row < 3; ++row) {
     std::copy_n(&header.srow[4 * row], 3, affine.rows[row].begin());
     affine.shift[row] = header.srow[4 * row + 3];
   }
-  if (volume.info.size.z == 1) affine = with_slice_normal(affine);
+  return header.grid_size().z == 1 ? with_slice_normal(affine) : affine;
+}
+
+AffineMap from_sform(const Header& header, StoredVolume& volume) {
+  const AffineMap affine = stored_sform(header);
   for (int axis = 0; axis < 3; ++axis) {
     const double spacing = affine.spacing()[axis];
     const double pixdim = std::abs(header.pixdim[axis + 1]);
@@ -131,9 +149,7 @@ AffineMap from_qform(const Header& header, Spacing spacing) {
 
 AffineMap from_qform_or_spacing(const Header& header, StoredVolume& volume) {
   const Spacing spacing = spacing_from_pixdim(header, volume);
-  if (header.qform_code <= 0) {
-    return {{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}, {}};
-  }
+  if (header.qform_code <= 0) return unoriented(spacing);
   if (is_rotation(header.quatern)) return from_qform(header, spacing);
   throw Error("the qform is no rotation, so the orientation is unknown");
 }
@@ -150,6 +166,35 @@ bool qform_agrees(const Header& header, const AffineMap& sform, Index3 size) {
     if (size[axis] > 1 && !(apart <= tolerance * sform.spacing()[axis])) return false;
   }
   return length(minus(qform.shift, sform.shift)) <= kRoundedOrigin * least_spacing(sform);
+}
+
+void set_spacing(Header& header, const AffineMap& affine) {
+  for (int axis = 0; axis < 3; ++axis) header.pixdim[axis + 1] = affine.spacing()[axis];
+}
+
+void set_sform(Header& header, std::int64_t code, const AffineMap& affine) {
+  header.sform_code = code;
+  for (std::size_t row = 0; row < 3; ++row) {
+    std::copy_n(affine.rows[row].begin(), 3, &header.srow[4 * row]);
+    header.srow[4 * row + 3] = affine.shift[row];
+  }
+}
+
+/// Also sets the spacing, which is part of it. Does nothing if the axes are sheared.
+void set_qform(Header& header, std::int64_t code, const AffineMap& affine, Index3 size) {
+  if (!skew_of_rounding(affine, size)) return;
+  const auto [x, y, z] = squared_up(affine);
+  header.qform_code = code;
+  header.pixdim[0] = dot(cross(x, y), z) < 0 ? -1 : 1;
+  header.quatern = quatern_of({x, y, scaled(z, header.pixdim[0])});
+  header.qoffset = affine.shift;
+  set_spacing(header, affine);
+}
+
+void clear_forms(Header& header) {
+  header.qform_code = header.sform_code = 0;
+  header.quatern = header.qoffset = {};
+  header.srow = {};
 }
 
 }  // namespace
@@ -179,8 +224,7 @@ void read_geometry(const Header& header, StoredVolume& volume) {
 }
 
 void write_geometry(const VolumeInfo& info, Header& header) {
-  const AffineMap& affine = info.affine;
-  for (int axis = 0; axis < 3; ++axis) header.pixdim[axis + 1] = affine.spacing()[axis];
+  set_spacing(header, info.affine);
   header.xyzt_units = Millimetre;
   if (info.dimensions >= 4) {
     header.xyzt_units |= Second;
@@ -188,19 +232,36 @@ void write_geometry(const VolumeInfo& info, Header& header) {
     header.toffset = info.first_frame_time;
   }
   if (!info.oriented) return;
+  set_sform(header, kScannerSpace, info.affine);
+  set_qform(header, kScannerSpace, info.affine, info.size);
+}
 
-  header.sform_code = kScannerSpace;
-  for (std::size_t row = 0; row < 3; ++row) {
-    std::copy_n(affine.rows[row].begin(), 3, &header.srow[4 * row]);
-    header.srow[4 * row + 3] = affine.shift[row];
+void regrid_geometry(Header& header, Index3 size, const AffineMap& to_stored) {
+  const Header stored = header;
+  const Spacing spacing = stored_spacing(stored);
+  clear_forms(header);
+  set_spacing(header, unoriented(spacing).after(to_stored));
+
+  const bool has_sform = stored.sform_code > 0;
+  const AffineMap sform = stored_sform(stored).after(to_stored);
+  if (has_sform) {
+    set_sform(header, stored.sform_code, sform);
+    set_spacing(header, sform);
   }
 
-  if (!skew_of_rounding(affine, info.size)) return;
-  const auto [x, y, z] = squared_up(affine);
-  header.qform_code = kScannerSpace;
-  header.pixdim[0] = dot(cross(x, y), z) < 0 ? -1 : 1;
-  header.quatern = quatern_of({x, y, scaled(z, header.pixdim[0])});
-  header.qoffset = affine.shift;
+  const AffineMap qform = from_qform(stored, spacing).after(to_stored);
+  if (stored.qform_code <= 0 || !is_rotation(stored.quatern) || !is_valid(qform)) return;
+  set_qform(header, stored.qform_code, qform, size);
+  if (!has_sform) {
+    if (header.qform_code == 0) set_sform(header, stored.qform_code, qform);
+    return;
+  }
+  // Forms that agree must not part: by their rounding, which a far origin magnifies, or by the
+  // thickness of a single slice, which did not count.
+  if (qform_agrees(stored, stored_sform(stored), stored.grid_size()) &&
+      (header.qform_code == 0 || !qform_agrees(header, sform, size))) {
+    set_qform(header, stored.qform_code, sform, size);
+  }
 }
 
 }  // namespace volfilt::io::nifti

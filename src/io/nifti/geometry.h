@@ -13,4 +13,9 @@ void read_geometry(const Header& header, StoredVolume& volume);
 /// rounding, the qform.
 void write_geometry(const VolumeInfo& info, Header& header);
 
+/// Moves each form, and the spacing, to a grid of `size`, whose indices `to_stored` takes to the
+/// header's. A qform that cannot hold the new axes is dropped, or becomes the sform if there is
+/// none.
+void regrid_geometry(Header& header, Index3 size, const AffineMap& to_stored);
+
 }  // namespace volfilt::io::nifti

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/byte_source.h"
+#include "volfilt/geometry.h"
 #include "volfilt/voxel_type.h"
 
 namespace volfilt::io::nifti {
@@ -56,6 +57,9 @@ struct Header {
 
   /// The bytes before the extensions' flag.
   std::int64_t size() const { return version == Version::Nifti2 ? 540 : 348; }
+
+  /// The voxels along x, y and z.
+  Index3 grid_size() const { return {dim[1], dim[0] > 1 ? dim[2] : 1, dim[0] > 2 ? dim[3] : 1}; }
 
   bool holds_labels() const { return intent_code == 1002 || intent_code == 1003; }
 

@@ -72,7 +72,7 @@ void read_size(const Header& header, Content content, VolumeInfo& info) {
                 " components, and volfilt filters scalar volumes; save each on its own");
   }
   info.dimensions = std::min(static_cast<int>(count), 4);
-  info.size = {dim(1), dim(2), dim(3)};
+  info.size = header.grid_size();
   // Analyze writers often declare four dimensions and leave the last at 0.
   info.frames = header.version == Version::Analyze && dim(4) == 0 ? 1 : dim(4);
 }

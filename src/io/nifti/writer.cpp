@@ -4,6 +4,7 @@
 
 #include "io/deflate_writer.h"
 #include "io/formats.h"
+#include "io/nifti/acquisition.h"
 #include "io/nifti/geometry.h"
 #include "io/nifti/header.h"
 #include "io/output_file.h"
@@ -12,20 +13,65 @@
 namespace volfilt::io::nifti {
 namespace {
 
-Header new_header(const VolumeInfo& info) {
-  Header header;
-  header.dim = {info.dimensions, info.size.x, info.size.y, info.size.z, info.frames, 1, 1, 1};
+constexpr std::int32_t kDicomExtension = 2;
+constexpr std::int32_t kAfniExtension = 4;
+
+/// Returns whether there was one.
+bool drop_extensions(Header& header, std::int32_t code) {
+  std::vector<Extension>& all = header.extensions;
+  const auto end = std::remove_if(all.begin(), all.end(),
+                                  [&](const Extension& one) { return one.code == code; });
+  const bool found = end != all.end();
+  all.erase(end, all.end());
+  return found;
+}
+
+void set_size(Header& header, const VolumeInfo& info) {
+  header.dim[0] = std::max<std::int64_t>(header.dim[0], info.dimensions);
+  for (int axis = 0; axis < 3; ++axis) header.dim[axis + 1] = info.size[axis];
   if (*std::max_element(header.dim.begin(), header.dim.end()) >
       std::numeric_limits<std::int16_t>::max()) {
     header.version = Version::Nifti2;
   }
+}
+
+Header new_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
+  Header header;
+  header.dim = {0, 1, 1, 1, info.frames, 1, 1, 1};
+  set_size(header, info);
   write_geometry(info, header);
+  if (info.oriented && header.qform_code == 0) {
+    warnings.emplace_back(
+        "its axes are sheared, so it has no qform, and ITK may refuse it; a .mha holds shear");
+  }
   return header;
 }
 
-Header header_for(const VolumeInfo& info) {
+bool is_on_stored_grid(const VolumeInfo& info) {
+  return info.size == info.nifti_header->grid_size() && info.to_stored.rows == AffineMap{}.rows &&
+         info.to_stored.shift == PerAxis{};
+}
+
+Header kept_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
+  Header header = *info.nifti_header;
+  if (is_on_stored_grid(info)) return header;
+  regrid_geometry(header, info.size, info.to_stored);
+  regrid_acquisition(header, info.size, info.to_stored);
+  set_size(header, info);
+  if (info.nifti_header->qform_code > 0 && header.qform_code == 0) {
+    warnings.emplace_back(
+        "the input's qform is damaged, or sheared on the new grid, so this has only an sform, and "
+        "ITK may refuse it; a .mha holds shear");
+  }
+  if (drop_extensions(header, kAfniExtension)) {
+    warnings.emplace_back("the input's AFNI extension is left out, as it describes the old grid");
+  }
+  return header;
+}
+
+Header header_for(const VolumeInfo& info, std::vector<std::string>& warnings) {
   const bool keep = info.nifti_header && info.nifti_header->version != Version::Analyze;
-  Header header = keep ? *info.nifti_header : new_header(info);
+  Header header = keep ? kept_header(info, warnings) : new_header(info, warnings);
   header.set_voxel_type(info.type);
   header.scl_slope = 1;
   header.scl_inter = 0;
@@ -33,18 +79,10 @@ Header header_for(const VolumeInfo& info) {
     header.intent_code = 0;
     header.intent_name = {};
   }
+  if (drop_extensions(header, kDicomExtension)) {
+    warnings.emplace_back("the input's DICOM extension is left out, as it can name the patient");
+  }
   return header;
-}
-
-/// Returns whether there was one.
-bool drop_dicom_extensions(Header& header) {
-  constexpr std::int32_t kDicom = 2;
-  std::vector<Extension>& all = header.extensions;
-  const auto end = std::remove_if(all.begin(), all.end(),
-                                  [](const Extension& one) { return one.code == kDicom; });
-  const bool found = end != all.end();
-  all.erase(end, all.end());
-  return found;
 }
 
 class Sink final : public VolumeSink {
@@ -55,15 +93,7 @@ class Sink final : public VolumeSink {
       gzip_.emplace(file_, DeflateWriter::Wrapper::Gzip, compression.value_or(Compression::Default),
                     info.type);
     }
-    Header header = header_for(info);
-    if (!info.nifti_header && info.oriented && header.qform_code == 0) {
-      warnings.emplace_back(
-          "its axes are sheared, so it has no qform, and ITK may refuse it; a .mha holds shear");
-    }
-    if (drop_dicom_extensions(header)) {
-      warnings.emplace_back("the input's DICOM extension is left out, as it can name the patient");
-    }
-    const std::string bytes = encode(header);
+    const std::string bytes = encode(header_for(info, warnings));
     write(bytes.data(), static_cast<std::int64_t>(bytes.size()));
   }
 
