@@ -89,7 +89,7 @@ void FileJob::open(const FilterCommand& command) {
   }
   const io::VolumeWriter& writer = writer_.emplace(paths_.output, info, command.compression);
   for (const std::string& warning : writer.warnings()) log_.warn(warning);
-  if (!paths_.preview.empty()) preview_.emplace(paths_.preview, info);
+  if (!paths_.preview.empty()) preview_.emplace(paths_.preview, info, info);
 }
 
 std::int64_t FileJob::slot_bytes(VoxelType type) const {

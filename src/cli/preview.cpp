@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 #include <utility>
 
 #include "cli/canvas.h"
@@ -12,7 +13,7 @@
 namespace volfilt::cli {
 namespace {
 
-using Pictures = Preview::Pictures;
+using Row = Preview::Row;
 
 constexpr int kGap = 6;
 constexpr int kLine = Canvas::kLetterHeight + 2 * kGap;  ///< A line of text, or a side's margin.
@@ -38,9 +39,9 @@ struct Window {
 };
 
 /// Leaves out half a percent at each end, so that a few bright voxels do not darken the rest.
-Window window_of(const Pictures& pictures) {
+Window window_of(const Row& row) {
   std::vector<double> values;
-  for (const std::vector<double>& picture : pictures) {
+  for (const std::vector<double>& picture : row.pictures) {
     std::copy_if(picture.begin(), picture.end(), std::back_inserter(values),
                  [](double value) { return std::isfinite(value); });
   }
@@ -55,20 +56,32 @@ Window window_of(const Pictures& pictures) {
   return robust.low < robust.high ? robust : Window{ranked(0), ranked(last)};
 }
 
-int row_height(const std::vector<Slice>& slices) {
+int row_height(const Row& row) {
   int tallest = 0;
-  for (const Slice& slice : slices) tallest = std::max(tallest, slice.down.pixels);
+  for (const Slice& slice : row.slices) tallest = std::max(tallest, slice.down.pixels);
   return kLine + std::max(tallest, kLine) + kGap;
 }
 
-void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slice>& slices,
-              const Pictures& pictures, const Window& window) {
-  const int middle = top + (kLine + row_height(slices) - kGap) / 2;
+/// The width of each column, which holds a slice of each row.
+std::vector<int> column_widths(const Row& before, const Row& after) {
+  std::vector<int> widths(std::max(before.slices.size(), after.slices.size()));
+  for (const Row* row : {&before, &after}) {
+    for (std::size_t i = 0; i < row->slices.size(); ++i) {
+      widths[i] = std::max(widths[i], row->slices[i].across.pixels + 2 * kLine);
+    }
+  }
+  return widths;
+}
+
+void draw_row(Canvas& canvas, int top, const std::vector<int>& columns, const char* title,
+              const Row& row, const Window& window) {
+  const int middle = top + (kLine + row_height(row) - kGap) / 2;
   bool all_finite = true;
-  int left = kLine;
-  for (std::size_t i = 0; i < slices.size(); ++i) {
-    const auto& [across, down] = slices[i];
-    auto value = pictures.at(i).begin();
+  int column_left = 0;
+  for (std::size_t i = 0; i < row.slices.size(); ++i) {
+    const auto& [across, down] = row.slices[i];
+    const int left = column_left + (columns[i] - across.pixels) / 2;
+    auto value = row.pictures.at(i).begin();
     for (int y = 0; y < down.pixels; ++y) {
       for (int x = 0; x < across.pixels; ++x, ++value) {
         canvas.set(left + x, middle - down.pixels / 2 + y, window.ink(*value));
@@ -78,7 +91,7 @@ void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slic
     const int mark_top = middle - Canvas::kLetterHeight / 2;
     canvas.write(left - Canvas::kLetterWidth - 2, mark_top, across.start, Canvas::kAmber);
     canvas.write(left + across.pixels + 4, mark_top, across.end, Canvas::kAmber);
-    left += across.pixels + 2 * kLine;
+    column_left += columns[i];
   }
 
   const std::string caption = detail::text(title, "  ", std::setprecision(4), window.low + 0,
@@ -92,30 +105,33 @@ void draw_row(Canvas& canvas, int top, const char* title, const std::vector<Slic
 
 }  // namespace
 
-Preview::Preview(std::string path, const io::VolumeInfo& info)
+Preview::Preview(std::string path, const io::VolumeInfo& before, const io::VolumeInfo& after)
     : path_(std::move(path)),
       file_(io::naming_file(path_, [&] { return io::OutputFile(path_); })),
-      oriented_(info.oriented),
-      slices_(standard_slices(info)) {}
+      oriented_(before.oriented && after.oriented) {
+  const double field_of_view = std::max(longest_side(before), longest_side(after));
+  before_.slices = standard_slices(before, field_of_view);
+  after_.slices = standard_slices(after, field_of_view);
+}
 
-Pictures Preview::sample(const ConstView& frame) const {
-  Pictures pictures;
-  for (const Slice& slice : slices_) pictures.push_back(slice.sample(frame));
-  return pictures;
+void Preview::Row::sample(const ConstView& frame) {
+  pictures.clear();
+  for (const Slice& slice : slices) pictures.push_back(slice.sample(frame));
 }
 
 void Preview::commit() {
-  int width = 0;
-  for (const Slice& slice : slices_) width += slice.across.pixels + 2 * kLine;
-  const int row = row_height(slices_);
-  Canvas canvas(std::max(width, kLeastWidth), 2 * row + (oriented_ ? 0 : kLine));
+  const std::vector<int> columns = column_widths(before_, after_);
+  const int width = std::accumulate(columns.begin(), columns.end(), 0);
+  const int height = row_height(before_) + row_height(after_);
+  Canvas canvas(std::max(width, kLeastWidth), height + (oriented_ ? 0 : kLine));
 
   const Window before = window_of(before_);
   const Window after = window_of(after_);
-  draw_row(canvas, 0, "before", slices_, before_, before);
-  draw_row(canvas, row, "after", slices_, after_, before.suits(after) ? before : after);
+  draw_row(canvas, 0, columns, "before", before_, before);
+  draw_row(canvas, row_height(before_), columns, "after", after_,
+           before.suits(after) ? before : after);
   if (!oriented_) {
-    canvas.write(kLine, 2 * row + kGap, "No orientation stored. Left and right unknown.",
+    canvas.write(kLine, height + kGap, "No orientation stored. Left and right unknown.",
                  Canvas::kAmber);
   }
 

@@ -14,8 +14,14 @@ char opposite(char side) {
   return kSides[(kSides.find(side) + 3) % 6];
 }
 
+/// A single slice's thickness is not drawn, and must not shrink the rest.
+double extent_of(const io::VolumeInfo& info, int axis) {
+  const std::int64_t voxels = info.size[axis];
+  return voxels > 1 ? info.affine.spacing()[axis] * static_cast<double>(voxels) : 0;
+}
+
 /// The direction that runs towards this side of the patient.
-ScreenAxis towards(char side, const io::VolumeInfo& info) {
+ScreenAxis towards(char side, const io::VolumeInfo& info, double field_of_view) {
   // Without an orientation, x runs right and y down, as in a photograph.
   const std::string orientation = info.oriented ? info.affine.orientation() : "LPS";
   ScreenAxis result;
@@ -26,14 +32,8 @@ ScreenAxis towards(char side, const io::VolumeInfo& info) {
     result.end = side;
   }
 
-  Spacing extent = info.affine.spacing();
-  for (int axis = 0; axis < 3; ++axis) {
-    // A single slice's thickness is not drawn, and must not shrink the rest.
-    extent[axis] *= info.size[axis] > 1 ? static_cast<double>(info.size[axis]) : 0;
-  }
-  if (extent[result.axis] > 0) {
-    const double share = extent[result.axis] / *std::max_element(extent.begin(), extent.end());
-    result.pixels = static_cast<int>(std::ceil(share * kLongestSide));
+  if (const double extent = extent_of(info, result.axis); extent > 0) {
+    result.pixels = static_cast<int>(std::ceil(extent / field_of_view * kLongestSide));
   } else {
     result.pixels = 16;
   }
@@ -80,10 +80,13 @@ std::vector<double> Slice::sample(const ConstView& frame) const {
   return picture;
 }
 
-std::vector<Slice> standard_slices(const io::VolumeInfo& info) {
-  std::vector<Slice> slices = {{towards('L', info), towards('P', info)},
-                               {towards('L', info), towards('I', info)},
-                               {towards('P', info), towards('I', info)}};
+double longest_side(const io::VolumeInfo& info) {
+  return std::max({extent_of(info, 0), extent_of(info, 1), extent_of(info, 2)});
+}
+
+std::vector<Slice> standard_slices(const io::VolumeInfo& info, double field_of_view) {
+  const auto to = [&](char side) { return towards(side, info, field_of_view); };
+  std::vector<Slice> slices = {{to('L'), to('P')}, {to('L'), to('I')}, {to('P'), to('I')}};
   for (const Slice& slice : slices) {
     if (info.size[3 - slice.across.axis - slice.down.axis] == 1) return {slice};
   }

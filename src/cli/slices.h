@@ -26,8 +26,11 @@ struct Slice {
   std::vector<double> sample(const ConstView& frame) const;
 };
 
+/// In mm. A single slice's thickness does not count.
+double longest_side(const io::VolumeInfo& info);
+
 /// The voxel planes nearest to axial, coronal and sagittal, turned as radiologists view them and
-/// at one scale. A 2D image has only its own plane.
-std::vector<Slice> standard_slices(const io::VolumeInfo& info);
+/// at the scale at which `field_of_view` mm fill a picture. A 2D image has only its own plane.
+std::vector<Slice> standard_slices(const io::VolumeInfo& info, double field_of_view);
 
 }  // namespace volfilt::cli

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "cli/fixtures.h"
-#include "cli/slices.h"
+#include "cli/preview.h"
 
 namespace volfilt::test {
 namespace {
@@ -126,7 +126,18 @@ TEST_F(CommandLine, DescribesAFileAsJson) {
               HasSubstr(R"("\u001f\\é€😀\ufffd\ufffd-\ufffd\ufffd\ufffd-\ufffd.nii")"));
 }
 
-/// The preview's pixels as 0xAABBGGRR, for an image whose value `at` each place in RAS is given.
+/// As 0xAABBGGRR.
+Volume<std::uint32_t> pixels_of(const std::string& path) {
+  png_image png = {};
+  png.version = PNG_IMAGE_VERSION;
+  EXPECT_TRUE(png_image_begin_read_from_file(&png, path.c_str()));
+  png.format = PNG_FORMAT_RGBA;
+  Volume<std::uint32_t> pixels(Index3{png.width, png.height, 1});
+  EXPECT_TRUE(png_image_finish_read(&png, nullptr, pixels.voxels.data(), 0, nullptr));
+  return pixels;
+}
+
+/// The preview's pixels, for an image whose value `at` each place in RAS is given.
 template <class Field>
 Volume<std::uint32_t> preview_of(Index3 size, const AffineMap& affine, Field at) {
   io::VolumeInfo info = grid(size);
@@ -139,14 +150,7 @@ Volume<std::uint32_t> preview_of(Index3 size, const AffineMap& affine, Field at)
   save(folder.path("in.nii"), info, image.voxels);
   EXPECT_EQ(Program(folder, "in.nii -o out.nii --preview p.png gaussian --sigma 0").wait().status,
             0);
-
-  png_image png = {};
-  png.version = PNG_IMAGE_VERSION;
-  EXPECT_TRUE(png_image_begin_read_from_file(&png, folder.path("p.png").c_str()));
-  png.format = PNG_FORMAT_RGBA;
-  Volume<std::uint32_t> pixels(Index3{png.width, png.height, 1});
-  EXPECT_TRUE(png_image_finish_read(&png, nullptr, pixels.voxels.data(), 0, nullptr));
-  return pixels;
+  return pixels_of(folder.path("p.png"));
 }
 
 TEST(Preview, ShowsTheSameViewsWhateverTheAxisOrder) {
@@ -159,7 +163,7 @@ TEST(Preview, ShowsTheSameViewsWhateverTheAxisOrder) {
 
   // Right, anterior and superior are bright, and lie at the left or the top of each view.
   std::string marks;
-  for (const cli::Slice& slice : cli::standard_slices(grid({5, 5, 5}))) {
+  for (const cli::Slice& slice : cli::standard_slices(grid({5, 5, 5}), 5)) {
     marks += slice.across.start + slice.across.end + " ";
   }
   EXPECT_EQ(marks, "RL RL AP ");
@@ -172,13 +176,53 @@ TEST(Preview, ShowsTheSameViewsWhateverTheAxisOrder) {
 TEST(Preview, KeepsProportionsAndShowsOneNanInALargeImage) {
   io::VolumeInfo flat = grid({100, 25, 1}, {1, 2, 500});
   flat.oriented = false;
-  const std::vector<cli::Slice> slices = cli::standard_slices(flat);
+  const std::vector<cli::Slice> slices = cli::standard_slices(flat, cli::longest_side(flat));
   ASSERT_EQ(slices.size(), 1U);
   EXPECT_EQ(slices[0].across.pixels, 2 * slices[0].down.pixels);
   EXPECT_EQ(slices[0].across.start, "");
 
   const auto one_nan = [](const io::Vector3& at) { return at[0] == 501 && at[1] == 7 ? NAN : 1; };
   EXPECT_THAT(preview_of({1000, 30, 1}, {}, one_nan).voxels, ::testing::Contains(0xffff00ff));
+}
+
+/// The size of each slice in the preview of two constant volumes, in reading order of their
+/// corners.
+std::string slice_sizes(const io::VolumeInfo& before, const io::VolumeInfo& after) {
+  const TemporaryFolder folder;
+  cli::Preview preview(folder.path("p.png"), before, after);
+  preview.set_before(Volume<float>(before.size, 1).view());
+  preview.set_after(Volume<float>(after.size, 1).view());
+  preview.commit();
+
+  const Volume<std::uint32_t> pixels = pixels_of(folder.path("p.png"));
+  const auto is_grey = [&](Index3 at) {
+    return pixels.box.contains({at, {1, 1, 1}}) && (pixels[at] & 0xf0f0f0) == 0x808080;
+  };
+  std::string sizes;
+  for_each_position(pixels.box, [&](Index3 at) {
+    if (!is_grey(at) || is_grey(at - Index3{1, 0, 0}) || is_grey(at - Index3{0, 1, 0})) return;
+    Index3 size;
+    while (is_grey(at + Index3{size.x, 0, 0})) ++size.x;
+    while (is_grey(at + Index3{0, size.y, 0})) ++size.y;
+    sizes += std::to_string(size.x) + "x" + std::to_string(size.y) + " ";
+  });
+  return sizes;
+}
+
+TEST(Preview, DrawsEachRowOnItsOwnGridAtOneScale) {
+  const io::VolumeInfo whole = grid({16, 8, 2}, {1, 1, 2});
+  const std::string of_whole = "320x160 320x80 160x80 ";
+  const io::VolumeInfo cropped = io::regridded(whole, {4, 6, 2}, {});
+  EXPECT_EQ(slice_sizes(whole, cropped), of_whole + "80x120 80x80 120x80 ");
+  EXPECT_EQ(slice_sizes(cropped, whole), "80x120 80x80 120x80 " + of_whole);
+
+  const AffineMap turned_and_finer{{{{0, 0, 0.5}, {1, 0, 0}, {0, -1, 0}}}, {0, 0, 1}};
+  EXPECT_EQ(slice_sizes(whole, io::regridded(whole, {8, 2, 32}, turned_and_finer)),
+            of_whole + of_whole);
+
+  const io::VolumeInfo slice = io::regridded(whole, {16, 8, 1}, {});
+  EXPECT_EQ(slice_sizes(whole, slice), of_whole + "320x160 ");
+  EXPECT_EQ(slice_sizes(slice, whole), "320x160 " + of_whole);
 }
 
 TEST_F(CommandLine, AFailureLeavesNoPreview) {
