@@ -18,6 +18,7 @@ dependencies:
   - libitk-devel=5.4
   - libpng
   - ninja
+  - nlohmann_json
   - patchelf
   - python
   - tbb-devel

@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PNG 1.6.29 REQUIRED)
 
 add_library(volfilt_preview STATIC canvas.cpp preview.cpp slices.cpp)
@@ -7,13 +8,14 @@ target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
   command_line.cpp console.cpp devices.cpp file_job.cpp filter.cpp info.cpp
-  json.cpp main.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp
+  main.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp
   step.cpp values.cpp
   steps/convolve.cpp steps/denoise.cpp steps/derivatives.cpp steps/enhance.cpp steps/gaussian.cpp
   steps/separable.cpp steps/warp.cpp steps/windows.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(volfilt_cli PRIVATE volfilt_io volfilt_preview CLI11::CLI11 TBB::tbb)
+target_link_libraries(volfilt_cli
+  PRIVATE volfilt_io volfilt_preview CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb)
 # Only two files loop over voxels. Optimising the rest would only lengthen the build.
 target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
 set_source_files_properties(info.cpp side_files.cpp

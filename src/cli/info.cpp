@@ -1,9 +1,9 @@
 #include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/json.h"
 #include "cli/values.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/text.h"
@@ -12,6 +12,7 @@ namespace volfilt::cli {
 namespace {
 
 using detail::text;
+using Json = nlohmann::ordered_json;
 
 /// Of the finite values.
 struct Statistics {
@@ -64,47 +65,65 @@ void print_table(const io::VolumeReader& reader, const Statistics& values) {
     print_row("NaN or inf", text(count));
 }
 
-template <class Values, class Format>
-std::string json_array(const Values& values, Format format) {
-  std::vector<std::string> items(values.size());
-  std::transform(values.begin(), values.end(), items.begin(), format);
-  return json::array(items);
+/// A whole number has no point, and 0 no sign. The library writes NaN and infinity as null.
+Json json_number(double value) {
+  const bool whole = std::abs(value) <= 0x1p53 && value == std::trunc(value);
+  return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
 }
 
-std::string json_matrix(const AffineMap& affine) {
-  std::array<std::array<double, 4>, 4> rows = {};
-  for (int i = 0; i < 3; ++i) {
-    rows[i] = {affine.rows[i][0], affine.rows[i][1], affine.rows[i][2], affine.shift[i]};
+/// Each byte that is not UTF-8 is to become one U+FFFD. The library gives a character that is cut
+/// short only one for all its bytes, so this spoils the first of them.
+Json json_string(std::string bytes) {
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(bytes[at]);
+    const std::size_t end = at + (lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 1);
+    for (std::size_t next = at + 1; next < end; ++next) {
+      if (next >= bytes.size() || (bytes[next] & 0xc0) != 0x80) bytes[at] = '\xff';
+    }
   }
-  rows[3][3] = 1;
-  return json_array(rows, [](const auto& row) { return json_array(row, json::number); });
+  return bytes;
+}
+
+template <class Values, class Format>
+Json json_array(const Values& values, Format format) {
+  Json items = Json::array();
+  for (const auto& value : values) items.push_back(format(value));
+  return items;
+}
+
+Json json_matrix(const AffineMap& affine) {
+  Json rows = Json::array();
+  for (int i = 0; i < 3; ++i) {
+    rows.push_back(json_array(affine.rows[i], json_number));
+    rows.back().push_back(json_number(affine.shift[i]));
+  }
+  rows.push_back({0, 0, 0, 1});
+  return rows;
 }
 
 void print_json(const std::string& path, const io::VolumeReader& reader, const Statistics& values) {
   const io::VolumeInfo& info = reader.info();
-  const auto if_known = [](bool known, const std::string& value) {
-    return known ? value : json::kNull;
-  };
+  const auto if_known = [](bool known, const Json& value) { return known ? value : Json(); };
   const bool timed = info.frames > 1 && info.frame_interval > 0;
-  const std::string object = json::object({
-      {"file", json::string(path)},
-      {"format", json::string(info.format)},
-      {"size", json::array({text(info.size.x), text(info.size.y), text(info.size.z)})},
-      {"frames", text(info.frames)},
-      {"frame_interval", if_known(timed, json::number(info.frame_interval))},
-      {"type", json::string(to_string(info.stored_type))},
-      {"scaled", reader.is_scaled() ? "true" : "false"},
-      {"spacing", json_array(info.affine.spacing(), json::number)},
-      {"orientation", if_known(info.oriented, json::string(info.affine.orientation()))},
-      {"origin", if_known(info.oriented, json_array(info.affine.shift, json::number))},
+  const Json object = {
+      {"file", json_string(path)},
+      {"format", info.format},
+      {"size", {info.size.x, info.size.y, info.size.z}},
+      {"frames", info.frames},
+      {"frame_interval", if_known(timed, json_number(info.frame_interval))},
+      {"type", to_string(info.stored_type)},
+      {"scaled", reader.is_scaled()},
+      {"spacing", json_array(info.affine.spacing(), json_number)},
+      {"orientation", if_known(info.oriented, info.affine.orientation())},
+      {"origin", if_known(info.oriented, json_array(info.affine.shift, json_number))},
       {"affine", if_known(info.oriented, json_matrix(info.affine))},
-      {"min", json::number(values.lowest)},
-      {"max", json::number(values.highest)},
-      {"mean", json::number(values.mean())},
-      {"not_finite", text(count_not_finite(info, values))},
-      {"warnings", json_array(reader.warnings(), json::string)},
-  });
-  std::puts(object.c_str());
+      {"min", json_number(values.lowest)},
+      {"max", json_number(values.highest)},
+      {"mean", json_number(values.mean())},
+      {"not_finite", count_not_finite(info, values)},
+      {"warnings", json_array(reader.warnings(), json_string)},
+  };
+  std::puts(object.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
 }
 
 }  // namespace

@@ -94,36 +94,30 @@ TEST_F(CommandLine, SaysThatAFloatFileIsScaled) {
 }
 
 TEST_F(CommandLine, DescribesAFileAsJson) {
+  const auto without_spaces = [&](const std::string& name) {
+    std::string json = call("info --json " + name).out;
+    const auto is_space = [](char letter) { return letter == ' ' || letter == '\n'; };
+    json.erase(std::remove_if(json.begin(), json.end(), is_space), json.end());
+    return json;
+  };
   io::VolumeInfo info = grid({3, 1, 1}, {0.5, 2, 3});
-  info.affine.shift = {10, -20, 30};
+  info.affine.shift = {10, -20, -0.0};
   save(folder.path("a\"\xff.nii"), info, {1, NAN, 2});
-  EXPECT_EQ(call("info a\"\xff.nii --json").out, R"({
-  "file": "a\"\ufffd.nii",
-  "format": "NIfTI-1",
-  "size": [3, 1, 1],
-  "frames": 1,
-  "frame_interval": null,
-  "type": "float32",
-  "scaled": false,
-  "spacing": [0.5, 2, 3],
-  "orientation": "RAS",
-  "origin": [10, -20, 30],
-  "affine": [[0.5, 0, 0, 10], [0, 2, 0, -20], [0, 0, 3, 30], [0, 0, 0, 1]],
-  "min": 1,
-  "max": 2,
-  "mean": 1.5,
-  "not_finite": 1,
-  "warnings": []
-}
-)");
+  EXPECT_EQ(without_spaces("a\"\xff.nii"),
+            "{\"file\":\"a\\\"\ufffd.nii\","
+            R"("format":"NIfTI-1","size":[3,1,1],"frames":1,"frame_interval":null,)"
+            R"("type":"float32","scaled":false,"spacing":[0.5,2,3],"orientation":"RAS",)"
+            R"("origin":[10,-20,0],"affine":[[0.5,0,0,10],[0,2,0,-20],[0,0,3,0],[0,0,0,1]],)"
+            R"("min":1,"max":2,"mean":1.5,"not_finite":1,"warnings":[]})");
   save(folder.path("nan.nii"), info, {NAN, NAN, HUGE_VAL});
-  EXPECT_THAT(call("info --json nan.nii").out, HasSubstr("\"max\": null,\n  \"mean\": null"));
-  EXPECT_THAT(call("info --json in.nii").out, HasSubstr("\"affine\": null"));
+  EXPECT_THAT(without_spaces("nan.nii"), HasSubstr(R"("min":null,"max":null,"mean":null)"));
+  EXPECT_THAT(without_spaces("in.nii"), HasSubstr(R"("affine":null)"));
 
-  const std::string odd = "\x1f\\é€😀\xc0\x80-\xed\xa0\x80-\xe2.nii";
+  const std::string odd = "\x1f\\é€😀\xc0\x80-\xed\xa0\x80-\xe2-\xf0\x9f\x98.nii";
   save(folder.path(odd), info, {1, 2, 3});
-  EXPECT_THAT(call("info --json " + odd).out,
-              HasSubstr(R"("\u001f\\é€😀\ufffd\ufffd-\ufffd\ufffd\ufffd-\ufffd.nii")"));
+  EXPECT_THAT(
+      without_spaces(odd),
+      HasSubstr("\\u001f\\\\é€😀\ufffd\ufffd-\ufffd\ufffd\ufffd-\ufffd-\ufffd\ufffd\ufffd.nii"));
 }
 
 /// As 0xAABBGGRR.
