@@ -12,14 +12,14 @@ namespace {
 
 /// Runs the marching kernel of this shape if it serves `op` and fits the device. Both kinds of
 /// source must agree on that, because the tiled kernel rounds differently.
-template <class T, int Size, int... Tuning>
+template <class T, class... Choices>
 bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input,
                   const View& output) {
-  using Mapped = marching::Tuning<MappedSource<T>, Size, Tuning...>;
-  using Plain = marching::Tuning<Source<T>, Size, Tuning...>;
+  using Mapped = marching::Tuning<MappedSource<T>, Choices...>;
+  using Plain = marching::Tuning<Source<T>, Choices...>;
   const int3 size = to_int3(op.kernel.size);
-  const bool serves = input.type == voxel_type_of<T>() && size.x == Size && size.y == Size &&
-                      size.z <= Plain::kMostPlanes;
+  const bool serves = input.type == voxel_type_of<T>() && size.x == Plain::kSize &&
+                      size.y == Plain::kSize && size.z <= Plain::kMostPlanes;
   if (!serves || Plain::shared_bytes(size.z) > queue.limits.shared_bytes) return false;
 
   if (can_stream_mapped(queue.limits, op.boundary, input, output) &&
@@ -31,21 +31,23 @@ bool try_marching(const Queue& queue, const Convolve& op, const ConstView& input
   return true;
 }
 
-// After the size: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
+using marching::Side;
+
 constexpr std::array kMarchingKernels = {
-    &try_marching<float, 3, 128, 32, 4, 2, 2>,  //
-    &try_marching<float, 3, 64, 32, 4, 2, 2>,   // For 64 KiB of shared memory.
-    &try_marching<float, 4, 64, 32, 4, 2, 3>,   //
-    &try_marching<float, 5, 64, 32, 4, 2, 3>,   //
-    &try_marching<float, 6, 64, 32, 4, 2, 3>,   //
-    &try_marching<float, 7, 64, 32, 4, 2, 2>,   //
-    &try_marching<float, 8, 64, 32, 4, 2, 2>,   //
-    &try_marching<float, 9, 64, 32, 4, 2, 2>,   //
-    &try_marching<double, 3, 64, 32, 4, 2, 2>,
+    &try_marching<float, Side<3>, Tile<128, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
+    // For 64 KiB of shared memory.
+    &try_marching<float, Side<3>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
+    &try_marching<float, Side<4>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<3>>,
+    &try_marching<float, Side<5>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<3>>,
+    &try_marching<float, Side<6>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<3>>,
+    &try_marching<float, Side<7>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
+    &try_marching<float, Side<8>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
+    &try_marching<float, Side<9>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
+    &try_marching<double, Side<3>, Tile<64, 32>, RowsPerThread<4>, Stages<2>, MinBlocks<2>>,
 };
 
 template <class Input>
-using TiledShape = tiled::Tuning<Input, 8, 32, 3>;
+using TiledShape = tiled::Tuning<Input, ThreadsAcross<8>, ThreadsDown<32>, MinBlocks<3>>;
 
 }  // namespace
 

@@ -12,21 +12,28 @@
 // runs every plane of the kernel over it.
 namespace volfilt::gpu::marching {
 
-template <class In, int Size, int Width, int Height, int... Rest>
-struct Tuning : PatchTuning<In, Size / 2, Width, Height, Rest...> {
+/// The kernel's size along x and y.
+template <int N>
+struct Side {
+  static constexpr int kSide = N;
+};
+
+template <class In, class Side, class Tile, class... Rest>
+struct Tuning : PatchTuning<In, Side::kSide / 2, Tile, Rest...> {
   using Value = typename In::Value;
-  static constexpr int kSize = Size;
-  static constexpr int kPlaneWeights = round_up(Size * Size, kVector<Value>);
+  static constexpr int kSize = Side::kSide;
+  static constexpr int kPlaneWeights = round_up(kSize * kSize, kVector<Value>);
   static constexpr int kMostPlanes =
       std::min<int>(kWeightBytes / (kPlaneWeights * sizeof(Value)), 16);
 
   /// Weights go through shared memory where reading them as constants stalls. From side 8 a cube
   /// of them fills the 2 KiB cache. At side 6 the compiler picks uniform loads, which are slow.
-  static constexpr bool kSharesWeights = Size == 6 || Size >= 8;
+  static constexpr bool kSharesWeights = kSize == 6 || kSize >= 8;
 
   /// Besides the stream, a tile of partial sums for each plane but the last.
   static constexpr int weights_offset(int planes) {
-    return Tuning::Stream::kSharedBytes + (planes - 1) * Width * Height * sizeof(Value);
+    return Tuning::Stream::kSharedBytes +
+           (planes - 1) * Tile::kWidth * Tile::kHeight * sizeof(Value);
   }
   static constexpr int shared_bytes(int planes) {
     return weights_offset(planes) + (kSharesWeights ? planes * kPlaneWeights * sizeof(Value) : 0);

@@ -2,6 +2,7 @@
 
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
+#include "block/tuning.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
@@ -11,14 +12,14 @@
 namespace volfilt::gpu::tiled {
 
 /// A thread makes one run along a row.
-template <class In, int RunsAcross, int Height, int MinBlocks>
+template <class In, class ThreadsAcross, class ThreadsDown, class MinBlocks>
 struct Tuning {
   using Input = In;
   using Value = typename In::Value;
-  static constexpr int kWidth = RunsAcross * kRun<Value>;
-  static constexpr int kHeight = Height;
-  static constexpr int kThreads = RunsAcross * Height;
-  static constexpr int kMinBlocks = MinBlocks;
+  static constexpr int kWidth = ThreadsAcross::kThreadsAcross * kRun<Value>;
+  static constexpr int kHeight = ThreadsDown::kThreadsDown;
+  static constexpr int kThreads = ThreadsAcross::kThreadsAcross * kHeight;
+  static constexpr int kMinBlocks = MinBlocks::kMinBlocks;
 };
 
 constexpr int kMostSectionRows = 16;

@@ -28,58 +28,61 @@ struct FusedKernel {
   }
 };
 
-/// After the radius: the tile's width and height, rows a thread, stages, blocks a multiprocessor.
-template <class Input, int Radius, bool Full, int... Tuning>
+template <class Input, class... Choices>
 constexpr FusedKernel fused_kernel() {
-  using Shape = fused::Tuning<Input, Radius, Full, Tuning...>;
+  using Shape = fused::Tuning<Input, Choices...>;
   return {Shape::kTaps,
-          Full,
+          Shape::kFull,
           {Shape::kWidth, Shape::kHeight},
           Shape::kSharedBytes,
           fused::launch<Shape>};
 }
 
-constexpr bool kExactly = true;
-constexpr bool kUpTo = false;
+using fused::Exactly;
+using fused::UpTo;
 
-// In each table, of those that serve an operation, the quicker come first.
+// A row starts with the radius that it serves. Of those that serve, the quicker come first.
 template <class Input>
 constexpr std::array kHopperKernels = {
-    fused_kernel<Input, 2, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 3, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 4, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 4, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<Input, 4, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 5, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 5, kUpTo, 128, 32, 8, 3, 1>(),
-    fused_kernel<Input, 6, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<Input, 6, kUpTo, 64, 48, 6, 4, 1>(),
-    fused_kernel<Input, 7, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<Input, 8, kExactly, 64, 48, 6, 4, 1>(),
-    fused_kernel<Input, 8, kExactly, 64, 32, 4, 4, 1>(),
-    fused_kernel<Input, 8, kUpTo, 64, 48, 6, 4, 1>(),
-    fused_kernel<Input, 9, kExactly, 64, 40, 5, 4, 1>(),
-    fused_kernel<Input, 10, kExactly, 64, 40, 5, 4, 1>(),
-    fused_kernel<Input, 11, kExactly, 64, 32, 4, 4, 1>(),
-    fused_kernel<Input, 12, kExactly, 64, 32, 4, 4, 1>(),
+    fused_kernel<Input, UpTo<2>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, UpTo<3>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<4>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<4>, Tile<64, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<2>>(),
+    fused_kernel<Input, UpTo<4>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<5>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, UpTo<5>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<6>, Tile<64, 48>, RowsPerThread<6>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, UpTo<6>, Tile<64, 48>, RowsPerThread<6>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<7>, Tile<64, 48>, RowsPerThread<6>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<8>, Tile<64, 48>, RowsPerThread<6>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<8>, Tile<64, 32>, RowsPerThread<4>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, UpTo<8>, Tile<64, 48>, RowsPerThread<6>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<9>, Tile<64, 40>, RowsPerThread<5>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<10>, Tile<64, 40>, RowsPerThread<5>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<11>, Tile<64, 32>, RowsPerThread<4>, Stages<4>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<12>, Tile<64, 32>, RowsPerThread<4>, Stages<4>, MinBlocks<1>>(),
 };
 
+template <class Input>
 constexpr std::array kPortableKernels = {
-    fused_kernel<Source<float>, 2, kUpTo, 128, 16, 8, 2, 3>(),
-    fused_kernel<Source<float>, 4, kExactly, 128, 32, 8, 3, 1>(),
-    fused_kernel<Source<float>, 4, kExactly, 64, 32, 8, 3, 2>(),
-    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 3, 2>(),
-    fused_kernel<Source<float>, 5, kUpTo, 64, 32, 8, 2, 2>(),  // For 64 KiB of shared memory.
-    fused_kernel<Source<float>, 8, kExactly, 64, 48, 6, 3, 1>(),
-    fused_kernel<Source<float>, 8, kUpTo, 64, 48, 6, 3, 1>(),
+    fused_kernel<Input, UpTo<2>, Tile<128, 16>, RowsPerThread<8>, Stages<2>, MinBlocks<3>>(),
+    fused_kernel<Input, Exactly<4>, Tile<128, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, Exactly<4>, Tile<64, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<2>>(),
+    fused_kernel<Input, UpTo<5>, Tile<64, 32>, RowsPerThread<8>, Stages<3>, MinBlocks<2>>(),
+    // For 64 KiB of shared memory.
+    fused_kernel<Input, UpTo<5>, Tile<64, 32>, RowsPerThread<8>, Stages<2>, MinBlocks<2>>(),
+    fused_kernel<Input, Exactly<8>, Tile<64, 48>, RowsPerThread<6>, Stages<3>, MinBlocks<1>>(),
+    fused_kernel<Input, UpTo<8>, Tile<64, 48>, RowsPerThread<6>, Stages<3>, MinBlocks<1>>(),
 };
 
+template <class Input>
 constexpr std::array kMappedDoubleKernels = {
-    fused_kernel<MappedSource<double>, 4, kUpTo, 64, 32, 4, 3, 1>(),
+    fused_kernel<Input, UpTo<4>, Tile<64, 32>, RowsPerThread<4>, Stages<3>, MinBlocks<1>>(),
 };
 
+template <class Input>
 constexpr std::array kPortableDoubleKernels = {
-    fused_kernel<Source<double>, 4, kUpTo, 32, 32, 4, 3, 2>(),
+    fused_kernel<Input, UpTo<4>, Tile<32, 32>, RowsPerThread<4>, Stages<3>, MinBlocks<2>>(),
 };
 
 /// The first that serves and fits the device, unless the next of its kind overhangs `size` less.
@@ -110,10 +113,10 @@ SeparableLaunch choose_fused(const Limits& limits, const Separable& op, const Co
   if (input.type == VoxelType::Float32) {
     if (mapped) consider(kHopperKernels<MappedSource<float>>);
     if (limits.hopper) consider(kHopperKernels<HopperSource<float>>);
-    consider(kPortableKernels);
+    consider(kPortableKernels<Source<float>>);
   } else {
-    if (mapped) consider(kMappedDoubleKernels);
-    consider(kPortableDoubleKernels);
+    if (mapped) consider(kMappedDoubleKernels<MappedSource<double>>);
+    consider(kPortableDoubleKernels<Source<double>>);
   }
   return chosen;
 }

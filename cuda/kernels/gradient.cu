@@ -7,6 +7,13 @@
 namespace volfilt::gpu {
 namespace {
 
+template <class T>
+using GradientTuning =
+    stencil::Tuning<T, Tile<32 * kVector<T>, 32>, RowsPerThread<4>, Stages<3>, MinBlocks<1>>;
+template <class T>
+using DiffusionTuning =
+    stencil::Tuning<T, Tile<32 * kVector<T>, 16>, RowsPerThread<2>, Stages<3>, MinBlocks<2>>;
+
 /// For a number far from both ends of the range. It is `sqrt` without its test for the others.
 __device__ float ordinary_root(float square) {
   float inverse = 0;
@@ -108,17 +115,16 @@ void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, co
     maker.typical_gradient = *op.typical_gradient;
   } else {
     std::int64_t count = 0;
-    stencil::run<T, 32, 32, 4, 3, 1>(
-        queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
-          count = warps;
-          memory = queue.allocate(warps * sizeof(double));
-          return SumSquaredGradient<T>{{op.scale}, static_cast<double*>(memory.get())};
-        });
+    stencil::run<GradientTuning<T>>(queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
+      count = warps;
+      memory = queue.allocate(warps * sizeof(double));
+      return SumSquaredGradient<T>{{op.scale}, static_cast<double*>(memory.get())};
+    });
     auto* sums = static_cast<double*>(memory.get());
     Launcher(queue, root_of_mean, kLanes)(1, sums, count, static_cast<double>(input.box.voxels()));
     maker.measured = sums;
   }
-  stencil::run<T, 32, 16, 2, 3, 2>(
+  stencil::run<DiffusionTuning<T>>(
       queue, Boundary::Clamp, input, output,
       [&](std::int64_t /*warps*/) { return stencil::Store<MakeDiffusionUpdate<T>>{maker}; });
 }
@@ -130,7 +136,7 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
     const GradientLength<T> length{detail::narrowed<T>(op.scale)};
-    stencil::store<T, 32, 32, 4, 3, 1>(queue, length, op.boundary, input, output);
+    stencil::store<GradientTuning<T>>(queue, length, op.boundary, input, output);
   });
 }
 

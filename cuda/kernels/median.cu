@@ -104,6 +104,8 @@ struct BisectingMedian {
   }
 };
 
+using CubeTuning = stencil::Tuning<float, Tile<128, 8>, RowsPerThread<1>, Stages<3>, MinBlocks<2>>;
+
 template <class Network>
 bool try_network(const Queue& queue, const Median& op, const ConstView& input, const View& output) {
   if (op.radius != Network::kRadius) return false;
@@ -117,7 +119,7 @@ void filter(const Queue& queue, const Median& op, const ConstView& input, const 
   if (input.type == VoxelType::Float32) {
     using Cube = NetworkMedian<1, 1, 1>;
     if (op.radius == Cube::kRadius) {
-      return stencil::store<float, 32, 8, 1, 3, 2>(queue, Cube{}, Boundary::Clamp, input, output);
+      return stencil::store<CubeTuning>(queue, Cube{}, Boundary::Clamp, input, output);
     }
     if (try_network<NetworkMedian<1, 1, 0>>(queue, op, input, output) ||
         try_network<NetworkMedian<2, 2, 0>>(queue, op, input, output) ||

@@ -97,10 +97,12 @@ bool is_fused(const Morphology& op, VoxelType type) {
 
 template <class Algebra>
 void small_box(const Queue& queue, Index3 radius, const ConstView& input, const View& output) {
-  using Small = fused::Tuning<MappedSource<float>, 2, false, 128, 32, 8, 3, 1, Algebra>;
-  using Large =
-      fused::Tuning<MappedSource<float>, kMostFusedRadius, false, 128, 32, 8, 3, 1, Algebra>;
-  using Portable = fused::Tuning<Source<float>, kMostFusedRadius, false, 64, 32, 8, 2, 2, Algebra>;
+  using Small = fused::Tuning<MappedSource<float>, fused::UpTo<2>, Tile<128, 32>, RowsPerThread<8>,
+                              Stages<3>, MinBlocks<1>, Algebra>;
+  using Large = fused::Tuning<MappedSource<float>, fused::UpTo<kMostFusedRadius>, Tile<128, 32>,
+                              RowsPerThread<8>, Stages<3>, MinBlocks<1>, Algebra>;
+  using Portable = fused::Tuning<Source<float>, fused::UpTo<kMostFusedRadius>, Tile<64, 32>,
+                                 RowsPerThread<8>, Stages<2>, MinBlocks<2>, Algebra>;
   Separable box;
   for (int axis = 0; axis < 3; ++axis) box.taps[axis].assign(2 * radius[axis] + 1, 1.0);
 

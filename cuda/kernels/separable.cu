@@ -10,9 +10,10 @@ namespace volfilt::gpu {
 namespace {
 
 template <class Input>
-using PlaneShape = plane::Tuning<Input, 4, 4, 3>;
+using PlaneShape = plane::Tuning<Input, RunsAcross<4>, RunsDown<4>, MinBlocks<3>>;
 template <class Input>
-using ColumnShape = column::Tuning<Input, 4 * kRun<typename Input::Value>, 4, 2, 4>;
+using ColumnShape = column::Tuning<Input, ThreadsAcross<4 * kRun<typename Input::Value>>,
+                                   ThreadsDown<4>, RunsPerThread<2>, MinBlocks<4>>;
 
 template <class T>
 void launch_plane(const Queue& queue, const Separable& op, const ConstView& input,

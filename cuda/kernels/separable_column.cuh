@@ -2,6 +2,7 @@
 
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
+#include "block/tuning.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
@@ -11,20 +12,20 @@
 namespace volfilt::gpu::column {
 
 /// A thread makes `RunsPerThread` runs down a column.
-template <class In, int Width, int Groups, int RunsPerThread, int MinBlocks>
+template <class In, class ThreadsAcross, class ThreadsDown, class RunsPerThread, class MinBlocks>
 struct Tuning {
   using Input = In;
   using Value = typename In::Value;
-  static constexpr int kWidth = Width;
-  static constexpr int kGroups = Groups;
-  static constexpr int kRuns = Groups * RunsPerThread;
+  static constexpr int kWidth = ThreadsAcross::kThreadsAcross;
+  static constexpr int kGroups = ThreadsDown::kThreadsDown;
+  static constexpr int kRuns = kGroups * RunsPerThread::kRunsPerThread;
   static constexpr int kHeight = kRuns * kRun<Value>;
-  static constexpr int kThreads = Width * Groups;
-  static constexpr int kMinBlocks = MinBlocks;
+  static constexpr int kThreads = kWidth * kGroups;
+  static constexpr int kMinBlocks = MinBlocks::kMinBlocks;
 
-  static constexpr int2 tile(int taps) { return {Width, kHeight + taps - 1}; }
+  static constexpr int2 tile(int taps) { return {kWidth, kHeight + taps - 1}; }
   static constexpr int shared_bytes(int taps) {
-    return Width * (kHeight + round_up(taps, kVector<Value>)) * sizeof(Value);
+    return kWidth * (kHeight + round_up(taps, kVector<Value>)) * sizeof(Value);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "block/slice_stream.cuh"
+#include "block/tuning.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
@@ -21,32 +22,45 @@ struct WeightedSum {
   }
 };
 
-/// With `Full`, every axis has all `2 * Radius + 1` taps. Without, each may have fewer.
-template <class In, int Radius, bool Full, int Width, int Height, int RowsPerThread, int Stages,
-          int MinBlocks, class Combine = WeightedSum>
+/// A radius at which every axis has all `2 * Radius + 1` taps.
+template <int Radius>
+struct Exactly {
+  static constexpr int kRadius = Radius;
+  static constexpr bool kFull = true;
+};
+
+/// A radius at which each axis may have fewer.
+template <int Radius>
+struct UpTo {
+  static constexpr int kRadius = Radius;
+  static constexpr bool kFull = false;
+};
+
+template <class In, class Radius, class Tile, class RowsPerThread, class Stages, class MinBlocks,
+          class Combine = WeightedSum>
 struct Tuning : Combine {
   using Input = In;
   using Value = typename In::Value;
-  static constexpr bool kFull = Full;
-  static constexpr int kRadius = Radius;
-  static constexpr int kTaps = 2 * Radius + 1;
-  static constexpr int kWidth = Width;
-  static constexpr int kHeight = Height;
-  static constexpr int kRowsPerThread = RowsPerThread;
-  static constexpr int kThreads = Width * Height / RowsPerThread;
-  static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kFull = Radius::kFull;
+  static constexpr int kRadius = Radius::kRadius;
+  static constexpr int kTaps = 2 * kRadius + 1;
+  static constexpr int kWidth = Tile::kWidth;
+  static constexpr int kHeight = Tile::kHeight;
+  static constexpr int kRowsPerThread = RowsPerThread::kRowsPerThread;
+  static constexpr int kThreads = kWidth * kHeight / kRowsPerThread;
+  static constexpr int kMinBlocks = MinBlocks::kMinBlocks;
 
   // Warps that are out of step let one compute while another waits for its loads.
   static constexpr bool kReleasesEarly = std::is_base_of_v<HopperSource<Value>, In>;
-  using Stream =
-      SliceStream<In, StreamShape<Value, kThreads, Width, Height, Radius, Stages, kReleasesEarly>>;
+  using Stream = SliceStream<
+      In, StreamShape<Value, kThreads, kWidth, kHeight, kRadius, Stages::kStages, kReleasesEarly>>;
   static constexpr int kApron = Stream::kApron;
   static constexpr int kRows = Stream::kRows;
 
   // Buffers hold slices that are filtered along x: one is read while the next is written. If warps
   // are out of step, some still read the one before.
   static constexpr int kBuffers = kReleasesEarly ? 3 : 2;
-  static constexpr int kPitch = staggered_pitch<Value>(Width);
+  static constexpr int kPitch = staggered_pitch<Value>(kWidth);
   static constexpr int kBufferValues = kRows * kPitch;
   static constexpr int kSharedBytes =
       Stream::kSharedBytes + kBuffers * kBufferValues * sizeof(Value);

@@ -2,6 +2,7 @@
 
 #include "block/sliding_window.cuh"
 #include "block/tile_loader.cuh"
+#include "block/tuning.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
 #include "volfilt/operations.h"
@@ -11,15 +12,15 @@
 namespace volfilt::gpu::plane {
 
 /// In each step a thread makes one run along x, and then one run along y.
-template <class In, int RunsAcross, int RunsDown, int MinBlocks>
+template <class In, class RunsAcross, class RunsDown, class MinBlocks>
 struct Tuning {
   using Input = In;
   using Value = typename In::Value;
-  static constexpr int kWidth = RunsAcross * kRun<Value>;
-  static constexpr int kRunsDown = RunsDown;
-  static constexpr int kStepRows = RunsDown * kRun<Value>;
-  static constexpr int kThreads = kWidth * RunsDown;
-  static constexpr int kMinBlocks = MinBlocks;
+  static constexpr int kWidth = RunsAcross::kRunsAcross * kRun<Value>;
+  static constexpr int kRunsDown = RunsDown::kRunsDown;
+  static constexpr int kStepRows = kRunsDown * kRun<Value>;
+  static constexpr int kThreads = kWidth * kRunsDown;
+  static constexpr int kMinBlocks = MinBlocks::kMinBlocks;
   static constexpr int kRingPitch = staggered_pitch<Value>(kWidth);
   static_assert(kWidth % 32 == 0, "a warp must make runs of one height along y");
 };

@@ -8,6 +8,14 @@
 // and each thread keeps its part of the last three slices in registers.
 namespace volfilt::gpu::stencil {
 
+/// A tuning for values of `T`, from any kind of source.
+template <class T, class Tile, class RowsPerThread, class Stages, class MinBlocks>
+struct Tuning {
+  using Value = T;
+  template <class Input>
+  using Shape = PatchTuning<Input, /*Radius=*/1, Tile, RowsPerThread, Stages, MinBlocks>;
+};
+
 template <class Shape, class T = typename Shape::Value>
 class Slices {
  public:
@@ -107,22 +115,23 @@ void launch(const Queue& queue, Boundary boundary, const ConstView& input, const
            target, tiling, make_job(tiling.blocks() * (Shape::kThreads / 32)));
 }
 
-/// `launch`, with whichever kind of source serves. `Vectors` is the tile's width.
-template <class T, int Vectors, int... Rest, class MakeJob>
+/// `launch`, with whichever kind of source serves.
+template <class Tuned, class MakeJob>
 void run(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
          MakeJob make_job) {
+  using T = typename Tuned::Value;
   visit_source<T>(can_stream_mapped(queue.limits, boundary, input, output), [&](auto source) {
-    using Shape = PatchTuning<typename decltype(source)::Type, 1, Vectors * kVector<T>, Rest...>;
+    using Shape = typename Tuned::template Shape<typename decltype(source)::Type>;
     launch<Shape>(queue, boundary, input, output, make_job);
   });
 }
 
 /// Stores a formula that the host knows in full.
-template <class T, int... Shape, class Formula>
+template <class Tuned, class Formula>
 void store(const Queue& queue, const Formula& formula, Boundary boundary, const ConstView& input,
            const View& output) {
-  run<T, Shape...>(queue, boundary, input, output,
-                   [&](std::int64_t /*warps*/) { return Store<Known<Formula>>{{formula}}; });
+  run<Tuned>(queue, boundary, input, output,
+             [&](std::int64_t /*warps*/) { return Store<Known<Formula>>{{formula}}; });
 }
 
 }  // namespace volfilt::gpu::stencil
