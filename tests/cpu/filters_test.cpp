@@ -11,8 +11,9 @@
 
 #include "cpu/row_buffer.h"
 #include "cpu/stream_row.h"
+#include "support/convert_cases.h"
+#include "support/map_cases.h"
 #include "support/reference.h"
-#include "volfilt/detail/convert_voxel.h"
 #include "volfilt/detail/fft_blocks.h"
 
 namespace volfilt::test {
@@ -271,58 +272,12 @@ TEST_P(Cpu, UniformKernelsKeepAConstant) {
   }
 }
 
-/// Values at and beside the limits of every type, as far as `T` holds them.
-template <class T>
-std::vector<T> extremes() {
-  using Limits = std::numeric_limits<T>;
-  std::vector<T> values = {Limits::lowest(), Limits::max(), Limits::min()};
-  if constexpr (std::is_floating_point_v<T>) {
-    values.insert(values.end(), {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()});
-    values.push_back(std::nextafter(T{0.5}, T{0}));
-  }
-  for (const int bits : {0, 7, 8, 15, 16, 23, 24, 31, 32, 53, 63, 64}) {
-    for (const double offset : {-1.5, -1.0, -0.51, -0.5, -0.49, 0.0, 0.5, 0.51, 1.0}) {
-      for (const double sign : {-1, 1}) {
-        values.push_back(detail::convert_voxel<T>(sign * (std::ldexp(1, bits) + offset)).value);
-      }
-    }
-  }
-  return values;
-}
-
-template <class To, class From>
-bool converts_as_the_formula(const Box& part) {
-  const std::vector<From> values = extremes<From>();
-  Volume<From> input(Index3{53, 11, 3});
-  for (std::size_t i = 0; i < input.voxels.size(); ++i) input.voxels[i] = values[i % values.size()];
-  Volume<To> actual(input.box);
-  Volume<To> expected(input.box);
-  std::int64_t saturated = 0;
-  for_each_position(part, [&](Index3 position) {
-    const auto converted = detail::convert_voxel<To>(input[position]);
-    expected[position] = converted.value;
-    saturated += converted.saturated ? 1 : 0;
-  });
-  return cpu::convert(input.view(), actual.view().cropped(part)) == saturated &&
-         same_bits(actual, expected);
+TEST_P(Cpu, MapsEveryFormula) {
+  expect_right_maps(cpu::map);
 }
 
 TEST_P(Cpu, ConvertsEveryPairOfTypesAtTheExtremes) {
-  constexpr int types = static_cast<int>(VoxelType::Float64) + 1;
-  for (int pair = 0; pair < types * types; ++pair) {
-    const auto from = static_cast<VoxelType>(pair / types);
-    const auto to = static_cast<VoxelType>(pair % types);
-    const auto converts = visit_type(from, [to](auto input) {
-      return visit_type(to, [](auto output) {
-        return &converts_as_the_formula<decltype(output), decltype(input)>;
-      });
-    });
-    for (const Box& part :
-         {Box{{}, {53, 11, 3}}, {{0, 1, 0}, {53, 9, 3}}, {{1, 0, 1}, {37, 11, 2}}}) {
-      EXPECT_TRUE(converts(part)) << to_string(from) << " to " << to_string(to) << ", "
-                                  << to_string(part.size);
-    }
-  }
+  expect_right_conversions(cpu::convert);
 }
 
 TEST_P(Cpu, CountsSaturationAcrossTasks) {

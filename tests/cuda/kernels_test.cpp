@@ -1,4 +1,4 @@
-// Every kernel at ragged sizes, straight on device memory. scripts/sanitize runs this.
+// The filters' kernels at ragged sizes, straight on device memory. scripts/sanitize runs this.
 
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
@@ -185,17 +185,6 @@ TEST_P(Kernels, Fft) {
   expect_right_with_nan(random_volume<double>({203, 11, 5}));
 }
 
-TEST_P(Kernels, Map) {
-  const auto input = random_volume<float>({131, 9, 2});
-  const DeviceVolume first(input);
-  const DeviceVolume second(Volume<float>(input.box.grown({1, 1, 1}), 2));
-  const DeviceVolume to(Volume<float>(input.box));
-  gpu::map(queue(), detail::DivideByWeight{},
-           {first.view(), first.view(), first.view(), second.view()}, to.view());
-  EXPECT_TRUE(matches_reference({Separable{{Taps{0.5}, Taps{1}, Taps{1}}}}, input.view(),
-                                to.download().view()));
-}
-
 TEST_P(Kernels, ValueRange) {
   const auto expect_range = [&](const auto& input) {
     const DeviceVolume volume(input, 264);
@@ -211,25 +200,6 @@ TEST_P(Kernels, ValueRange) {
   expect_range(random_volume<float>({259, 9, 11}));
   expect_range(random_volume<std::int64_t>({259, 9, 11}));
   expect_range(random_volume<std::uint8_t>({3, 1, 1}));
-}
-
-TEST_P(Kernels, Convert) {
-  constexpr int kTypes = static_cast<int>(VoxelType::Float64) + 1;
-  const Volume<std::uint8_t> values = random_volume<std::uint8_t>({259, 9, 2});
-  const Volume<double> room(values.box);
-  const DeviceVolume<std::uint8_t> start(values);
-  const DeviceVolume<double> first(room);
-  const DeviceVolume<double> second(room);
-  for (int pair = 0; pair < kTypes * kTypes; ++pair) {
-    const View from = View::packed(first.view().data, VoxelType(pair / kTypes), values.box);
-    const View to = View::packed(second.view().data, VoxelType(pair % kTypes), values.box);
-    const DeviceVolume<std::uint8_t> end(Volume<std::uint8_t>(values.box));
-    gpu::convert(queue(), start.view(), from, nullptr);
-    gpu::convert(queue(), from, to, nullptr);
-    gpu::convert(queue(), to, end.view(), nullptr);
-    EXPECT_TRUE(same_bits(end.download(), values))
-        << to_string(from.type) << " to " << to_string(to.type);
-  }
 }
 
 std::string chip_name(const ::testing::TestParamInfo<Chip>& chip) {
