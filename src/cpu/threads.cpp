@@ -7,6 +7,10 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <bitset>
+#include <climits>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include "cpu/crew.h"
@@ -19,8 +23,33 @@ Crew* crew = nullptr;
 
 thread_local int crew_cap = 0;
 
-[[gnu::constructor]] void give_each_child_a_crew() {
-  pthread_atfork(nullptr, nullptr, [] { crew = new Crew; });
+/// The keys under which oneTBB keeps a thread's state.
+std::bitset<PTHREAD_KEYS_MAX> tbb_keys;
+
+/// oneTBB does not publish them, but they are the only ones that it sets on a new thread.
+void find_tbb_keys() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    std::thread([] {
+      tbb::this_task_arena::isolate([] {});
+      for (pthread_key_t key = 0; key < tbb_keys.size(); ++key) {
+        tbb_keys[key] = pthread_getspecific(key) != nullptr;
+      }
+    }).join();
+  });
+}
+
+/// At `exit`, oneTBB takes a thread that has state out of its pool. In a child that can wait for a
+/// lock, or wake a waiter, of a thread that the fork left behind. So the child forgets that state.
+void leave_tbb_to_the_parent() {
+  for (pthread_key_t key = 0; key < tbb_keys.size(); ++key) {
+    if (tbb_keys[key]) pthread_setspecific(key, nullptr);
+  }
+  crew = new Crew;
+}
+
+[[gnu::constructor]] void watch_for_forks() {
+  pthread_atfork(nullptr, nullptr, leave_tbb_to_the_parent);
 }
 
 int allowed_cores() {
@@ -55,6 +84,7 @@ void parallel_for(std::int64_t count, std::int64_t grain, const Span& work) {
       work(first, end);
     });
   }
+  find_tbb_keys();
   using Range = tbb::blocked_range<std::int64_t>;
   tbb::parallel_for(Range(0, count, grain),
                     [&](const Range& part) { work(part.begin(), part.end()); });
@@ -65,8 +95,10 @@ void on_own_tasks(int threads, const std::function<void()>& work) {
   const int wanted = threads == 0 ? available : std::min(threads, available);
   if (crew != nullptr) {
     const CrewCap cap(wanted);
-    work();
-  } else if (wanted == available) {
+    return work();
+  }
+  find_tbb_keys();
+  if (wanted == available) {
     tbb::this_task_arena::isolate(work);
   } else {
     tbb::task_arena(wanted).execute(work);

@@ -71,6 +71,26 @@ for generation in range(2):
     assert (alone, shared > 1, grandchild) == (1, threads > 1, [alone, shared])
 
 
+def test_children_exit_cleanly_while_the_parent_filters():
+    run("""
+import ctypes, signal
+small = volume[:48, :48, :48].copy()
+
+def keep_working():
+    while True:
+        volfilt.median(small, device="cpu", threads=5)
+
+threading.Thread(target=keep_working, daemon=True).start()
+for _ in range(100):
+    volfilt.median(small, device="cpu")
+    if not os.fork():
+        signal.alarm(60)
+        ctypes.CDLL(None).exit(0)  # Unlike a pool's worker, this runs the libraries' destructors.
+    assert os.wait()[1] == 0
+os._exit(0)
+""")
+
+
 AUTO_IN_A_CHILD = """
 def work(_):
     results, messages = warnings_of(lambda: [volfilt.median(volume, 3) for _ in range(40)])
