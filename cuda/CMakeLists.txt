@@ -16,8 +16,11 @@ target_sources(volfilt_gpu PRIVATE
   kernels/fused_choice.cu
   kernels/gradient.cu
   kernels/map.cu
+  kernels/measure.cu
   kernels/median.cu
   kernels/morphology.cu
+  kernels/pointwise.cu
+  kernels/rearrange.cu
   kernels/recursive.cu
   kernels/resample.cu
   kernels/separable.cu
@@ -28,6 +31,9 @@ target_sources(volfilt_gpu PRIVATE
   runtime/fft_plans.cpp
   runtime/pools.cpp
   runtime/tensor_map.cu)
+
+# A percentile and a bin's edge must round as NumPy's do.
+set_source_files_properties(kernels/measure.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

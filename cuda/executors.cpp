@@ -52,8 +52,28 @@ class QueueExecutor : public Interface {
   }
 
   void convert(const ConstView& input, const View& output, Saturation saturation) final {
-    auto* const count = saturation == Saturation::Count ? &tally()->saturated_voxels : nullptr;
-    gpu::convert(queue_, input, output, reinterpret_cast<VoxelCount*>(count));
+    gpu::convert(queue_, input, output, counter_for(saturation));
+  }
+
+  void pointwise(const detail::Terms& terms, VoxelType arithmetic, const ConstView& input,
+                 const View& output, Saturation saturation) final {
+    gpu::pointwise(queue_, terms, arithmetic, input, output, counter_for(saturation));
+  }
+
+  void scan(const detail::Scan& scan, const ConstView& slab, const ConstView& mask) final {
+    gpu::scan(queue_, scan, slab, mask);
+  }
+
+  void conclude(const detail::Scan& scan) final { gpu::conclude(queue_, scan); }
+
+  void clear(void* memory, std::int64_t bytes) final {
+    check(cudaMemsetAsync(memory, 0, bytes, queue_.stream), "clear some counts");
+  }
+
+  void read(const void* memory, void* host, std::int64_t bytes) final {
+    check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDeviceToHost, queue_.stream),
+          "copy a result to the host");
+    check(cudaStreamSynchronize(queue_.stream), "finish its work");
   }
 
   void survey(const ConstView& volume) final { widen_range(queue_, volume, &tally()->range); }
@@ -70,11 +90,8 @@ class QueueExecutor : public Interface {
 
   detail::Tally finish() override {
     detail::Tally noted;
-    if (const auto remote = std::exchange(tally_, nullptr)) {
-      check(cudaMemcpyAsync(&noted, remote.get(), sizeof(noted), cudaMemcpyDeviceToHost,
-                            queue_.stream),
-            "copy a count to the host");
-    }
+    if (const auto remote = std::exchange(tally_, nullptr))
+      read(remote.get(), &noted, sizeof(noted));
     check(cudaStreamSynchronize(queue_.stream), "finish its work");
     return noted;
   }
@@ -84,6 +101,11 @@ class QueueExecutor : public Interface {
     static constexpr detail::Tally kBlank;
     if (!tally_) tally_ = send_bytes(queue_, &kBlank, sizeof(kBlank));
     return static_cast<detail::Tally*>(tally_.get());
+  }
+
+  VoxelCount* counter_for(Saturation saturation) {
+    if (saturation == Saturation::Ignore) return nullptr;
+    return reinterpret_cast<VoxelCount*>(&tally()->saturated_voxels);
   }
 
   Queue queue_;

@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 
-add_library(volfilt_test_support STATIC support/convert_cases.cpp support/devices.cpp
-            support/family_reference.cpp support/layouts.cpp support/map_cases.cpp support/reference.cpp)
+add_library(volfilt_test_support STATIC
+  support/capped.cpp support/convert_cases.cpp support/devices.cpp support/family_reference.cpp
+  support/layouts.cpp support/map_cases.cpp support/reference.cpp)
 target_include_directories(volfilt_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/cuda/include")
 target_link_libraries(volfilt_test_support PUBLIC volfilt_internal GTest::gmock GTest::gtest)
 
@@ -20,8 +21,13 @@ volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
 volfilt_add_test(engine SOURCES engine/family_test.cpp engine/filters_test.cpp engine/wide_filters_test.cpp
                  engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp support/program.cpp
                  LIBRARIES TBB::tbb)
+volfilt_add_test(catalogue
+  SOURCES catalogue/catalogue_test.cpp catalogue/examples.cpp catalogue/program_test.cpp)
+target_include_directories(test_catalogue PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+target_compile_options(test_catalogue PRIVATE -Og)
 if(VOLFILT_WITH_CUDA)
-  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/pointwise_test.cpp cuda/stream_test.cpp
+  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/pointwise_test.cpp
+                   cuda/program_test.cpp cuda/stream_test.cpp
                    LIBRARIES CUDA::cudart_static)
   target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
 endif()

@@ -12,6 +12,9 @@ namespace {
 /// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
 constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
 
+/// Their bytes can still be counted.
+constexpr std::int64_t kMaxVoxels = std::int64_t{1} << 56;
+
 struct Span {
   const void* first;
   const void* last;
@@ -24,13 +27,22 @@ Span span_of(const ConstView& view, bool written) {
 
 }  // namespace
 
-void check_view(const ConstView& view, const char* name) {
-  const Index3 size = view.box.size;
-  if (view.box.empty()) throw InvalidArgument(text("the ", name, " is empty: ", to_string(size)));
+void check_size(Index3 size, const char* name) {
+  if (Box{{}, size}.empty())
+    throw InvalidArgument(text("the ", name, " is empty: ", to_string(size)));
   if (std::max({size.x, size.y, size.z}) > kMaxAxisLength) {
     throw InvalidArgument(text("the ", name, " is ", to_string(size),
                                " voxels, and the limit on an axis is ", kMaxAxisLength));
   }
+  if (size.x * size.y > kMaxVoxels / size.z) {
+    throw InvalidArgument(
+        text("the ", name, " is ", to_string(size), " voxels, which no memory holds"));
+  }
+}
+
+void check_view(const ConstView& view, const char* name) {
+  const Index3 size = view.box.size;
+  check_size(size, name);
   if (view.data == nullptr) throw InvalidArgument(text("the ", name, " has no data"));
   if (reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.type) != 0) {
     throw InvalidArgument(text("the ", name, " is not aligned for ", to_string(view.type)));
@@ -40,14 +52,6 @@ void check_view(const ConstView& view, const char* name) {
       size.z > 1 && view.slice_pitch < (size.y - 1) * view.row_pitch + size.x;
   if (rows_collide || slices_collide) {
     throw InvalidArgument(text("the ", name, "'s pitches are too small for ", to_string(size)));
-  }
-}
-
-void check_views(const ConstView& input, const ConstView& output) {
-  check_view(input, "input");
-  check_view(output, "output");
-  if (!input.box.contains(output.box)) {
-    throw InvalidArgument("the output region does not lie inside the input");
   }
 }
 

@@ -1,11 +1,32 @@
 #include "volfilt/operations.h"
 
+#include "volfilt/detail/task.h"
 #include "volfilt/detail/text.h"
+#include "volfilt/detail/traits.h"
 
 namespace volfilt {
 
+using namespace detail;
+
+namespace {
+
+Traits traits_of(const Operation& operation) {
+  return std::visit([](const auto& op) { return op.traits(); }, operation);
+}
+
+}  // namespace
+
 std::string Convert::describe() const {
-  return detail::text("convert to ", to_string(type));
+  return text("convert to ", to_string(type));
+}
+
+Traits Convert::traits() const {
+  return {Values::Converts, Types::any(type),   Nan::Stays, {0.5},
+          Cut::anywhere(),  Expects::anything()};
+}
+
+void Convert::enqueue(const Task& task) const {
+  task.executor.convert(task.input, task.output, task.saturation);
 }
 
 void validate(const Operation& operation) {
@@ -23,12 +44,11 @@ const SideVolume* side_volume_of(const Operation& operation) {
 }
 
 bool selects(const Operation& operation) {
-  return std::holds_alternative<Median>(operation) || std::holds_alternative<Morphology>(operation);
+  return traits_of(operation).types.takes == Types::Takes::Exact;
 }
 
 bool keeps_values(const Operation& operation) {
-  const auto* warp = std::get_if<Warp>(&operation);
-  return warp != nullptr ? warp->interpolation == Warp::Interpolation::Nearest : selects(operation);
+  return traits_of(operation).values == Values::Keeps;
 }
 
 std::string describe(const Operation& operation) {

@@ -84,7 +84,7 @@ Step Gaussian::make(const Spacing& spacing) const {
     Step step = Gaussian{sigma, method, boundary}.make(spacing);
     const Separable blur =
         step.pipeline.empty() ? Separable{} : std::get<Separable>(step.pipeline[0]);
-    step.pipeline = {MaskedBlur{blur, mask, ignore_nan}};
+    step.pipeline = {MaskedBlur{blur, mask, ignore_nan, to_mask}};
     return step;
   }
 

@@ -28,6 +28,14 @@ class Launcher {
           "reserve shared memory");
   }
 
+  /// How many blocks the device runs at once.
+  std::int64_t resident_blocks() const {
+    int each = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_, threads_, shared_bytes_),
+          "load a kernel");
+    return std::int64_t{std::max(each, 1)} * queue_.limits.multiprocessors;
+  }
+
   /// How long each block's march should be, when each of `columns` marches of `length` steps can be
   /// shared among several blocks, and each block spends `warm_up` steps before its first output.
   int march_length(std::int64_t columns, int length, int warm_up) const {
@@ -73,13 +81,6 @@ class Launcher {
   static constexpr int kDefaultSharedBytes = 48 << 10;
   static constexpr int kMostWaves = 8;
   static constexpr int kWarmUpsToTaper = 8;
-
-  std::int64_t resident_blocks() const {
-    int each = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_, threads_, shared_bytes_),
-          "load a kernel");
-    return std::int64_t{std::max(each, 1)} * queue_.limits.multiprocessors;
-  }
 
   const Queue& queue_;
   void (*kernel_)(Parameters...);

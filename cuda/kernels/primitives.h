@@ -19,7 +19,8 @@ void filter(const Queue& queue, const Bilateral& op, const ConstView& input, con
 void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
             const View& output);
 void filter(const Queue& queue, const Warp& op, const ConstView& input, const View& output);
-void filter(const Queue& queue, const detail::Pad& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const detail::Rearrange& op, const ConstView& input,
+            const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
@@ -43,9 +44,15 @@ void map(const Queue& queue, const detail::Formula& formula, const detail::Opera
 /// Makes `*range`, on the device, hold the values of `volume` too.
 void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range);
 
-using VoxelCount = unsigned long long;  // The type of CUDA's 64-bit atomics.
+void scan(const Queue& queue, const detail::Scan& scan, const ConstView& slab,
+          const ConstView& mask);
+void conclude(const Queue& queue, const detail::Scan& scan);
 
-/// Adds the voxels that saturate to `*saturated`, unless that is null.
+using VoxelCount = detail::Counter;
+
+/// Each adds the voxels that saturate to `*saturated`, unless that is null.
 void convert(const Queue& queue, const ConstView& input, const View& output, VoxelCount* saturated);
+void pointwise(const Queue& queue, const detail::Terms& terms, VoxelType arithmetic,
+               const ConstView& input, const View& output, VoxelCount* saturated);
 
 }  // namespace volfilt::gpu

@@ -1,10 +1,6 @@
-// Kernels in which each output takes a value from elsewhere in the input.
-
 #include "block/memory.cuh"
-#include "block/window.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
-#include "volfilt/detail/voxel_bits.h"
 #include "volfilt/detail/warp_voxel.h"
 
 namespace volfilt::gpu {
@@ -39,17 +35,6 @@ __global__ void __launch_bounds__(kWarpThreads, OnFieldGrid ? 4 : 2)
                     target.slice_pitch);
 }
 
-template <class T>
-__global__ void __launch_bounds__(kWindowThreads)
-    pad_voxels(const Source<T> source, const T fill, const Target<T> target, const Tiling tiling) {
-  const int3 voxel = own_voxel(tiling);
-  if (!target.contains(voxel)) return;
-  const int x = source.column(target.origin.x + voxel.x);
-  const int y = source.row(target.origin.y + voxel.y);
-  const int z = source.slice(target.origin.z + voxel.z);
-  *target.at(voxel.x, voxel.y, voxel.z) = (x | y | z) < 0 ? fill : *source.at(x, y, z);
-}
-
 }  // namespace
 
 void filter(const Queue& queue, const Warp& op, const ConstView& input, const View& output) {
@@ -64,16 +49,6 @@ void filter(const Queue& queue, const Warp& op, const ConstView& input, const Vi
       Launcher(queue, kernel, kWarpThreads)(tiling.blocks(), warp, output.box.begin,
                                             target_of<T>(output, input), tiling);
     });
-  });
-}
-
-void filter(const Queue& queue, const detail::Pad& op, const ConstView& input, const View& output) {
-  const Tiling tiling(to_int3(output.box.size), kWindowBlock);
-  detail::visit_bits(input.type, [&](auto zero) {
-    using T = decltype(zero);
-    Launcher(queue, pad_voxels<T>, kWindowThreads)(
-        tiling.blocks(), Source<T>::of(input, op.boundary),
-        static_cast<T>(detail::bits_of(op.fill, input.type)), target_of<T>(output, input), tiling);
   });
 }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "cpu/filters.h"
 #include "engine/host_pool.h"
 #include "released_gil.h"
 #include "volfilt/error.h"
@@ -123,11 +122,6 @@ void bind_array(nb::module_& module) {
         const ReleasedGil released;
         engine::HostPool::instance().await_transfers({self.get().data()});
       });
-  nb::class_<ValueRange>(module, "ValueRange")
-      .def(nb::new_([](const Array& row) { return cpu::value_range(row.volume({0})); }))
-      .def_ro("has_nan", &ValueRange::has_nan)
-      .def_prop_ro("has_infinity", &ValueRange::has_infinity)
-      .def_prop_ro("has_nonzero", &ValueRange::has_nonzero);
   module.def("pooled_bytes", &pooled_bytes);
 }
 

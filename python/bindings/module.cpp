@@ -16,8 +16,10 @@ void bind_errors(nb::module_& module) {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);
+    } catch (const detail::WrongOptions& error) {
+      PyErr_SetString(PyExc_TypeError, in_python(error.what()).c_str());
     } catch (const InvalidArgument& error) {
-      PyErr_SetString(PyExc_ValueError, error.what());
+      PyErr_SetString(PyExc_ValueError, in_python(error.what()).c_str());
     } catch (const OutOfMemory& error) {
       PyErr_SetString(PyExc_MemoryError, error.what());
     }
@@ -46,8 +48,9 @@ NB_MODULE(_engine, module) {
   module.attr("VERSION") = VOLFILT_VERSION;
   bind_errors(module);
   bind_array(module);
-  bind_recipes(module);
-  bind_run(module);
+  bind_side_volumes(module);
+  bind_catalogue(module);
+  bind_program(module);
   module.def("arithmetic_dtype", &arithmetic_dtype)
       .def("check_device", [](std::string_view name) { volfilt::parse_device(name); })
       .def("devices", &devices)

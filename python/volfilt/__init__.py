@@ -3,8 +3,9 @@
     smooth = volfilt.gaussian(volume, sigma=2, spacing=(2.5, 0.7, 0.7))
 
 Each function takes a NumPy, CuPy, PyTorch or Dask array and returns one of the same kind. A sigma,
-a radius or a spacing is one number, or one for each axis in the array's order. All functions take
-the keywords of `Options`.
+a radius or a spacing is one number, or one for each axis in the array's order. A length may name
+its unit, as in "5mm" or "2vox", where mm is the unit of `spacing`. All functions take the keywords
+of `Options`.
 
 A `boundary` says what lies beyond the faces of `a b c d`:
 
@@ -15,58 +16,16 @@ A `boundary` says what lies beyond the faces of `a b c d`:
     mirror   c b | a b c d | c b
 """
 
-from . import _engine, steps
+from . import _engine, _filters, steps
 from ._engine import DeviceError
-from ._filters import (
-    bilateral,
-    close,
-    convolve,
-    deconvolve,
-    diffusion,
-    dilate,
-    erode,
-    gaussian,
-    gradient_magnitude,
-    laplacian,
-    mean,
-    median,
-    open,
-    run,
-    separable,
-    unsharp,
-    vesselness,
-    warp,
-)
+from ._filters import *  # noqa: F403
 from ._options import Options
+from ._run import run
 from ._warnings import FilterWarning
 
 __version__ = _engine.VERSION
-__all__ = [
-    "DeviceError",
-    "FilterWarning",
-    "Options",
-    "bilateral",
-    "close",
-    "convolve",
-    "deconvolve",
-    "devices",
-    "diffusion",
-    "dilate",
-    "erode",
-    "gaussian",
-    "gradient_magnitude",
-    "laplacian",
-    "mean",
-    "median",
-    "open",
-    "release_memory",
-    "run",
-    "separable",
-    "steps",
-    "unsharp",
-    "vesselness",
-    "warp",
-]
+__all__ = ["DeviceError", "FilterWarning", "Options", "devices", "release_memory", "run", "steps"]
+__all__ += _filters.__all__
 
 
 def devices() -> dict[str, str]:

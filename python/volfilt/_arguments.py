@@ -75,6 +75,13 @@ def word(value: Any, name: str) -> str:
     return value
 
 
+def letters(value: Any, name: str) -> str:
+    """Such as "RAS", or the tuple that nibabel's `aff2axcodes` gives."""
+    if isinstance(value, (list, tuple)):
+        return "".join(word(letter, name) for letter in value)
+    return word(value, name)
+
+
 def weights(values: Any, name: str, dimensions: int) -> NDArray[np.float64]:
     array = on_host(values)
     if array.dtype.kind not in "biuf":

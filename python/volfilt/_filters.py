@@ -1,45 +1,53 @@
-"""One function for each step, and `run` for a chain."""
+"""One function for each step."""
+
+# scripts/generate writes this file from the catalogue in volumes/catalogue.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from . import _in_memory
 from . import steps as _steps
-from ._libraries import is_from
-from ._options import Options, check_keywords
+from ._options import Options
+from ._run import run_steps
 from ._signatures import array_to_array
-from .steps import Boundary, ConvolveMethod, GaussianMethod, Interpolation, Shape, Step
+from .steps import Boundary, ConvolveMethod, GaussianMethod, Interpolation, NormalizeMethod, Shape
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-
-def _run(array: Any, steps: Sequence[Step], options: Options) -> Any:
-    check_keywords(options)
-    if not is_from("dask.array", "Array", array):
-        return _in_memory.run(array, steps, options)
-    from . import _lazy  # It imports Dask.
-
-    return _lazy.run(array, steps, options)
-
-
-@array_to_array
-def run(array: Any, /, steps: Iterable[Step], **options: Unpack[Options]) -> Any:
-    """Applies steps one after the other.
-
-    The volume crosses to the GPU and back once, and nothing is rounded to an integer in between.
-
-    Args:
-        steps: Values from `volfilt.steps`, such as `[Median(1), Gaussian(1.5)]`.
-    """
-    chain = list(steps) if isinstance(steps, Iterable) else None
-    if chain is None or not all(isinstance(step, Step) for step in chain):
-        raise TypeError("steps must be a list such as [volfilt.steps.Median(1), ...]")
-    return _run(array, chain, options)
+__all__ = [
+    "add",
+    "apply_mask",
+    "bilateral",
+    "clip",
+    "close",
+    "convolve",
+    "crop",
+    "deconvolve",
+    "diffusion",
+    "dilate",
+    "divide",
+    "erode",
+    "gaussian",
+    "gradient_magnitude",
+    "laplacian",
+    "mean",
+    "median",
+    "multiply",
+    "normalize",
+    "open",
+    "pad",
+    "reorient",
+    "separable",
+    "subtract",
+    "threshold",
+    "unsharp",
+    "vesselness",
+    "warp",
+]
 
 
 @array_to_array
@@ -55,66 +63,24 @@ def gaussian(
     ignore_nan: bool = False,
     **options: Unpack[Options],
 ) -> Any:
-    """Blurs with a Gaussian.
+    """Blur with a Gaussian.
 
     Args:
-        sigma: The standard deviation in the unit of `spacing`. 0 leaves an axis alone.
-        fwhm: The full width at half maximum, in place of `sigma`.
-        method: "discrete" has the exact variance at any width, and is the default for `sigma`.
-            "sampled" is SciPy's and SPM's kernel, and the default for `fwhm`. "itk" is ITK's.
-            "recursive" is approximate and as quick at any width; it takes no option below.
+        sigma: The standard deviation. 0 leaves an axis alone. In mm, or as "2vox". One value, or
+            one for each axis.
+        fwhm: The full width at half maximum, in place of sigma. In mm, or as "2vox". One value, or
+            one for each axis.
+        method: The default is discrete with sigma, which has the exact variance, and sampled with
+            fwhm, as in SciPy, SPM and FSL. The recursive one is approximate, and as quick at any
+            width.
         boundary: What lies beyond the faces.
-        mask: Only voxels where it is neither 0 nor NaN are averaged. The rest become 0.
-        ignore_nan: Treats NaN as missing: it stays, and does not spread.
+        mask: Average only where this is neither 0 nor NaN. The rest becomes 0.
+        ignore_nan: Treat NaN as missing: it stays, and does not spread.
     """
     step = _steps.Gaussian(
         sigma, fwhm=fwhm, method=method, boundary=boundary, mask=mask, ignore_nan=ignore_nan
     )
-    return _run(array, [step], options)
-
-
-@array_to_array
-def separable(
-    array: Any,
-    /,
-    taps: Sequence[ArrayLike | None],
-    *,
-    normalize: bool = False,
-    boundary: Boundary = "clamp",
-    **options: Unpack[Options],
-) -> Any:
-    """Convolves along each axis in turn, as `scipy.ndimage.convolve1d` does.
-
-    Args:
-        taps: Each axis's weights, or None to leave it alone: `[None, [1, 2, 1], [1, 0, -1]]`.
-        normalize: Divides each axis's weights by their sum.
-        boundary: What lies beyond the faces.
-    """
-    return _run(array, [_steps.Separable(taps, normalize=normalize, boundary=boundary)], options)
-
-
-@array_to_array
-def convolve(
-    array: Any,
-    /,
-    kernel: ArrayLike,
-    *,
-    normalize: bool = False,
-    method: ConvolveMethod = "auto",
-    boundary: Boundary = "clamp",
-    **options: Unpack[Options],
-) -> Any:
-    """Convolves with a kernel of any size, as `scipy.ndimage.convolve` does.
-
-    Args:
-        kernel: The weights, with an axis for each of the volume's. It is applied voxel for voxel.
-        normalize: Divides the kernel by its sum.
-        method: "auto" runs a kernel of rank one as separable, and otherwise the quicker of
-            "direct" and "fft".
-        boundary: What lies beyond the faces.
-    """
-    step = _steps.Convolve(kernel, normalize=normalize, method=method, boundary=boundary)
-    return _run(array, [step], options)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
@@ -126,122 +92,47 @@ def mean(
     boundary: Boundary = "clamp",
     **options: Unpack[Options],
 ) -> Any:
-    """Averages the box of `2 * radius + 1` voxels round each one.
+    """Average a box round each voxel.
 
     Args:
-        radius: In voxels, or such as "5mm".
+        radius: How far the box reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
         boundary: What lies beyond the faces.
     """
-    return _run(array, [_steps.Mean(radius, boundary=boundary)], options)
+    step = _steps.Mean(radius, boundary=boundary)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
 def median(array: Any, /, radius: ArrayLike = 1, **options: Unpack[Options]) -> Any:
-    """Takes the median of the box of `2 * radius + 1` voxels round each one.
+    """Remove specks with the median of a box.
 
     The faces are clamped, and NaN sorts last.
 
     Args:
-        radius: In voxels, or such as "5mm".
+        radius: How far the box reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
     """
-    return _run(array, [_steps.Median(radius)], options)
-
-
-@array_to_array
-def dilate(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
-) -> Any:
-    """Takes the largest value nearby. NaN, and what lies beyond the faces, are passed over.
-
-    Args:
-        radius: In voxels, or such as "5mm".
-        shape: "box", or "ball". A ball in mm holds the voxels within that distance, and one in
-            voxels is ITK's, whose semi-axes are half a voxel longer than the radius.
-    """
-    return _run(array, [_steps.Dilate(radius, shape=shape)], options)
-
-
-@array_to_array
-def erode(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
-) -> Any:
-    """Takes the smallest value nearby. `radius` and `shape` are as in `dilate`."""
-    return _run(array, [_steps.Erode(radius, shape=shape)], options)
-
-
-@array_to_array
-def open(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
-) -> Any:
-    """Erodes and then dilates, which removes bright specks. `radius` and `shape` are theirs."""
-    return _run(array, [_steps.Open(radius, shape=shape)], options)
-
-
-@array_to_array
-def close(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
-) -> Any:
-    """Dilates and then erodes, which fills dark holes. `radius` and `shape` are theirs."""
-    return _run(array, [_steps.Close(radius, shape=shape)], options)
-
-
-@array_to_array
-def gradient_magnitude(
-    array: Any, /, sigma: ArrayLike = 0, *, boundary: Boundary = "clamp", **options: Unpack[Options]
-) -> Any:
-    """Gives the length of the gradient by central differences, per unit of `spacing`.
-
-    Args:
-        sigma: That of a Gaussian to blur with first, in the unit of `spacing`.
-        boundary: What lies beyond the faces.
-    """
-    return _run(array, [_steps.GradientMagnitude(sigma, boundary=boundary)], options)
-
-
-@array_to_array
-def laplacian(
-    array: Any, /, sigma: ArrayLike = 0, *, boundary: Boundary = "clamp", **options: Unpack[Options]
-) -> Any:
-    """Gives the sum of the second differences, per unit of `spacing` squared.
-
-    Args:
-        sigma: That of a Gaussian to blur with first, in the unit of `spacing`.
-        boundary: What lies beyond the faces.
-    """
-    return _run(array, [_steps.Laplacian(sigma, boundary=boundary)], options)
-
-
-@array_to_array
-def unsharp(
-    array: Any,
-    /,
-    sigma: ArrayLike = 1,
-    *,
-    amount: float = 0.5,
-    threshold: float = 0,
-    **options: Unpack[Options],
-) -> Any:
-    """Sharpens, by adding the detail that a recursive Gaussian would take away.
-
-    Args:
-        sigma: The size of the detail, in the unit of `spacing`.
-        amount: Multiplies the detail.
-        threshold: Is taken off the detail's magnitude first, so weaker detail is left alone.
-    """
-    return _run(array, [_steps.Unsharp(sigma, amount=amount, threshold=threshold)], options)
+    step = _steps.Median(radius)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
 def bilateral(
     array: Any, /, sigma: ArrayLike, range_sigma: float, **options: Unpack[Options]
 ) -> Any:
-    """Denoises and keeps edges, with a mean weighted by distance and by likeness.
+    """Denoise by averaging nearby voxels of like value.
+
+    The time grows with the cube of sigma.
 
     Args:
-        sigma: Of the Gaussian over distance, in the unit of `spacing`. Time grows with its cube.
-        range_sigma: Of the Gaussian over differences: above the noise, and below the edges.
+        sigma: The Gaussian over distance, cut at 2.5 sigma. Start near one voxel. In mm, or as
+            "2vox". One value, or one for each axis.
+        range_sigma: The Gaussian over differences, in the image's units. Set it above the noise and
+            below the edges to keep.
     """
-    return _run(array, [_steps.Bilateral(sigma, range_sigma)], options)
+    step = _steps.Bilateral(sigma, range_sigma)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
@@ -254,15 +145,67 @@ def diffusion(
     time_step: float | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """Denoises and keeps edges, by Perona and Malik's diffusion.
+    """Denoise by diffusion that stops at edges.
+
+    This is Perona and Malik's method.
 
     Args:
-        iterations: More smooth further.
-        conductance: Relative to the root mean square gradient. More smooths stronger edges too.
+        iterations: Each one smooths further.
+        conductance: Relative to the root mean square gradient. Higher values smooth stronger edges
+            too.
         time_step: The default is the smallest spacing over 16. An unstable one is refused.
     """
     step = _steps.Diffusion(iterations, conductance=conductance, time_step=time_step)
-    return _run(array, [step], options)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def gradient_magnitude(
+    array: Any, /, sigma: ArrayLike = 0, *, boundary: Boundary = "clamp", **options: Unpack[Options]
+) -> Any:
+    """Find edges: the length of the gradient, per mm.
+
+    Args:
+        sigma: Blur first with this Gaussian. In mm, or as "2vox". One value, or one for each axis.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.GradientMagnitude(sigma, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def laplacian(
+    array: Any, /, sigma: ArrayLike = 0, *, boundary: Boundary = "clamp", **options: Unpack[Options]
+) -> Any:
+    """Sum the second derivatives, per square mm.
+
+    Args:
+        sigma: Blur first with this Gaussian. In mm, or as "2vox". One value, or one for each axis.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Laplacian(sigma, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def unsharp(
+    array: Any,
+    /,
+    sigma: ArrayLike = 1,
+    *,
+    amount: float = 0.5,
+    threshold: float = 0,
+    **options: Unpack[Options],
+) -> Any:
+    """Sharpen by adding what a blur would take away.
+
+    Args:
+        sigma: The size of the detail. In mm, or as "2vox". One value, or one for each axis.
+        amount: Multiplies the detail.
+        threshold: Is taken off the detail's magnitude first, so weaker detail is left alone.
+    """
+    step = _steps.Unsharp(sigma, amount=amount, threshold=threshold)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
@@ -277,17 +220,140 @@ def vesselness(
     dark: bool = False,
     **options: Unpack[Options],
 ) -> Any:
-    """Enhances tubes, by Frangi's measure at the best of several scales.
+    """Enhance tubes with Frangi's measure.
+
+    Each voxel gets the best score of several scales.
 
     Args:
-        sigmas: The scales, in the unit of `spacing`. A tube answers most at 0.7 of its radius.
+        sigmas: Scales in mm. A tube answers most at a sigma of about 0.7 of its radius.
         alpha: Higher values reject plates more.
         beta: Lower values reject blobs more.
-        gamma: The level of noise, in the image's units.
-        dark: Finds dark tubes in place of bright ones.
+        gamma: The level of noise, in the image's units. Lower it for an image scaled to 0 to 1.
+        dark: Find dark tubes, such as airways, and not bright ones.
     """
     step = _steps.Vesselness(sigmas, alpha=alpha, beta=beta, gamma=gamma, dark=dark)
-    return _run(array, [step], options)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def dilate(
+    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+) -> Any:
+    """Grow what is bright: the largest value nearby.
+
+    NaN, and what lies beyond the faces, are passed over.
+
+    Args:
+        radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
+        shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
+            which reaches half a voxel further.
+    """
+    step = _steps.Dilate(radius, shape=shape)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def erode(
+    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+) -> Any:
+    """Shrink what is bright: the smallest value nearby.
+
+    NaN, and what lies beyond the faces, are passed over.
+
+    Args:
+        radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
+        shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
+            which reaches half a voxel further.
+    """
+    step = _steps.Erode(radius, shape=shape)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def open(
+    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+) -> Any:
+    """Remove small bright things: erode, then dilate.
+
+    NaN, and what lies beyond the faces, are passed over.
+
+    Args:
+        radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
+        shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
+            which reaches half a voxel further.
+    """
+    step = _steps.Open(radius, shape=shape)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def close(
+    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+) -> Any:
+    """Fill small dark gaps: dilate, then erode.
+
+    NaN, and what lies beyond the faces, are passed over.
+
+    Args:
+        radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
+        shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
+            which reaches half a voxel further.
+    """
+    step = _steps.Close(radius, shape=shape)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def separable(
+    array: Any,
+    /,
+    taps: Sequence[ArrayLike | None],
+    *,
+    normalize: bool = False,
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Convolve each axis with your own weights.
+
+    This is true convolution: 1,0,-1 gives the next voxel minus the previous one.
+
+    Args:
+        taps: The weights along an axis. One that has none is left alone. A list, or None, for each
+            axis: `[None, [1, 2, 1], [1, 0, -1]]`.
+        normalize: Divide each axis's weights by their sum.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Separable(taps, normalize=normalize, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def convolve(
+    array: Any,
+    /,
+    kernel: ArrayLike,
+    *,
+    normalize: bool = False,
+    method: ConvolveMethod = "auto",
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Convolve with a 3D kernel of any size.
+
+    Args:
+        kernel: A volume of weights, applied voxel for voxel. It has an axis for each of the
+            volume's.
+        normalize: Divide the kernel by its sum.
+        method: The first runs a kernel of rank one as separable, and otherwise takes the quicker of
+            the others.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Convolve(kernel, normalize=normalize, method=method, boundary=boundary)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
@@ -301,18 +367,18 @@ def deconvolve(
     boundary: Boundary = "clamp",
     **options: Unpack[Options],
 ) -> Any:
-    """Undoes a known blur, by Richardson and Lucy's method.
+    """Undo a known blur by Richardson and Lucy's method.
 
     No voxel may be negative, and a blurred value below 1e-5 counts as 0.
 
     Args:
-        kernel: The blur, as for `convolve`.
+        kernel: The blur, as a volume of weights. It has an axis for each of the volume's.
         iterations: More sharpen further, and raise the noise too.
-        normalize: Divides the kernel by its sum.
+        normalize: Divide the kernel by its sum.
         boundary: What lies beyond the faces.
     """
     step = _steps.Deconvolve(kernel, iterations, normalize=normalize, boundary=boundary)
-    return _run(array, [step], options)
+    return run_steps(array, [step], options)
 
 
 @array_to_array
@@ -324,13 +390,207 @@ def warp(
     interpolation: Interpolation = "linear",
     **options: Unpack[Options],
 ) -> Any:
-    """Gives each voxel the value at its own position plus the displacement there.
+    """Correct distortion with a displacement field.
 
-    The result is 0 where that lies over half a voxel beyond a face.
+    Each voxel takes the value at its own position plus the displacement there, or 0 where that lies
+    over half a voxel beyond a face.
 
     Args:
-        field: `field[i]` is the displacement along the volume's axis i, in the unit of `spacing`.
-            It is float32 or float64, and has the volume's shape.
-        interpolation: "linear", or "nearest" for labels.
+        field: Displacements in mm. `field[i]` lies along axis i, has the volume's shape, and is
+            float32 or float64.
+        interpolation: Of the image. Use nearest for labels.
     """
-    return _run(array, [_steps.Warp(field, interpolation=interpolation)], options)
+    step = _steps.Warp(field, interpolation=interpolation)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def threshold(
+    array: Any,
+    /,
+    min: float | None = None,
+    max: float | None = None,
+    *,
+    otsu: bool = False,
+    **options: Unpack[Options],
+) -> Any:
+    """Make a mask of the voxels within a range.
+
+    The result is uint8: 1 within the range, and 0 elsewhere and at NaN.
+
+    Args:
+        min: The least value that is marked.
+        max: The greatest value that is marked.
+        otsu: Mark what lies above Otsu's threshold, as scikit-image finds it.
+    """
+    step = _steps.Threshold(min, max, otsu=otsu)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def clip(
+    array: Any,
+    /,
+    min: float | None = None,
+    max: float | None = None,
+    *,
+    percentiles: ArrayLike | None = None,
+    mask: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Limit the values to a range.
+
+    NaN stays. The result keeps the input's type if that holds the bounds given.
+
+    Args:
+        min: What lies below this becomes this.
+        max: What lies above this becomes this.
+        percentiles: Measure the two bounds, as NumPy's percentile does.
+        mask: Measure percentiles only where this is neither 0 nor NaN.
+    """
+    step = _steps.Clip(min, max, percentiles=percentiles, mask=mask)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def normalize(
+    array: Any,
+    /,
+    method: NormalizeMethod = "zscore",
+    *,
+    mask: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Shift and scale the values to a standard range.
+
+    Args:
+        method: The first gives a mean of 0 and a standard deviation of 1, and the second values
+            from 0 to 1.
+        mask: Measure only where this is neither 0 nor NaN. Every voxel is still scaled.
+    """
+    step = _steps.Normalize(method, mask=mask)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def add(array: Any, /, with_: Any, **options: Unpack[Options]) -> Any:
+    """Add a number or a volume.
+
+    Args:
+        with_: The number, or a volume that serves every frame.
+    """
+    step = _steps.Add(with_)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def subtract(array: Any, /, with_: Any, **options: Unpack[Options]) -> Any:
+    """Subtract a number or a volume.
+
+    Args:
+        with_: The number, or a volume that serves every frame.
+    """
+    step = _steps.Subtract(with_)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def multiply(array: Any, /, with_: Any, **options: Unpack[Options]) -> Any:
+    """Multiply by a number or a volume.
+
+    Args:
+        with_: The number, or a volume that serves every frame.
+    """
+    step = _steps.Multiply(with_)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def divide(array: Any, /, with_: Any, **options: Unpack[Options]) -> Any:
+    """Divide by a number or a volume.
+
+    Args:
+        with_: The number, or a volume that serves every frame.
+    """
+    step = _steps.Divide(with_)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def apply_mask(array: Any, /, mask: Any, *, fill: float = 0, **options: Unpack[Options]) -> Any:
+    """Replace the voxels outside a mask.
+
+    The result keeps the input's type if that holds fill.
+
+    Args:
+        mask: Keep the voxels where this is neither 0 nor NaN.
+        fill: What the others become.
+    """
+    step = _steps.ApplyMask(mask, fill=fill)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def crop(
+    array: Any,
+    /,
+    mask: Any = None,
+    *,
+    margin: ArrayLike | None = None,
+    start: ArrayLike | None = None,
+    size: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Cut out a box, or the box round a mask.
+
+    Every voxel keeps its place in the patient.
+
+    Args:
+        mask: Keep the least box that holds this mask.
+        margin: Widen that box on each side, as far as the image goes. In voxels, or as "3mm", which
+            rounds up. One value, or one for each axis.
+        start: The first voxel to keep, counted from 0. One for each axis.
+        size: How many voxels to keep from start. One for each axis.
+    """
+    step = _steps.Crop(mask, margin=margin, start=start, size=size)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def pad(
+    array: Any,
+    /,
+    by: ArrayLike,
+    *,
+    fill: float | None = None,
+    boundary: Boundary | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Add voxels beyond each face.
+
+    Every voxel keeps its place in the patient. The result keeps the input's type if that holds
+    fill.
+
+    Args:
+        by: How much to add on each side. In voxels, or as "3mm", which rounds up. One value, or one
+            for each axis.
+        fill: The value of the new voxels. The default is 0.
+        boundary: Take them from the image by this rule, in place of fill.
+    """
+    step = _steps.Pad(by, fill=fill, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def reorient(array: Any, /, to: str | Sequence[str] = "RAS", **options: Unpack[Options]) -> Any:
+    """Exchange and flip axes to reach an orientation.
+
+    It interpolates nothing, so an oblique scan stays oblique. Every voxel keeps its place in the
+    patient.
+
+    Args:
+        to: The side of the patient that each axis should run towards. It needs the keyword
+            `orientation`, which says how they run now.
+    """
+    step = _steps.Reorient(to)
+    return run_steps(array, [step], options)

@@ -8,9 +8,9 @@ from . import _arguments, _engine
 from ._libraries import Library, library_of, with_room
 from ._options import Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
+from ._step import Step, draft_of
 from ._volume import Volume, volume_of
 from ._warnings import warn
-from .steps import Step, make_all
 
 _log = logging.getLogger("volfilt")
 
@@ -20,15 +20,17 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
     with library.scope():
         array = library.adopt(array)
         source = library.export(array, "the array")
-        shape = source.shape
-        volume = volume_of(shape, source.strides, options)
-        made = make_all(steps, volume, SideVolumes(library, volume, volume.shape))
+        volume = volume_of(source.shape, source.strides, options)
+        draft = draft_of(steps, volume, source.dtype, SideVolumes(library, volume, volume.shape))
+        for line in draft.warnings:
+            warn(line)
+        shape = volume.result_shape(source.shape, draft)
         out, wanted = options.get("out"), options.get("dtype")
         if out is not None:
             wanted = _check_out(library, out, shape, wanted)
-        dtype = result_type(source.dtype, made, wanted)
+        dtype = result_type(source.dtype, draft, wanted)
 
-        work = Work(library, array, source, volume, steps, made, options)
+        work = Work(library, array, source, volume, draft, options)
         if out is None:
             return work.into_new(shape, dtype)
         if not work.try_into(out):
@@ -59,16 +61,14 @@ class Work:
         array: Any,
         source: _engine.Array,
         volume: Volume,
-        steps: Sequence[Step],
-        made: Sequence[_engine.Step],
+        draft: _engine.Draft,
         options: Options,
     ) -> None:
         readable = source.lies_in(volume.order, False)
         self._source = source if readable else library.repacked(array, source, volume.layout)
         self._library = library
         self._volume = volume
-        self._steps = steps
-        self._made = made
+        self._draft = draft
         self._options = options
 
     def into_new(self, shape: Sequence[int], dtype: str, begin: Sequence[int] = (0, 0, 0)) -> Any:
@@ -90,18 +90,22 @@ class Work:
         return True
 
     def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
-        job = _engine.Job(self._made, self._source, target, self._volume.order, begin)
+        job = _engine.Job(self._draft, self._source, target, self._volume.order, begin)
         stream = self._library.stream()
         if stream is not None:
             check_for_gpu(self._options, self._library.gpu)
-            with_room(job.enqueue, stream)
+            with_room(
+                job.enqueue, stream, self._draft.measures and not self._library.is_capturing()
+            )
             return
 
         report = with_room(job.run, *host_settings(self._options))
-        _log.debug("ran on %s: %s", report.device, "; ".join(report.operations))
+        _log.debug(
+            "ran on %s: %s", report.device, "; ".join(report.operations + report.measurements)
+        )
         if report.fallback:
             warn(f"used the CPU, because {report.fallback}")
-        for line in report.input_warnings([step._name for step in self._steps], self._made):
+        for line in job.warnings_about(report):
             warn(f"the array: {line}")
         if report.saturated_voxels:
             warn(f"{report.saturated_voxels} voxels did not fit the result's type, and saturated")

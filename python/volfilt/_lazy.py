@@ -3,21 +3,29 @@
 import copy
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask.array as da
 import numpy as np
 
 from . import _arguments, _engine
+from ._engine import Form
 from ._in_memory import Work
 from ._libraries import NUMPY, Library, NumPy, is_from, library_of, on_host
 from ._options import Options, host_settings, result_type
 from ._side_volumes import SideVolumes, StandIns
+from ._step import Step, draft_of, is_number, parameters_of
 from ._volume import Volume, volume_of
-from .steps import Gaussian, Step, Warp, make_all
+from ._warnings import warn
 
-_COMES_WITH_THE_CHUNK = "chunk"
+
+@dataclasses.dataclass
+class _ComesWithTheChunk:
+    """Stands in a step for a side volume. Without a shape, it has that of the chunk's window."""
+
+    shape: tuple[int, ...] | None
+    ndim = 1  # So that it is not taken for a number.
 
 
 def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
@@ -32,16 +40,22 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
     # Every chunk is filtered in C order, so all round alike however they lie in memory.
     volume = volume_of(array.shape, tuple(range(array.ndim, 0, -1)), options)
     source = _arguments.voxel_type(array.dtype, "the array's dtype")
-    made = make_all(steps, volume, StandIns(NUMPY, volume, volume.shape))
-    dtype = result_type(source, made, options.get("dtype"))
-    planned = [(step, plan.reach) for step, plan in zip(steps, made, strict=True)]
+    draft = draft_of(steps, volume, source, StandIns(NUMPY, volume, volume.shape))
+    for line in draft.warnings:
+        warn(line)
+    dtype = result_type(source, draft, options.get("dtype"))
+    planned = list(zip(steps, draft.reaches, strict=True))
     for step, reach in planned:
         _check_local(step, reach, volume, array)
 
-    # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
-    stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
     # Selecting frames can leave chunks that hold nothing.
     result = array.rechunk(tuple(tuple(filter(None, sizes)) for sizes in array.chunks))
+    if any(reach.changes_grid for _, reach in planned):
+        shape = volume.result_shape(array.shape, draft)
+        return _filter_chunks(result, planned, volume, dtype, options, shape)
+
+    # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
+    stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
     for stage in stages[:-1]:
         between = _engine.arithmetic_dtype(*(t.replace("bool", "uint8") for t in (source, dtype)))
         result = _filter_chunks(result, stage, volume, between, options)
@@ -59,7 +73,7 @@ def _check_local(step: Step, reach: _engine.Reach, volume: Volume, array: da.Arr
         whole = dict.fromkeys(sorted(cut), -1)
         raise ValueError(
             f"{type(step).__name__} needs the whole volume along axes {sorted(cut)}, because "
-            f"{step._why_whole}. If that fits in a worker's memory, use array.rechunk({whole})"
+            f"{reach.why_whole}. If that fits in a worker's memory, use array.rechunk({whole})"
         )
 
 
@@ -69,7 +83,9 @@ def _filter_chunks(
     volume: Volume,
     dtype: str,
     options: Options,
+    new_shape: tuple[int, ...] | None = None,
 ) -> Any:
+    """With a `new_shape`, each volume is in one piece."""
     wraps = any(reach.wraps for _, reach in stage)
     halo = {axis: sum(r.halo[i] for _, r in stage) for i, axis in enumerate(volume.order)}
     chunks = {
@@ -82,27 +98,44 @@ def _filter_chunks(
     def with_halo(part: da.Array) -> Any:
         return da.overlap.overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
 
-    steps: list[Step] = []
     sides = []
-    for step, _ in stage:
-        if isinstance(step, Gaussian) and step.mask is not None:
-            others = [axis for axis in range(array.ndim) if axis not in halo]
-            sides.append(with_halo(_with_axes(_as_dask(step.mask), others)))
-            step = dataclasses.replace(step, mask=_COMES_WITH_THE_CHUNK)
-        elif isinstance(step, Warp):
-            sides.append(_flat(_as_dask(step.field)))  # One chunk is broadcast to every frame.
-            step = dataclasses.replace(step, field=_COMES_WITH_THE_CHUNK)
-        steps.append(copy.deepcopy(step))  # The caller may change it before it runs.
 
+    def send_along(side: Any, form: Form) -> _ComesWithTheChunk:
+        side = _as_dask(side)
+        if form == Form.FIELD or new_shape is not None:
+            sides.append(_flat(side))  # One chunk is broadcast to every frame.
+            return _ComesWithTheChunk(side.shape)
+        sides.append(with_halo(_with_axes(side, [a for a in range(array.ndim) if a not in halo])))
+        return _ComesWithTheChunk(None)
+
+    steps = [_for_workers(step, send_along) for step, _ in stage]
     array = array.rechunk(chunks)
-    task = _ChunkFilter(steps, volume, array.chunks, halo, wraps, dtype, options)
+    result_chunks = tuple(
+        (new_shape[axis],) if new_shape is not None and axis in halo else sizes
+        for axis, sizes in enumerate(array.chunks)
+    )
+    task = _ChunkFilter(steps, volume, result_chunks, halo, wraps, dtype, options)
     return da.map_blocks(
         task.volfilt,
         with_halo(array),
         *sides,
-        chunks=array.chunks,
+        chunks=result_chunks,
         meta=array._meta.astype(dtype),
     )
+
+
+def _for_workers(step: Step, send_along: Callable[[Any, Form], object]) -> Step:
+    """A copy, since the caller may change the step before it runs."""
+    step = copy.copy(step)
+    for parameter in parameters_of(step):
+        value, form = getattr(step, parameter.keyword), parameter.form
+        if value is None or is_number(value):
+            continue
+        if form in (Form.MASK, Form.OPERAND, Form.FIELD):
+            setattr(step, parameter.keyword, send_along(value, form))
+        elif form == Form.MASK_TO_READ:
+            setattr(step, parameter.keyword, on_host(value))
+    return copy.deepcopy(step)
 
 
 def _as_dask(side: Any) -> Any:
@@ -148,16 +181,16 @@ class _ChunkFilter:
         begin = [self.halo[axis] if self.wraps or block_id[axis] else 0 for axis in volume.axes]
 
         with library.scope():
-            arrived = _ChunkSides(library, volume, window_shape, sides)
-            made = [step._make(volume, arrived) for step in self.steps]
             window = library.adopt(window)
             source = library.export(window, "the array")
-            work = Work(library, window, source, volume, self.steps, made, self.options)
+            arrived = _ChunkSides(library, volume, window_shape, sides)
+            draft = draft_of(self.steps, volume, source.dtype, arrived)
+            work = Work(library, window, source, volume, draft, self.options)
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
 
 
 class _ChunkSides(SideVolumes):
-    """Hands out the masks and fields that came with a chunk, in the order of their steps."""
+    """Hands out the side volumes that came with a chunk, in the order of their steps."""
 
     def __init__(
         self, library: Library, volume: Volume, shape: tuple[int, ...], sides: Sequence[Any]
@@ -165,12 +198,10 @@ class _ChunkSides(SideVolumes):
         super().__init__(library, volume, shape)
         self._sides = iter(sides)
 
-    def mask(self, mask: Any) -> _engine.Mask:
-        return super().mask(next(self._sides).reshape(self._shape))
+    def image(self, array: Any, name: str) -> _engine.Image:
+        # It is not checked again: a chunk's part of a mask may well be empty.
+        side = next(self._sides).reshape(array.shape or self.shape)
+        return self._image(self._library, side, name, False)
 
     def field(self, field: Any) -> _engine.Field:
-        return super().field(next(self._sides).reshape(-1, *self._shape))
-
-    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
-        # A chunk's part of a mask may well be empty.
-        return None if name == "mask" else super()._range_of(array, name)
+        return super().field(next(self._sides).reshape(field.shape))

@@ -49,6 +49,10 @@ class Library(ABC):
         """The stream that would get the library's next work. The host has none."""
         return None
 
+    def is_capturing(self) -> bool:
+        """Whether that stream is being captured in a graph, and so cannot be waited for."""
+        return False
+
     def will_overwrite(self, array: Any) -> None:
         """Tells the library of a write that it cannot see."""
         return None
@@ -152,6 +156,9 @@ class CuPy(Library):
     def stream(self) -> int:
         return int(self._cupy.cuda.get_current_stream().ptr)
 
+    def is_capturing(self) -> bool:
+        return bool(self._cupy.cuda.get_current_stream().is_capturing())
+
 
 class Torch(Library):
     def __init__(self, device: Any) -> None:
@@ -195,6 +202,9 @@ class Torch(Library):
     def stream(self) -> int | None:
         # Here and in `scope`, the public functions would add a fifth to the cost of a call.
         return None if self.gpu is None else int(self._torch._C._cuda_getCurrentRawStream(self.gpu))
+
+    def is_capturing(self) -> bool:
+        return bool(self._torch.cuda.is_current_stream_capturing())
 
     def will_overwrite(self, array: Any) -> None:
         # A backward pass that saved the old values must fail, and not use the new ones.

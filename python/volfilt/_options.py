@@ -17,8 +17,10 @@ class Options(TypedDict, total=False):
         axes: The one to three axes to filter along, in ascending order. Each index of the others is
             a volume of its own. The default is all.
         dtype: The result's type. To an integer it rounds to nearest and saturates. The default is
-            float32, or float64 for float64 input; filters that only select values keep the input's.
-        out: An array to hold the result, of the input's kind and shape. It may be the input.
+            float32, or float64 for float64 input; steps that make no new value keep the
+            input's, and a mask is uint8.
+        out: An array to hold the result, of the input's kind. It may be the input.
+        orientation: The side of the patient that each axis runs towards, such as "LPS".
         device: "auto", "cpu", "cuda" or "cuda:N". The default is $VOLFILT_DEVICE, or "auto".
             An array on a GPU is always filtered there.
         threads: A cap on CPU threads.
@@ -32,6 +34,7 @@ class Options(TypedDict, total=False):
     device: str | None
     threads: int | None
     gpu_memory: int | None
+    orientation: str | Sequence[str] | None
 
 
 def check_keywords(options: Options) -> None:
@@ -58,11 +61,15 @@ def check_for_gpu(options: Options, gpu: int | None) -> None:
         raise ValueError("gpu_memory caps only the filtering of an array on the host")
 
 
-def result_type(source: str, steps: Sequence[_engine.Step], wanted: Any) -> str:
-    keeps_values = all(step.keeps_values for step in steps)
-    if wanted is None:
-        return source if keeps_values or source == "float64" else "float32"
-    dtype = _arguments.voxel_type(wanted, "dtype")
-    if dtype == "bool" and not (source == "bool" and keeps_values):
-        raise TypeError("only a filter that selects values gives bool, and only from bool")
-    return dtype
+def result_type(source: str, draft: _engine.Draft, wanted: Any) -> str:
+    if wanted is not None:
+        dtype = _arguments.voxel_type(wanted, "dtype")
+        if dtype == "bool" and not draft.is_mask:
+            raise TypeError(
+                "only a mask can be bool: a threshold, or a filter of bool that selects values"
+            )
+        return dtype
+    if not draft.keeps_type:
+        return draft.dtype
+    # A blur of no width gives the type that any other would.
+    return "float32" if draft.has_idle_step and source != "float64" else source

@@ -1,4 +1,4 @@
-"""The second arrays that some steps read: masks and displacement fields."""
+"""The second arrays that some steps read: masks, operands and displacement fields."""
 
 from typing import Any
 
@@ -10,60 +10,84 @@ from ._volume import Volume
 
 
 class SideVolumes:
-    """Brings them to the input's device and into its order, with a copy only if need be."""
+    """Brings them to the input's device and into its order, with a copy only if need be.
+
+    Each has the shape of the input's volume, or else that which the steps so far give.
+    """
+
+    draft: _engine.Draft
 
     def __init__(self, library: Library, volume: Volume, shape: tuple[int, ...]) -> None:
+        self.volume = volume
+        self.shape = shape
         self._library = library
-        self._places = volume.places
-        self._shape = shape
 
-    def mask(self, mask: Any) -> _engine.Mask:
-        values = self._range_of(mask, "mask")
-        mask, exported = self._export(mask, "mask", self._shape)
-        if values is not None and not values.has_nonzero:
-            raise ValueError("the mask is empty: every voxel is 0 or NaN")
-        if not exported.lies_in(self._places, False):
-            exported = self._library.repacked(mask, exported, self._places)
-        return _engine.Mask(exported, self._places)
+    def image(self, array: Any, name: str) -> _engine.Image:
+        if self._library.gpu is not None and name == "mask" and library_of(array).gpu is None:
+            _check_not_empty(array)
+        return self._image(self._library, array, name, self._library.gpu is None)
+
+    def image_to_read(self, array: Any, name: str) -> _engine.Image:
+        return self._image(NUMPY, on_host(array), name, True)
 
     def field(self, field: Any) -> _engine.Field:
-        values = self._range_of(field, "field")
-        field, exported = self._export(field, "field", (len(self._shape), *self._shape))
-        if values is not None and (values.has_nan or values.has_infinity):
-            raise ValueError(f"the field holds {'NaN' if values.has_nan else 'infinity'}")
-        axes = [place + 1 for place in self._places]
+        if library_of(field).gpu is None:
+            field = on_host(field)
+            _engine.check_field_values(NUMPY.export(field.ravel("K"), "field"))
+        field = self._library.adopt(field)
+        self._check_shape(field, "field", (len(self.shape),))
+        exported = self._library.export(field, "field")
+        places = self.volume.places
+        axes = [place + 1 for place in places]
         interleaved = exported.lies_in([0, *axes], True)
         if not interleaved and not exported.lies_in([*axes, 0], True):
             exported = self._library.repacked(field, exported, [*axes, 0])
-        return _engine.Field(exported, axes, not interleaved)
+        return _engine.Field(exported, axes, not interleaved, [*places, *range(len(places), 3)])
 
-    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
-        """None if finding out would wait for a GPU, or read an array that is to stay unread."""
-        if library_of(array).gpu is not None or is_from("dask.array", "Array", array):
-            return None
-        return _engine.ValueRange(NUMPY.export(on_host(array).ravel("K"), name))
+    def _image(self, library: Library, array: Any, name: str, can_be_read: bool) -> _engine.Image:
+        array = library.adopt(array)
+        self._check_shape(array, name)
+        exported = library.export(array, name)
+        if not exported.lies_in(self.volume.places, False):
+            exported = library.repacked(array, exported, self.volume.places)
+        return _engine.Image(exported, self.volume.places, can_be_read)
 
-    def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
-        _check_shape(array, name, shape)
-        array = self._library.adopt(array)
-        return array, self._library.export(array, name)
+    def _check_shape(self, array: Any, name: str, components: tuple[int, ...] = ()) -> None:
+        given = tuple(array.shape)
+        if given == components + self.shape:
+            return
+        shapes = dict.fromkeys(
+            components + each for each in (self.shape, self.volume.shape_of(self.draft))
+        )
+        if given not in shapes:
+            raise ValueError(f"{name} must have shape {' or '.join(map(str, shapes))}, not {given}")
 
 
 class StandIns(SideVolumes):
-    """Reads none that is not in memory yet, for a step that is planned but not yet run."""
+    """Reads only those in the host's memory, for steps that are planned but not yet run."""
 
-    def _range_of(self, array: Any, name: str) -> _engine.ValueRange | None:
-        in_memory = NUMPY.owns(array) or is_from("torch", "Tensor", array)
-        return super()._range_of(array, name) if in_memory else None
+    def image(self, array: Any, name: str) -> _engine.Image:
+        if _is_at_hand(array):
+            return super().image(array, name)
+        self._check_shape(array, name)
+        return _engine.Image.stand_in(self.volume.xyz(array.shape, name, 1))
 
-    def _export(self, array: Any, name: str, shape: tuple[int, ...]) -> tuple[Any, _engine.Array]:
-        _check_shape(array, name, shape)
-        components = shape[: -len(self._shape)]
-        voxel = np.zeros(components + (1,) * len(self._shape))
-        return super()._export(voxel, name, voxel.shape)
+    def field(self, field: Any) -> _engine.Field:
+        if _is_at_hand(field):
+            return super().field(field)
+        self._check_shape(field, "field", (len(self.shape),))
+        return _engine.Field.stand_in(self.volume.xyz(field.shape[1:], "field", 1))
 
 
-def _check_shape(array: Any, name: str, shape: tuple[int, ...]) -> None:
-    actual = tuple(array.shape if hasattr(array, "shape") else np.shape(array))
-    if actual != shape:
-        raise ValueError(f"{name} must have shape {shape}, not {actual}")
+def _is_at_hand(array: Any) -> bool:
+    in_memory = (
+        NUMPY.owns(array) or is_from("torch", "Tensor", array) or not hasattr(array, "shape")
+    )
+    return in_memory and library_of(array).gpu is None
+
+
+def _check_not_empty(mask: Any) -> None:
+    """For a mask that the engine will see only on a GPU, where it does not look."""
+    values = on_host(mask)
+    if not (np.any(values) and (values.dtype.kind != "f" or np.any(np.abs(values) > 0))):
+        raise ValueError("the mask is empty: every voxel is 0 or NaN")

@@ -52,6 +52,7 @@ class Volume:
         strides: tuple[int, ...],
         axes: tuple[int, ...] | None,
         spacing: float | tuple[float, ...],
+        orientation: str | None,
     ) -> None:
         if 0 in shape:
             raise ValueError(f"the array is empty: its shape is {shape}")
@@ -67,14 +68,26 @@ class Volume:
         self.layout = self.order + tuple(axis for axis in inside_out if axis not in self.axes)
         self.places = tuple(self.axes.index(axis) for axis in self.order)
 
-        self._size = self.xyz(self.shape, "shape", 1)
-        self._spacing = self._per_axis(spacing, "spacing", 1.0)
+        self._orientation = None if orientation is None else self._sides(orientation, "orientation")
+        self._spacing = self.per_axis(spacing, "spacing", 1.0)
         if not all(0 < step < math.inf for step in self._spacing):
             raise ValueError(f"spacing must be positive and finite, not {spacing}")
 
-    @property
-    def grid(self) -> _engine.Grid:
-        return _engine.Grid(self._size, self._spacing)
+    def draft(self, shape: tuple[int, ...], dtype: str) -> _engine.Draft:
+        """An empty one, for this volume or for a part of it."""
+        return _engine.Draft(self.xyz(shape, "shape", 1), self._spacing, dtype, self._orientation)
+
+    def shape_of(self, draft: _engine.Draft) -> tuple[int, ...]:
+        """That of the volume that it gives."""
+        size = draft.size
+        return tuple([size[self.places.index(place)] for place in range(len(self.places))])
+
+    def result_shape(self, shape: tuple[int, ...], draft: _engine.Draft) -> tuple[int, ...]:
+        """`shape`, with the volume's axes as the draft leaves them."""
+        result = list(shape)
+        for axis, length in zip(self.order, draft.size, strict=False):
+            result[axis] = length
+        return tuple(result)
 
     def xyz(self, values: Sequence[T], name: str, missing: T) -> list[T]:
         """One value for each axis, in the engine's order. `missing` stands for axes not there."""
@@ -82,14 +95,27 @@ class Volume:
             raise ValueError(f"{name} has {len(values)} values, for {len(self.axes)} axes")
         return [values[place] for place in self.places] + [missing] * (3 - len(values))
 
-    def _per_axis(self, values: T | tuple[T, ...], name: str, missing: T) -> list[T]:
+    def per_axis(self, values: T | tuple[T, ...], name: str, missing: T) -> list[T]:
         """`xyz`, where a single value stands for all axes."""
         if isinstance(values, tuple):
             return self.xyz(values, name, missing)
         return [values] * len(self.axes) + [missing] * (3 - len(self.axes))
 
-    def lengths(self, values: Any, name: str) -> list[float | str]:
-        return self._per_axis(_arguments.one_or_several(values, name, _arguments.length), name, 0.0)
+    def _sides(self, letters: str, name: str) -> str:
+        """The letters along x, y and z. Axes that are not there take the sides that are left."""
+        given = "".join(self.xyz(letters.upper(), name, ""))
+        left = "".join(pair[0] for pair in ("RL", "AP", "SI") if not set(pair) & set(given))
+        return (given + left)[:3]
+
+    def sides_to_reach(self, letters: Any, name: str) -> str:
+        if self._orientation is None:
+            raise TypeError(
+                'an array has no orientation of its own; give one, as orientation="LPS"'
+            )
+        sides = self._sides(_arguments.letters(letters, name), name)
+        if sides[len(self.axes) :] != self._orientation[len(self.axes) :]:
+            raise ValueError(f"{name} names a side that none of the array's axes runs towards")
+        return sides
 
     def kernel(self, values: Any) -> NDArray[np.float64]:
         kernel = _arguments.weights(values, "kernel", len(self.axes)).transpose(self.places[::-1])
@@ -102,6 +128,7 @@ _remembered = functools.lru_cache(Volume)
 
 def volume_of(shape: tuple[int, ...], strides: tuple[int, ...], options: Options) -> Volume:
     axes, spacing = options.get("axes"), options.get("spacing")
+    orientation = options.get("orientation")
     return _remembered(
         shape,
         strides,
@@ -109,4 +136,5 @@ def volume_of(shape: tuple[int, ...], strides: tuple[int, ...], options: Options
         1.0
         if spacing is None
         else _arguments.one_or_several(spacing, "spacing", _arguments.number),
+        None if orientation is None else _arguments.letters(orientation, "orientation"),
     )

@@ -7,18 +7,13 @@ target_link_libraries(volfilt_preview PUBLIC volfilt_io PRIVATE PNG::PNG)
 target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
-  command_line.cpp console.cpp devices.cpp file_job.cpp filter.cpp info.cpp
-  main.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp
-  step.cpp values.cpp
-  steps/convolve.cpp steps/denoise.cpp steps/derivatives.cpp steps/enhance.cpp steps/gaussian.cpp
-  steps/separable.cpp steps/warp.cpp steps/windows.cpp)
+  command_line.cpp console.cpp devices.cpp file_job.cpp filter.cpp help.cpp info.cpp main.cpp
+  options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp step.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(volfilt_cli
   PRIVATE volfilt_io volfilt_preview CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb)
-# Only two files loop over voxels. Optimising the rest would only lengthen the build.
+# It has no loop over voxels, so optimising it would only lengthen the build.
 target_compile_options(volfilt_cli PRIVATE "$<$<CONFIG:Release>:-Og>")
-set_source_files_properties(info.cpp side_files.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 install(TARGETS volfilt_cli)

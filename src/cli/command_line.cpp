@@ -1,10 +1,12 @@
 #include "cli/command_line.h"
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <utility>
 
 #include "cli/pattern.h"
-#include "cli/values.h"
+#include "io/formats.h"
 #include "io/strings.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/parse_name.h"
@@ -14,63 +16,61 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kCompressions = {"none", "fast", "default", "small"};
 
-Options global_options(FilterCommand& command) {
-  const auto output = [&](const std::string& value) {
-    io::check_output_name(value);
-    command.output = value;
-  };
-  const auto preview = [&](const std::string& value) {
-    if (!io::has_extension(value, ".png")) throw InvalidArgument("the name must end in .png");
-    command.preview = value;
-  };
-  const auto compression = [&](const std::string& value) {
-    command.compression = detail::parse_name<io::Compression>(value, kCompressions, "compression");
-  };
-  const auto type = [&](const std::string& value) {
-    command.keep_type = value == "input";
-    if (!command.keep_type) command.type = parse_voxel_type(value);
-  };
-  return {
-      {"--output", "FILE",
-       "The result: .nii, .nii.gz, .mha or .mhd. {dir} and {name}\n"
-       "stand for each input's folder and name",
-       output, "-o"},
-      {"--device", "DEVICE",
-       "auto, cpu, cuda or cuda:N (default: $VOLFILT_DEVICE, or\n"
-       "auto). cuda fails rather than fall back to the CPU",
-       [&](const std::string& value) { command.device = parse_device(value); }},
-      {"--type", "TYPE",
-       "uint8, int16, float64 and so on, or input (default:\n"
-       "float32, or float64 for float64 input; median, morphology\n"
-       "and a nearest warp keep the input's)",
-       type},
-      {"--compression", "LEVEL",
-       "none, fast, default or small: trades time for size.\n"
-       "MetaImage is compressed only if this is given",
-       compression},
-      {"--preview", "FILE", "A PNG of three slices, before and after", preview},
-      flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",
-           command.skip_existing),
-      {"--threads", "N", "Use at most N CPU threads",
-       [&](const std::string& value) { command.threads = parse_count(value); }},
-      {"--gpu-memory", "SIZE", "Use at most this much GPU memory, such as 512M or 2G",
-       [&](const std::string& value) { command.gpu_memory = parse_size(value); }},
-      flag("--verbose", "Print the device, the kernels and the times", command.verbose),
-      flag("--quiet", "Print errors only, and no progress bar", command.quiet),
-  };
+int parse_count(const std::string& value) {
+  const int count = io::to_number<int>(value).value_or(0);
+  if (count < 1) throw InvalidArgument("'" + value + "' is not a count of 1 or more");
+  return count;
 }
 
-const StepKind* find_step(const std::string& word) {
-  for (const StepKind& kind : step_kinds()) {
-    if (kind.name == word) return &kind;
+/// Bytes, from a number and a binary unit: `512M`, `1.5GiB`.
+std::int64_t parse_size(const std::string& value) {
+  constexpr std::string_view kUnits = "KMGTkmgt";
+  const std::size_t unit = std::min(value.find_first_of(kUnits), value.size());
+  const std::string rest = value.substr(std::min(unit + 1, value.size()));
+  const double number = io::to_number<double>(value.substr(0, unit)).value_or(0);
+  if (unit < value.size() && (rest.empty() || rest == "B" || rest == "b" || rest == "iB")) {
+    const double bytes =
+        std::ldexp(number, 10 * static_cast<int>(kUnits.find(value[unit]) % 4 + 1));
+    if (bytes >= 1 && bytes < 0x1p62) return static_cast<std::int64_t>(bytes);
   }
-  return nullptr;
+  throw InvalidArgument("'" + value + "' is not a size with a unit, such as 512M or 2G");
 }
 
 std::string step_names() {
   std::vector<std::string_view> names;
-  for (const StepKind& kind : step_kinds()) names.emplace_back(kind.name);
+  for (const detail::Listing& step : detail::catalogue()) names.emplace_back(step.name);
   return io::alternatives(names);
+}
+
+/// Tells which words are steps.
+using StepTest = bool (*)(const std::string& word);
+
+bool is_step(const std::string& word) {
+  return detail::find_listing(word) != nullptr;
+}
+
+/// Any other word could name an input in the first release.
+bool was_a_step_at_first(const std::string& word) {
+  constexpr std::array<std::string_view, 17> kNames = {
+      "gaussian",  "mean",      "median",     "bilateral",  "diffusion", "gradient-magnitude",
+      "laplacian", "unsharp",   "vesselness", "dilate",     "erode",     "open",
+      "close",     "separable", "convolve",   "deconvolve", "warp"};
+  return std::find(kNames.begin(), kNames.end(), word) != kNames.end();
+}
+
+/// A pipeline's folder of results often has a step's name, and is no input.
+bool may_be_input(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code unreadable;
+  if (!fs::is_directory(path, unreadable)) return fs::exists(path, unreadable);
+  const fs::directory_iterator entries(path, unreadable);
+  return std::any_of(begin(entries), end(entries), [&](const fs::directory_entry& entry) {
+    return entry.is_regular_file(unreadable) && io::may_be_dicom(entry.path());
+  });
+}
+
+bool is_step_and_no_input(const std::string& word) {
+  return was_a_step_at_first(word) || (is_step(word) && !may_be_input(word));
 }
 
 bool is_option(const std::string& word) {
@@ -80,9 +80,9 @@ bool is_option(const std::string& word) {
 /// Takes the arguments up to the next step's name. Each option is joined to its value, so that a
 /// value can be negative or spell a step.
 Arguments take_group(const Arguments& arguments, std::size_t& next, const Options& own,
-                     const Options& global) {
+                     const Options& global, StepTest ends = is_step) {
   Arguments group;
-  while (next < arguments.size() && find_step(arguments[next]) == nullptr) {
+  while (next < arguments.size() && !ends(arguments[next])) {
     const std::string& word = arguments[next++];
     const std::size_t equals = word.find('=');
     const Option* option = find_option(own, word.substr(0, equals));
@@ -133,70 +133,28 @@ void check_pattern(const FilterCommand& command, const std::string& option,
 }
 
 /// Parses the step whose name is `arguments[next]`. Global options among its own go to `leftovers`.
-NamedStep take_step(const Arguments& arguments, std::size_t& next, const Options& global,
-                    Arguments& leftovers) {
-  const StepKind& kind = *find_step(arguments[next++]);
-  std::unique_ptr<Step> step = kind.create();
-  std::vector<std::string> files;
+Step take_step(const Arguments& arguments, std::size_t& next, const Options& global,
+               Arguments& leftovers) {
+  Step step(*detail::find_listing(arguments[next++]));
   try {
-    Options own = step->options();
-    for (Option& option : own) {
-      if (option.placeholder != "FILE") continue;
-      option.set = [&files, set = option.set](const std::string& value) {
-        files.push_back(value);
-        set(value);
-      };
-    }
+    const Options own = step.options();
     for (const std::string& word : parse_options(own, take_group(arguments, next, own, global))) {
       if (!find_option(global, word.substr(0, word.find('='))))
-        refuse(word, "volfilt " + kind.name);
+        refuse(word, "volfilt " + step.name());
       leftovers.push_back(word);
     }
-    step->check();
+    step.check();
   } catch (const InvalidArgument& error) {
-    throw InvalidArgument(kind.name + ": " + error.what());
+    throw InvalidArgument(step.name() + ": " + error.what());
   }
-  return {kind.name, std::move(step), std::move(files)};
+  return step;
 }
 
-std::string examples(const std::vector<std::string>& commands) {
-  std::string text = "\nExamples:\n";
-  for (const std::string& command : commands) text += "  volfilt " + command + "\n";
-  return text;
-}
-
-std::string step_help(const StepKind& kind) {
-  return kind.summary + ".\n\nUsage: volfilt INPUT -o OUTPUT " + kind.name +
-         " OPTION...\n\nOptions:\n" + help_rows(kind.create()->options()) + examples(kind.examples);
-}
-
-std::string program_help() {
-  std::string text =
-      "Filter 3D medical volumes on the GPU or the CPU.\n\n"
-      "Usage: volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]\n"
-      "       volfilt info FILE     Describe a volume; --json is for scripts\n"
-      "       volfilt devices       List the CPU and the GPUs\n"
-      "       volfilt STEP --help   Show a step's options\n"
-      "       volfilt --version\n\n"
-      "INPUT is NIfTI, Analyze, MetaImage, NRRD or a DICOM folder.\n"
-      "A 4D series is filtered frame by frame.\n\n"
-      "Steps, which run from left to right:\n";
-  for (const StepKind& kind : step_kinds()) text += help_row(kind.name, kind.summary);
-  FilterCommand unused;
-  return text + "\nOptions:\n" + help_rows(global_options(unused)) +
-         examples({"t1.nii.gz -o smooth.nii.gz gaussian --fwhm 6",
-                   "sub-*/bold.nii.gz -o '{dir}/{name}_s6.nii.gz' gaussian --fwhm 6",
-                   "ct.mha -o edges.mha median --radius 1 gradient-magnitude --sigma 1.5",
-                   "pet.nii -o out.nii --device cuda convolve --kernel psf.nii --normalize"});
-}
-
-}  // namespace
-
-FilterCommand parse_filter_command(const Arguments& arguments) {
+FilterCommand parse(const Arguments& arguments, StepTest is_first_step) {
   FilterCommand command;
   const Options global = global_options(command);
   std::size_t next = 0;
-  Arguments leftovers = take_group(arguments, next, {}, global);
+  Arguments leftovers = take_group(arguments, next, {}, global, is_first_step);
   while (next < arguments.size()) {
     command.steps.push_back(take_step(arguments, next, global, leftovers));
   }
@@ -216,14 +174,62 @@ FilterCommand parse_filter_command(const Arguments& arguments) {
   return command;
 }
 
-std::optional<std::string> requested_help(const Arguments& arguments) {
-  const StepKind* step = nullptr;
-  for (const std::string& word : arguments) {
-    if (word == "--help" || word == "-h")
-      return step != nullptr ? step_help(*step) : program_help();
-    if (const StepKind* named = find_step(word)) step = named;
+}  // namespace
+
+Options global_options(FilterCommand& command) {
+  const auto output = [&](const std::string& value) {
+    io::check_output_name(value);
+    command.output = value;
+  };
+  const auto preview = [&](const std::string& value) {
+    if (!io::has_extension(value, ".png")) throw InvalidArgument("the name must end in .png");
+    command.preview = value;
+  };
+  const auto compression = [&](const std::string& value) {
+    command.compression = detail::parse_name<io::Compression>(value, kCompressions, "compression");
+  };
+  const auto type = [&](const std::string& value) {
+    command.keep_type = value == "input";
+    if (!command.keep_type) command.type = parse_voxel_type(value);
+  };
+  return {
+      {"--output", "FILE",
+       "The result: .nii, .nii.gz, .mha or .mhd. {dir} and {name} stand for each input's folder "
+       "and name",
+       output, "-o"},
+      {"--device", "DEVICE",
+       "auto, cpu, cuda or cuda:N (default: $VOLFILT_DEVICE, or auto). cuda fails rather than fall "
+       "back to the CPU",
+       [&](const std::string& value) { command.device = parse_device(value); }},
+      {"--type", "TYPE",
+       "uint8, int16, float64 and so on, or input (default: float32, or float64 for float64 input; "
+       "steps that make no new value keep the input's, and a mask is uint8)",
+       type},
+      {"--compression", "LEVEL",
+       "none, fast, default or small: trades time for size. MetaImage is compressed only if this "
+       "is given",
+       compression},
+      {"--preview", "FILE", "A PNG of three slices, before and after", preview},
+      flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",
+           command.skip_existing),
+      {"--threads", "N", "Use at most N CPU threads",
+       [&](const std::string& value) { command.threads = parse_count(value); }},
+      {"--gpu-memory", "SIZE", "Use at most this much GPU memory, such as 512M or 2G",
+       [&](const std::string& value) { command.gpu_memory = parse_size(value); }},
+      flag("--verbose", "Print the device, the plan, what was measured and the times",
+           command.verbose),
+      flag("--quiet", "Print errors only, and no progress bar", command.quiet),
+  };
+}
+
+FilterCommand parse_filter_command(const Arguments& arguments) {
+  // Before the steps, a DICOM folder with the name of one is an input if the command then makes
+  // sense.
+  try {
+    return parse(arguments, is_step_and_no_input);
+  } catch (const InvalidArgument&) {
+    return parse(arguments, is_step);
   }
-  return std::nullopt;
 }
 
 }  // namespace volfilt::cli

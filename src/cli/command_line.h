@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,18 +10,12 @@
 
 namespace volfilt::cli {
 
-struct NamedStep {
-  std::string name;
-  std::unique_ptr<Step> step;
-  std::vector<std::string> files;  ///< What its FILE options name: a mask, a kernel or a field.
-};
-
 /// `volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]`
 struct FilterCommand {
   std::vector<std::string> inputs;
   std::string output;   ///< A pattern, as `expand_pattern` takes it.
   std::string preview;  ///< Likewise, or empty.
-  std::vector<NamedStep> steps;
+  std::vector<Step> steps;
 
   std::optional<Device> device;
   std::optional<VoxelType> type;
@@ -39,6 +32,9 @@ struct FilterCommand {
 
 /// Throws `InvalidArgument` for wrong usage. It opens no file.
 FilterCommand parse_filter_command(const Arguments& arguments);
+
+/// Options that set `command`.
+Options global_options(FilterCommand& command);
 
 /// The help, if the arguments hold `--help`: that of the last step before it, or else the
 /// program's.

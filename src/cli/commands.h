@@ -4,7 +4,7 @@
 
 namespace volfilt::cli {
 
-void filter(const FilterCommand& command);
+void filter(FilterCommand command);
 
 /// Prints a file's header and the range of its values. It reads every voxel, so damage shows.
 void print_info(const Arguments& arguments);

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <new>
 
+#include "volfilt/detail/catalogue.h"
+
 namespace volfilt::cli {
 namespace {
 
@@ -19,6 +21,7 @@ void print(const std::string& text, bool is_status) {
 }  // namespace
 
 void print_message(std::string text) {
+  text = detail::spelt(std::move(text), detail::Spelling::CommandLine);
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
   std::replace_if(text.begin(), text.end(), is_control, '?');
   print("volfilt: " + text + "\n", false);

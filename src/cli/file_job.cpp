@@ -23,33 +23,34 @@ constexpr double kReadShare = 0.1;
 constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
-Pipeline make_pipeline(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
-                       engine::InputCheck& check) {
-  Pipeline pipeline;
-  int number = 0;
-  for (const auto& [name, step, files] : command.steps) {
-    recipes::Step made;
-    try {
-      made = step->make(input);
-    } catch (const InvalidArgument& error) {
-      throw InvalidArgument(text(name, ": ", error.what()));
-    }
-    ++number;
-    for (const std::string& warning : made.warnings) log.warn(text(name, ": ", warning));
-    for (const Operation& operation : made.pipeline) {
-      log.note(text("step ", number, ", ", name, ": ", describe(operation)));
-      check.add(name, operation);
-      pipeline.push_back(operation);
+Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log) {
+  using Meaning = Description::Meaning;
+  detail::Draft draft({input.size, input.type, input.affine, input.oriented,
+                       input.holds_labels ? Meaning::Labels : Meaning::Intensities});
+  for (const Step& step : command.steps) {
+    step.add_to(draft);
+    for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
+    for (const detail::AnyOperation& operation : draft.steps().back().operations) {
+      log.note(text("step ", draft.steps().size(), ", ", step.name(), ": ", operation.describe()));
     }
   }
-  return pipeline;
+  for (const std::string& warning : draft.warnings()) log.warn(warning);
+  return Program::of(std::move(draft));
 }
 
 VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
-                      bool only_selects) {
-  if (command.keep_type || (only_selects && !command.type)) return input.type;
-  const bool wide = input.stored_type == VoxelType::Float64;
-  return command.type.value_or(wide ? VoxelType::Float64 : VoxelType::Float32);
+                      const detail::Draft& draft) {
+  if (command.type || command.keep_type) return command.type.value_or(input.type);
+  const bool has_work = !draft.operations().empty();
+  if (has_work && (draft.keeps_type() || is_integer(draft.image().type))) return draft.image().type;
+  // Scaled integers may be held as float64, and still give float32.
+  return input.stored_type == VoxelType::Float64 && draft.image().type == VoxelType::Float64
+             ? VoxelType::Float64
+             : VoxelType::Float32;
+}
+
+std::int64_t slot_bytes(const View& layout) {
+  return (layout.bytes() + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
 }
 
 }  // namespace
@@ -76,25 +77,26 @@ FileJob::FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar)
 void FileJob::open(const FilterCommand& command) {
   io::VolumeReader& reader = reader_.emplace(paths_.input);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
-  pipeline_ = make_pipeline(command, reader.info(), log_, check_);
-  const bool mixes = !std::all_of(pipeline_.begin(), pipeline_.end(), keeps_values);
+  const detail::Draft& draft = program_.emplace(make_program(command, reader.info(), log_)).draft();
 
-  io::VolumeInfo info = reader.info();
-  info.type = output_type(command, reader.info(), !mixes && !pipeline_.empty());
-  reader.scale_for(info.type);
-  workload_ = {info.size, reader.info().type, info.type, info.frames};
-  if (info.holds_labels && mixes) {
-    log_.warn(paths_.input + ": its values are labels, which filtering mixes");
-    info.holds_labels = false;
-  }
+  io::VolumeInfo info = io::regridded(reader.info(), draft.image().size, draft.to_original());
+  info.type = output_type(command, reader.info(), draft);
+  info.holds_labels = draft.image().meaning == Description::Meaning::Labels;
+  const bool makes_mask = draft.has(detail::Values::MakesMask);
+  info.has_new_scale = makes_mask || draft.has(detail::Values::Maps);
+  reader.scale_for(makes_mask ? VoxelType::UInt8 : info.type);
+  workload_ = {reader.info().size, reader.info().type, info.type, info.frames};
   const io::VolumeWriter& writer = writer_.emplace(paths_.output, info, command.compression);
   for (const std::string& warning : writer.warnings()) log_.warn(warning);
-  if (!paths_.preview.empty()) preview_.emplace(paths_.preview, info, info);
+  if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
 }
 
-std::int64_t FileJob::slot_bytes(VoxelType type) const {
-  const std::int64_t bytes = workload_.size.product() * size_of(type);
-  return (bytes + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
+View FileJob::input_layout() const {
+  return View::packed(nullptr, workload_.input_type, {{}, workload_.size});
+}
+
+View FileJob::output_layout() const {
+  return View::packed(nullptr, workload_.output_type, {{}, program_->output().size});
 }
 
 Chunk FileJob::next_chunk() {
@@ -102,7 +104,7 @@ Chunk FileJob::next_chunk() {
   chunk.is_last = true;
   if (fault()) return chunk;
 
-  const std::int64_t frame = slot_bytes(workload_.input_type) + slot_bytes(workload_.output_type);
+  const std::int64_t frame = slot_bytes(input_layout()) + slot_bytes(output_layout());
   const std::int64_t room = std::clamp<std::int64_t>(kChunkBytes / frame, 1,
                                                      std::min(kMaxChunkFrames, workload_.volumes));
   chunk.first = next_frame_;
@@ -117,13 +119,14 @@ void FileJob::read(Chunk& chunk) {
   attempt(milliseconds_.read, [&] {
     chunk.memory = io::naming_file(paths_.input, [&] { return allocate_host(chunk.bytes); });
     auto* next = static_cast<std::byte*>(chunk.memory.get());
-    const auto take = [&](VoxelType type) {
-      return View::packed(std::exchange(next, next + slot_bytes(type)), type, {{}, workload_.size});
+    const auto take = [&](View layout) {
+      layout.data = std::exchange(next, next + slot_bytes(layout));
+      return layout;
     };
     for (std::int64_t i = 0; i < chunk.count; ++i) {
-      const View input = take(workload_.input_type);
+      const View input = take(input_layout());
       reader_->read_into(input.data);
-      chunk.frames.push_back({input, take(workload_.output_type)});
+      chunk.frames.push_back({input, take(output_layout())});
     }
     advance(chunk, kReadShare);
   });
@@ -136,11 +139,20 @@ void FileJob::filter(const Chunk& chunk, RunOptions options) {
       advance(chunk, kFilterShare * (done - std::exchange(reported, done)));
       return true;
     };
-    const RunReport report = run_series(pipeline_, chunk.frames, options);
+    const RunReport report = program_->run_series(chunk.frames, options);
     if (!report.fallback.empty()) log_.warn("using the CPU: " + report.fallback);
-    for (const std::string& line : check_.warnings(report)) log_.warn(paths_.input + ": " + line);
+    for (const std::string& line : program_->warnings_about(report))
+      log_.warn(paths_.input + ": " + line);
     log_.note("device: " + to_string(report.device));
     for (const std::string& operation : report.operations) log_.note("ran: " + operation);
+    for (std::size_t i = 0; i < report.stages.size(); ++i)
+      log_.note(text("stage ", i + 1, ", ", report.stages[i]));
+    for (const Measurement& found : report.measurements) {
+      const std::string frame =
+          workload_.volumes > 1 ? text(", frame ", chunk.first + found.frame) : "";
+      log_.note(
+          text(std::setprecision(10), found.step, frame, ": ", found.name, " = ", found.value));
+    }
     saturated_ += report.saturated_voxels;
   });
 }

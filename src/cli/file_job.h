@@ -11,9 +11,8 @@
 #include "cli/plan.h"
 #include "cli/preview.h"
 #include "cli/progress_bar.h"
-#include "engine/input_check.h"
 #include "io/volume_file.h"
-#include "volfilt/run.h"
+#include "volfilt/program.h"
 
 namespace volfilt::cli {
 
@@ -34,7 +33,7 @@ struct Chunk {
 /// first fault is kept for `fault`, and the stages do nothing after it.
 class FileJob {
  public:
-  /// Reads the header, makes the pipeline and creates the temporary files.
+  /// Reads the header, makes the program and creates the temporary files.
   FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar);
 
   /// After a fault, an empty last one.
@@ -48,7 +47,7 @@ class FileJob {
 
   std::exception_ptr fault() const;
   const Paths& paths() const { return paths_; }
-  const Pipeline& pipeline() const { return pipeline_; }
+  const Program& program() const { return *program_; }
   const Workload& workload() const { return workload_; }
   Log& log() { return log_; }
 
@@ -58,7 +57,10 @@ class FileJob {
 
   void open(const FilterCommand& command);
   void commit();
-  std::int64_t slot_bytes(VoxelType type) const;
+
+  /// The layouts of one frame.
+  View input_layout() const;
+  View output_layout() const;
 
   /// Moves the bar by a stage's `share` of the chunk's part of this file.
   void advance(const Chunk& chunk, double share);
@@ -70,11 +72,10 @@ class FileJob {
   std::optional<io::VolumeReader> reader_;
   std::optional<io::VolumeWriter> writer_;
   std::optional<Preview> preview_;
-  Pipeline pipeline_;
+  std::optional<Program> program_;
   Workload workload_;
 
   std::int64_t next_frame_ = 0;
-  engine::InputCheck check_;
   std::int64_t saturated_ = 0;
   struct {
     double read = 0;

@@ -108,7 +108,8 @@ class Conveyor {
   void start_gpu(const FileJob& job, std::size_t files) {
     Workload workload = job.workload();
     workload.volumes *= static_cast<std::int64_t>(files);
-    gpu_start_ = std::async(std::launch::async, warm_up, job.pipeline(), workload, options_);
+    gpu_start_ =
+        std::async(std::launch::async, &Program::warm_up, job.program(), workload, options_);
   }
 
   // Isolated, so that a thread which waits for a stage's own tasks does not start another stage.
@@ -168,7 +169,7 @@ std::string summary(const Plan& plan, const std::vector<std::string>& failed) {
 
 }  // namespace
 
-void filter(const FilterCommand& command) {
+void filter(FilterCommand command) {
   io::remove_temporary_files_on_signals();
   const Plan plan = make_plan(command);
 
@@ -178,7 +179,7 @@ void filter(const FilterCommand& command) {
   const tbb::global_control cap(kThreads, threads);
 
   if (!plan.files.empty()) {
-    for (const NamedStep& named : command.steps) named.step->read_files();
+    for (Step& step : command.steps) step.read_files();
   }
   const std::vector<std::string> failed = Conveyor(command, plan.files).run(threads);
   if (!failed.empty()) throw Error(summary(plan, failed));

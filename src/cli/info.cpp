@@ -1,48 +1,27 @@
 #include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/values.h"
+#include "cli/options.h"
+#include "cpu/filters.h"
 #include "io/volume_file.h"
+#include "volfilt/detail/grids.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::cli {
 namespace {
 
+using detail::Moments;
+using detail::spacing_text;
 using detail::text;
 using Json = nlohmann::ordered_json;
 
-/// Of the finite values.
-struct Statistics {
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -std::numeric_limits<double>::infinity();
-  double sum = 0;
-  std::int64_t count = 0;
-
-  double mean() const { return sum / static_cast<double>(count); }
-};
-
-template <class T>
-Statistics with_voxels(Statistics statistics, const ConstView& frame) {
-  const T* voxels = frame.at<T>({});
-  for (std::int64_t i = 0, count = frame.box.voxels(); i < count; ++i) {
-    const auto value = static_cast<double>(voxels[i]);
-    if (!std::isfinite(value)) continue;
-    statistics.lowest = std::min(statistics.lowest, value);
-    statistics.highest = std::max(statistics.highest, value);
-    statistics.sum += value;
-    ++statistics.count;
-  }
-  return statistics;
-}
-
-std::int64_t count_not_finite(const io::VolumeInfo& info, const Statistics& values) {
+std::int64_t count_not_finite(const io::VolumeInfo& info, const Moments& values) {
   return info.size.product() * info.frames - values.count;
 }
 
-void print_table(const io::VolumeReader& reader, const Statistics& values) {
+void print_table(const io::VolumeReader& reader, const Moments& values) {
   const io::VolumeInfo& info = reader.info();
   print_row("format", info.format);
   print_row("size", to_string(info.size));
@@ -59,7 +38,7 @@ void print_table(const io::VolumeReader& reader, const Statistics& values) {
     print_row("origin", text(x + 0, ", ", y + 0, ", ", z + 0, " mm (RAS)"));  // No "-0".
   }
   if (values.count > 0) {
-    print_row("values", text(values.lowest, " to ", values.highest, ", mean ", values.mean()));
+    print_row("values", text(values.least, " to ", values.greatest, ", mean ", values.mean));
   }
   if (const std::int64_t count = count_not_finite(info, values))
     print_row("NaN or inf", text(count));
@@ -101,7 +80,7 @@ Json json_matrix(const AffineMap& affine) {
   return rows;
 }
 
-void print_json(const std::string& path, const io::VolumeReader& reader, const Statistics& values) {
+void print_json(const std::string& path, const io::VolumeReader& reader, const Moments& values) {
   const io::VolumeInfo& info = reader.info();
   const auto if_known = [](bool known, const Json& value) { return known ? value : Json(); };
   const bool timed = info.frames > 1 && info.frame_interval > 0;
@@ -117,9 +96,9 @@ void print_json(const std::string& path, const io::VolumeReader& reader, const S
       {"orientation", if_known(info.oriented, info.affine.orientation())},
       {"origin", if_known(info.oriented, json_array(info.affine.shift, json_number))},
       {"affine", if_known(info.oriented, json_matrix(info.affine))},
-      {"min", json_number(values.lowest)},
-      {"max", json_number(values.highest)},
-      {"mean", json_number(values.mean())},
+      {"min", json_number(values.least)},
+      {"max", json_number(values.greatest)},
+      {"mean", json_number(values.count > 0 ? values.mean : NAN)},
       {"not_finite", count_not_finite(info, values)},
       {"warnings", json_array(reader.warnings(), json_string)},
   };
@@ -137,10 +116,9 @@ void print_info(const Arguments& arguments) {
 
   io::VolumeReader reader(files[0]);
   const io::VolumeInfo& info = reader.info();
-  Statistics values;
+  Moments values;
   for (std::int64_t frame = 0; frame < info.frames; ++frame) {
-    values = visit_type(
-        info.type, [&](auto zero) { return with_voxels<decltype(zero)>(values, reader.read()); });
+    values.include(cpu::moments_of(reader.read()));
   }
   for (const std::string& warning : reader.warnings()) print_warning(warning);
   if (as_json) {

@@ -67,6 +67,8 @@ int main(int argc, char** argv) {
     occupy_closed_streams();
     dispatch(Arguments(argv + 1, argv + argc));
     return Done;
+  } catch (const volfilt::UnfitData& error) {
+    return fail(Failed, error.what());
   } catch (const volfilt::InvalidArgument& error) {
     return fail(WrongUsage, error.what());
   } catch (const std::exception& error) {

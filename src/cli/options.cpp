@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "volfilt/detail/catalogue.h"
+#include "volfilt/detail/strings.h"
 #include "volfilt/error.h"
 
 namespace volfilt::cli {
@@ -54,16 +56,30 @@ Arguments parse_options(const Options& options, const Arguments& arguments) {
   return app.remaining();
 }
 
+std::string wrapped(const std::string& text, std::size_t indent) {
+  constexpr std::size_t kWidth = 80;
+  const std::string words = detail::spelt(text, detail::Spelling::CommandLine);
+  std::string lines;
+  std::size_t column = indent;
+  for (const std::string_view word : detail::words_of(words)) {
+    if (!lines.empty() && column + 1 + word.size() > kWidth) {
+      lines += "\n" + std::string(column = indent, ' ');
+    } else if (!lines.empty()) {
+      lines += ' ';
+      ++column;
+    }
+    lines += word;
+    column += word.size();
+  }
+  return lines;
+}
+
 std::string help_row(const std::string& name, const std::string& text) {
   constexpr std::size_t kColumn = 22;
   std::string row = "  " + name;
   row += row.size() + 2 <= kColumn ? std::string(kColumn - row.size(), ' ')
                                    : "\n" + std::string(kColumn, ' ');
-  for (const char c : text) {
-    row += c;
-    if (c == '\n') row.append(kColumn, ' ');
-  }
-  return row + "\n";
+  return row + wrapped(text, kColumn) + "\n";
 }
 
 std::string help_rows(const Options& options) {

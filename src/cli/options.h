@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-// A thin front for CLI11, which is too slow to compile for each step's file to include.
+// A thin front for CLI11, which is too slow to compile for other files to include.
 namespace volfilt::cli {
 
 using Arguments = std::vector<std::string>;
@@ -30,7 +30,10 @@ const Option* find_option(const Options& options, const std::string& word);
 /// Sets the options that `arguments` give, and returns the other arguments.
 Arguments parse_options(const Options& options, const Arguments& arguments);
 
-/// A line of help: a name, and beside it a text that may have line breaks.
+/// Help, broken into lines that start at the column `indent`.
+std::string wrapped(const std::string& text, std::size_t indent = 0);
+
+/// A name, and its help beside it.
 std::string help_row(const std::string& name, const std::string& text);
 std::string help_rows(const Options& options);
 

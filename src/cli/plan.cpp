@@ -115,7 +115,7 @@ std::vector<std::string> files_in(const std::string& folder) {
   return files;
 }
 
-void check_previews(const std::vector<Paths>& batch, const std::vector<NamedStep>& steps) {
+void check_previews(const std::vector<Paths>& batch, const std::vector<Step>& steps) {
   std::map<std::optional<FileId>, std::string> existing;
   for (const Paths& paths : batch) {
     if (const auto id = id_of(paths.preview)) existing.emplace(id, paths.preview);
@@ -135,8 +135,9 @@ void check_previews(const std::vector<Paths>& batch, const std::vector<NamedStep
     check(is_folder ? files_in(paths.input) : files_read(paths.input), "is an input");
     check(files_written({paths.input, paths.output, ""}), "is an output");
   }
-  for (const NamedStep& step : steps) {
-    for (const std::string& file : step.files) check(files_read(file), step.name + " reads");
+  for (const Step& step : steps) {
+    for (const Step::File& file : step.files())
+      check(files_read(file.path), step.name() + " reads");
   }
 }
 
@@ -166,8 +167,8 @@ Plan make_plan(const FilterCommand& command) {
     all.push_back(
         {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
   }
-  for (const NamedStep& step : command.steps) {
-    for (const std::string& file : step.files) check_side_file(step.name, file, all);
+  for (const Step& step : command.steps) {
+    for (const Step::File& file : step.files()) check_side_file(step.name(), file.path, all);
   }
   check_previews(all, command.steps);
   if (command.is_batch()) check_clashes(all);

@@ -1,16 +1,87 @@
 #include "cli/step.h"
 
-namespace volfilt::cli {
+#include <algorithm>
 
-const std::vector<StepKind>& step_kinds() {
-  static const std::vector<StepKind> kinds = {
-      gaussian_step(),   mean_step(),      median_step(),
-      bilateral_step(),  diffusion_step(), gradient_magnitude_step(),
-      laplacian_step(),  unsharp_step(),   vesselness_step(),
-      dilate_step(),     erode_step(),     open_step(),
-      close_step(),      separable_step(), convolve_step(),
-      deconvolve_step(), warp_step()};
-  return kinds;
+#include "cli/side_files.h"
+#include "volfilt/detail/strings.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::cli {
+namespace {
+
+using detail::Parameter;
+using detail::text;
+using Is = detail::Form::Is;
+
+std::string help_of(const Parameter& parameter) {
+  const std::string& note = parameter.form.note;
+  const std::string& shown = parameter.default_value;
+  return text(parameter.help, note.empty() ? "" : ". " + note,
+              shown.empty() ? "" : " (default: " + shown + ")");
+}
+
+/// Stands for a file until it is read, or is nothing if the word names no file.
+std::optional<detail::Value> stand_in(Is form, const std::string& word) {
+  if (form == Is::Kernel) return KernelImage{};
+  if (form == Is::Field) return FieldImage{};
+  if (form == Is::Mask || form == Is::MaskToRead) return SideImage{};
+  // A decimal comma is a slip in a number, and no file's name.
+  const bool is_number = detail::to_number<double>(word) ||
+                         word.find_first_not_of("+-0123456789, ") == std::string::npos;
+  if (form == Is::Operand && !is_number) return SideImage{};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Options Step::options() {
+  Options all;
+  for (const Parameter& parameter : listing_->parameters) {
+    const detail::Form& form = parameter.form;
+    if (form.is != Is::Taps) {
+      all.push_back({"--" + parameter.name, form.placeholder, help_of(parameter),
+                     [this, &parameter](const std::string& word) { set(parameter, word); }});
+      continue;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto set_axis = [this, &parameter, axis](const std::string& word) {
+        taps_[axis] = word;
+        parameter.set(settings_, taps_);
+        given_.push_back(&parameter);
+      };
+      all.push_back({text("--", detail::axis_name(axis)), form.placeholder,
+                     axis == 0 ? help_of(parameter) : "The same", set_axis});
+    }
+  }
+  return all;
+}
+
+void Step::set(const Parameter& parameter, const std::string& word) {
+  given_.push_back(&parameter);
+  if (parameter.form.is == Is::Flag) return parameter.set(settings_, true);
+  const std::optional<detail::Value> file = stand_in(parameter.form.is, word);
+  parameter.set(settings_, file.value_or(word));
+  if (file) files_.push_back({&parameter, word});
+}
+
+void Step::check() const {
+  for (const Parameter& parameter : listing_->parameters) {
+    if (parameter.use != Parameter::Use::Required ||
+        std::count(given_.begin(), given_.end(), &parameter) > 0)
+      continue;
+    throw InvalidArgument(parameter.form.is == Is::Taps
+                              ? "give at least one of --x, --y and --z, such as --x 1,2,1"
+                              : text("give --", parameter.name, " ", parameter.form.placeholder,
+                                     "; see 'volfilt ", name(), " --help'"));
+  }
+  listing_->check(settings_);
+}
+
+void Step::read_files() {
+  for (const auto& [parameter, path] : files_) {
+    parameter->set(settings_, read_side_file(path, parameter->form.is, warnings_));
+  }
+  listing_->check(settings_);
 }
 
 }  // namespace volfilt::cli

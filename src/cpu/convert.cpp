@@ -1,9 +1,10 @@
+#include "cpu/convert.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <type_traits>
 
-#include "cpu/convert_vectors.h"
 #include "cpu/filters.h"
 #include "cpu/tiling.h"
 #include "volfilt/detail/convert_voxel.h"
@@ -36,23 +37,30 @@ ConvertVoxels plain_conversion(VoxelType from, VoxelType to) {
 
 }  // namespace
 
+Conversion::Conversion(VoxelType from, VoxelType to)
+    : from_(from),
+      to_(to),
+      plain_(plain_conversion(from, to)),
+      vectors_(from == to ? nullptr : vector_conversion(from, to)) {}
+
+std::int64_t Conversion::operator()(const void* input, void* output, std::int64_t count) const {
+  const std::int64_t body = vectors_ != nullptr ? count - count % kVectorVoxels : 0;
+  return (body > 0 ? vectors_(input, output, body) : 0) +
+         plain_(static_cast<const std::byte*>(input) + body * size_of(from_),
+                static_cast<std::byte*>(output) + body * size_of(to_), count - body);
+}
+
 std::int64_t convert(const ConstView& input, const View& output) {
   const Box& box = output.box;
   if (box.empty()) return 0;
   const std::int64_t unbroken =
       std::min(unbroken_voxels(input.cropped(box)), unbroken_voxels(output));
-  const ConvertVoxels plain = plain_conversion(input.type, output.type);
-  const ConvertVoxels vectors =
-      input.type == output.type ? nullptr : vector_conversion(input.type, output.type);
-
+  const Conversion conversion(input.type, output.type);
   std::atomic<std::int64_t> total{0};
   share_stretches(box, unbroken, [&](const Stretches& share) {
     std::int64_t saturated = 0;
     share.for_each([&](Index3 at, std::int64_t count) {
-      const std::int64_t body = vectors != nullptr ? count - count % kVectorVoxels : 0;
-      const Index3 tail = at + Index3{body, 0, 0};
-      if (body > 0) saturated += vectors(input.address_of(at), output.address_of(at), body);
-      saturated += plain(input.address_of(tail), output.address_of(tail), count - body);
+      saturated += conversion(input.address_of(at), output.address_of(at), count);
     });
     total += saturated;
   });

@@ -22,7 +22,7 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
 void filter(const Warp& operation, const ConstView& input, const View& output);
 
 /// Both views have the same type.
-void filter(const detail::Pad& operation, const ConstView& input, const View& output);
+void filter(const detail::Rearrange& operation, const ConstView& input, const View& output);
 
 /// Both views have the same `selection_type`.
 void filter(const Median& operation, const ConstView& input, const View& output);
@@ -41,6 +41,16 @@ void map(const detail::Formula& formula, const detail::Operands& operands, const
 /// Between any two types, or a copy if they are the same. Returns how many voxels saturated.
 std::int64_t convert(const ConstView& input, const View& output);
 
+/// The same by way of `arithmetic`, a selection type, in which it applies the terms.
+std::int64_t pointwise(const detail::Terms& terms, VoxelType arithmetic, const ConstView& input,
+                       const View& output);
+
+// As `detail::Executor` describes them.
+void scan(const detail::Scan& scan, const ConstView& slab, const ConstView& mask);
+void conclude(const detail::Scan& scan);
+
+/// A whole measurement in one call.
+detail::Moments moments_of(const ConstView& volume);
 ValueRange value_range(const ConstView& volume);
 
 /// Whether frames of one box and type look like several labels: whole numbers that mostly equal

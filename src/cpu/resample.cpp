@@ -1,5 +1,3 @@
-// Filters in which each output takes a value from elsewhere in the input.
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -7,7 +5,6 @@
 #include "cpu/filters.h"
 #include "cpu/sample_vectors.h"
 #include "cpu/tiling.h"
-#include "volfilt/detail/voxel_bits.h"
 #include "volfilt/detail/warp_voxel.h"
 
 namespace volfilt::cpu {
@@ -50,30 +47,6 @@ auto batch_sampler(const Warp& op, const ConstView& input) {
   };
 }
 
-/// `first` counts from the input's corner.
-template <class T>
-void pad_run(Boundary boundary, T fill, const ConstView& input, Index3 first, std::int64_t count,
-             T* result) {
-  const Index3 size = input.box.size;
-  const std::int64_t y = source_index(first.y, size.y, boundary);
-  const std::int64_t z = source_index(first.z, size.z, boundary);
-  if (y < 0 || z < 0) {
-    std::fill_n(result, count, fill);
-    return;
-  }
-  const T* const row = input.at<T>(input.box.begin + Index3{0, y, z});
-  for (std::int64_t i = 0; i < count;) {
-    const std::int64_t x = source_index(first.x + i, size.x, boundary);
-    if (x >= 0 && x == first.x + i) {
-      const std::int64_t inside = std::min(count - i, size.x - x);
-      std::copy_n(row + x, inside, result + i);
-      i += inside;
-    } else {
-      result[i++] = x < 0 ? fill : row[x];
-    }
-  }
-}
-
 }  // namespace
 
 void filter(const Warp& operation, const ConstView& input, const View& output) {
@@ -85,16 +58,6 @@ void filter(const Warp& operation, const ConstView& input, const View& output) {
       for_each_run(output.box, [&](Index3 first, std::int64_t count) {
         warp_run(warp, first, count, output.at<T>(first), sample_batch);
       });
-    });
-  });
-}
-
-void filter(const detail::Pad& operation, const ConstView& input, const View& output) {
-  detail::visit_bits(input.type, [&](auto zero) {
-    using T = decltype(zero);
-    const auto fill = static_cast<T>(detail::bits_of(operation.fill, input.type));
-    for_each_run(output.box, [&](Index3 first, std::int64_t count) {
-      pad_run(operation.boundary, fill, input, first - input.box.begin, count, output.at<T>(first));
     });
   });
 }

@@ -42,9 +42,14 @@ struct Stretches {
   /// Calls `visit(position, count)` for stretches that pass no multiple of `unbroken` voxels.
   template <class Visitor>
   void for_each(Visitor&& visit) const {
+    for_each(unbroken, visit);
+  }
+
+  template <class Visitor>
+  void for_each(std::int64_t longest, Visitor&& visit) const {
     for (std::int64_t voxel = first, count = 0; voxel < end; voxel += count) {
       const std::int64_t row = voxel / region.size.x;
-      count = std::min(unbroken - voxel % unbroken, end - voxel);
+      count = std::min({unbroken - voxel % unbroken, end - voxel, longest});
       visit(region.begin + Index3{voxel % region.size.x, row % region.size.y, row / region.size.y},
             count);
     }

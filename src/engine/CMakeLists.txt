@@ -1,7 +1,7 @@
 add_library(volfilt_engine OBJECT
-  algorithm_choice.cpp apply.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp
-  compound/closing.cpp compound/iterative.cpp compound/recursive.cpp compound/side_volumes.cpp
-  host_pool.cpp input_check.cpp lower.cpp memory_limit.cpp run.cpp slab_plan.cpp slabs.cpp)
+  algorithm_choice.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp execute.cpp
+  host_pool.cpp input_check.cpp job.cpp lower.cpp memory_limit.cpp plan.cpp program.cpp
+  readings.cpp run.cpp slab_plan.cpp)
 target_include_directories(volfilt_engine PUBLIC include)
 target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu)
 
@@ -20,13 +20,12 @@ set_target_properties(volfilt_core PROPERTIES EXPORT_NAME core OUTPUT_NAME volfi
 target_compile_features(volfilt_core PUBLIC cxx_std_17)
 target_include_directories(volfilt_core PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/volumes/include>"
+  "$<BUILD_INTERFACE:$<TARGET_PROPERTY:volfilt_volumes,INTERFACE_INCLUDE_DIRECTORIES>>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 
 # For the project's own programs and tests, which also see the headers that are not installed.
 add_library(volfilt_internal INTERFACE)
-target_include_directories(volfilt_internal INTERFACE
-  "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/volumes/detail")
+target_include_directories(volfilt_internal INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_internal INTERFACE volfilt_core)
 
 install(TARGETS volfilt_core EXPORT volfiltTargets)

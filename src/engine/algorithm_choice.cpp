@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "cpu/filters.h"
 #include "engine/cost_model.h"
 #include "gpu/backend.h"
+#include "volfilt/detail/text.h"
+#include "volfilt/error.h"
 #include "volfilt/view.h"
 
 namespace volfilt::engine {
@@ -72,64 +75,78 @@ std::optional<Separable> factorised(const Convolve& op, VoxelType type) {
 }
 
 struct Choice {
+  using Blur = decltype(Deconvolve::blur);
+
   Index3 volume;
   VoxelType type;
   Device::Kind kind;
 
-  Operation operator()(Separable op) const {
-    for (int axis = 0; axis < 3; ++axis)
+  void check_fits(const std::vector<double>& weights) const {
+    for (const double weight : weights) {
+      if (type != VoxelType::Float32 || std::abs(weight) <= std::numeric_limits<float>::max())
+        continue;
+      throw InvalidArgument(
+          detail::text("a weight of ", weight, " does not fit float32; make the output float64"));
+    }
+  }
+
+  Separable operator()(Separable op) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      check_fits(op.taps[axis]);
       op.taps[axis] = folded(op.taps[axis], volume[axis], op.boundary);
+    }
     return op;
   }
 
-  Operation operator()(const Convolve& op) const {
+  Blur operator()(Convolve op) const {
     using Method = Convolve::Method;
-    if (op.method == Method::Auto) {
+    check_fits(op.kernel.weights);
+    const Method asked = op.method;
+    if (asked == Method::Direct) return op;
+    if (asked == Method::Auto) {
       if (const auto factors = factorised(op, type)) return (*this)(*factors);
     }
-    Operation direct = Convolve{op.kernel, op.boundary, Method::Direct};
-    if (op.method == Method::Direct) return direct;
-
-    Operation by_fft = Convolve{op.kernel, op.boundary, Method::Fft};
-    const bool wanted = op.method == Method::Fft || seconds_for(by_fft, volume, type, kind) <
-                                                        seconds_for(direct, volume, type, kind);
+    const auto seconds = [&](Method method) {
+      op.method = method;
+      return seconds_for(op.traits().effort, volume, type, kind);
+    };
+    const bool wanted = asked == Method::Fft || seconds(Method::Fft) < seconds(Method::Direct);
     // Asking loads the library, so it comes last.
-    return wanted && (kind == Device::Kind::Cuda ? gpu::has_fft() : cpu::has_fft()) ? by_fft
-                                                                                    : direct;
-  }
-
-  Operation operator()(MaskedBlur op) const {
-    op.blur = std::get<Separable>((*this)(op.blur));
+    const bool by_fft = wanted && (kind == Device::Kind::Cuda ? gpu::has_fft() : cpu::has_fft());
+    op.method = by_fft ? Method::Fft : Method::Direct;
     return op;
   }
 
-  Operation operator()(Deconvolve op) const {
-    const Choice padded{volume + op.pad_before + op.pad_after, type, kind};
+  MaskedBlur operator()(MaskedBlur op) const {
+    op.blur = (*this)(op.blur);
+    return op;
+  }
+
+  Deconvolve operator()(Deconvolve op) const {
     if (const auto* dense = std::get_if<Convolve>(&op.blur)) {
       // Chosen under the wrap that the iteration uses, while the operation keeps its rule for
       // padding.
       const Boundary boundary = dense->boundary;
-      const Operation chosen = padded(Convolve{dense->kernel, Boundary::Wrap, dense->method});
-      if (const auto* separable = std::get_if<Separable>(&chosen)) {
-        op.blur = Separable{separable->taps, boundary};
-      } else {
-        op.blur = Convolve{dense->kernel, boundary, std::get<Convolve>(chosen).method};
-      }
+      const Choice padded{volume + op.pad_before + op.pad_after, type, kind};
+      op.blur = padded(Convolve{dense->kernel, Boundary::Wrap, dense->method});
+      std::visit([&](auto& blur) { blur.boundary = boundary; }, op.blur);
     }
-    return op;
-  }
-
-  template <class Op>
-  Operation operator()(const Op& op) const {
     return op;
   }
 };
 
 }  // namespace
 
-Operation choose_algorithm(const Operation& operation, Index3 volume, VoxelType type,
-                           Device::Kind kind) {
-  return std::visit(Choice{volume, type, kind}, operation);
+detail::AnyOperation choose_algorithm(const detail::AnyOperation& operation, Index3 volume,
+                                      VoxelType type, Device::Kind kind) {
+  const Choice choose{volume, type, kind};
+  if (const auto* op = operation.as<Separable>()) return choose(*op);
+  if (const auto* op = operation.as<MaskedBlur>()) return choose(*op);
+  if (const auto* op = operation.as<Deconvolve>()) return choose(*op);
+  if (const auto* op = operation.as<Convolve>()) {
+    return std::visit([](auto blur) { return detail::AnyOperation(std::move(blur)); }, choose(*op));
+  }
+  return operation;
 }
 
 }  // namespace volfilt::engine

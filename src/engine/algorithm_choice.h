@@ -1,13 +1,13 @@
 #pragma once
 
+#include "volfilt/detail/any_operation.h"
 #include "volfilt/device.h"
-#include "volfilt/operations.h"
 
 namespace volfilt::engine {
 
-/// The quickest operation that gives the same result to rounding, on a volume of this size and
-/// type.
-Operation choose_algorithm(const Operation& operation, Index3 volume, VoxelType type,
-                           Device::Kind kind);
+/// The quickest equivalent of an operation that computes in `type`, for this volume and back end.
+/// Throws `InvalidArgument` if its weights do not fit that type.
+detail::AnyOperation choose_algorithm(const detail::AnyOperation& operation, Index3 volume,
+                                      VoxelType type, Device::Kind kind);
 
 }  // namespace volfilt::engine

@@ -56,19 +56,23 @@ double forgo(double saving) {
 
 }  // namespace
 
-double gpu_saving(const Pipeline& pipeline, const Workload& work) {
+double gpu_saving(const detail::Operations& operations, const Workload& work) {
   const int cores = cpu::thread_count();
   const VoxelType type = arithmetic_type(work.input_type, work.output_type);
-  const std::int64_t bytes =
-      work.size.product() * (size_of(work.input_type) + size_of(work.output_type));
 
   // The GPU is costed on the CPU's algorithms, so that choosing never loads cuFFT.
-  double saving = -kGpuCallSeconds - bus_seconds(bytes, cores);
-  for (const Operation& operation : lower(pipeline, work, Device::Kind::Cpu)) {
-    saving +=
-        seconds_for(operation, work.size, type, Device::Kind::Cpu) / std::pow(cores, kScaling) -
-        seconds_for(operation, work.size, type, Device::Kind::Cuda);
+  double saving = -kGpuCallSeconds;
+  Box volume{{}, work.size};
+  for (const detail::AnyOperation& operation : lower(operations, work, Device::Kind::Cpu)) {
+    volume = operation.result_of(volume);
+    const auto seconds = [&](Device::Kind kind) {
+      return seconds_for(operation.traits().effort, volume.size, type, kind);
+    };
+    saving += seconds(Device::Kind::Cpu) / std::pow(cores, kScaling) - seconds(Device::Kind::Cuda);
   }
+  saving -= bus_seconds(
+      work.size.product() * size_of(work.input_type) + volume.voxels() * size_of(work.output_type),
+      cores);
   return saving * static_cast<double>(work.volumes);
 }
 

@@ -3,13 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "volfilt/detail/any_operation.h"
 #include "volfilt/run.h"
 
 namespace volfilt::engine {
 
 /// The estimated seconds that a started GPU saves over the caller's threads. Negative if the CPU
 /// is quicker.
-double gpu_saving(const Pipeline& pipeline, const Workload& work);
+double gpu_saving(const detail::Operations& operations, const Workload& work);
 
 /// Whether a saving pays for starting CUDA.
 bool pays_for_starting(double saving);

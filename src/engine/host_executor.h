@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <utility>
 
 #include "cpu/filters.h"
@@ -27,8 +28,21 @@ class HostExecutor final : public detail::Executor {
   detail::ConstBuffer import(const ConstView& side) override { return {nullptr, side}; }
 
   void convert(const ConstView& input, const View& output, detail::Saturation saturation) override {
-    const std::int64_t saturated = cpu::convert(input, output);
-    if (saturation == detail::Saturation::Count) tally_.saturated_voxels += saturated;
+    note(cpu::convert(input, output), saturation);
+  }
+
+  void pointwise(const detail::Terms& terms, VoxelType arithmetic, const ConstView& input,
+                 const View& output, detail::Saturation saturation) override {
+    note(cpu::pointwise(terms, arithmetic, input, output), saturation);
+  }
+
+  void scan(const detail::Scan& scan, const ConstView& slab, const ConstView& mask) override {
+    cpu::scan(scan, slab, mask);
+  }
+  void conclude(const detail::Scan& scan) override { cpu::conclude(scan); }
+  void clear(void* memory, std::int64_t bytes) override { std::memset(memory, 0, bytes); }
+  void read(const void* memory, void* host, std::int64_t bytes) override {
+    std::memcpy(host, memory, bytes);
   }
 
   void survey(const ConstView& volume) override { tally_.range.include(cpu::value_range(volume)); }
@@ -44,6 +58,10 @@ class HostExecutor final : public detail::Executor {
   detail::Tally finish() override { return std::exchange(tally_, {}); }
 
  private:
+  void note(std::int64_t saturated, detail::Saturation saturation) {
+    if (saturation == detail::Saturation::Count) tally_.saturated_voxels += saturated;
+  }
+
   detail::Tally tally_;
 };
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "volfilt/detail/any_operation.h"
 #include "volfilt/run.h"
 
 namespace volfilt::engine {
@@ -10,13 +11,8 @@ namespace volfilt::engine {
 /// Follows the input's values through a chain, to say which of them a step is not meant for.
 class InputCheck {
  public:
-  /// How a remedy writes an option.
-  enum class Spelling { CommandLine, Python };
-
-  explicit InputCheck(Spelling spelling = Spelling::CommandLine) : spelling_(spelling) {}
-
   /// Takes the chain's operations in order.
-  void add(const std::string& step, const Operation& operation);
+  void add(const std::string& step, const detail::Traits& traits);
 
   /// Whether an input of this type could give cause for a warning.
   bool needs_range(VoxelType type) const;
@@ -28,22 +24,21 @@ class InputCheck {
   std::vector<std::string> warnings(const RunReport& report) const;
 
  private:
-  enum class Spread { None, Neighbours, Volume };
+  void follow_nan(const std::string& step, detail::Nan nan);
 
-  static Spread spread_by(const Operation& operation);
-  void follow_nan(const std::string& step, const Operation& operation);
-  const char* remedy(const std::string& step) const;
-
-  Spelling spelling_;
-  Spread spread_ = Spread::None;
-  bool thinned_ = false;  ///< An earlier step removes some NaN.
-  bool mixed_ = false;    ///< An earlier step makes new values.
+  // What earlier steps have done.
+  detail::Nan spread_ = detail::Nan::Stays;
+  bool thinned_ = false;
+  bool has_new_values_ = false;
+  bool has_new_range_ = false;
+  bool is_mask_ = false;
 
   // Each is empty if no step minds.
   std::string on_nan_;
   std::string on_infinity_;
   std::string on_labels_;
-  std::vector<double> deconvolution_gains_;
+  std::string counting_step_;
+  double least_peak_ = 0;
 };
 
 }  // namespace volfilt::engine

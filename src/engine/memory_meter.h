@@ -38,6 +38,15 @@ class MemoryMeter final : public detail::Executor {
   void convert(const ConstView& /*input*/, const View& /*output*/,
                detail::Saturation /*saturation*/) override {}
 
+  void pointwise(const detail::Terms& /*terms*/, VoxelType /*arithmetic*/,
+                 const ConstView& /*input*/, const View& /*output*/,
+                 detail::Saturation /*saturation*/) override {}
+
+  void scan(const detail::Scan& /*scan*/, const ConstView& /*slab*/,
+            const ConstView& /*mask*/) override {}
+  void conclude(const detail::Scan& /*scan*/) override {}
+  void clear(void* /*memory*/, std::int64_t /*bytes*/) override {}
+  void read(const void* /*memory*/, void* /*host*/, std::int64_t /*bytes*/) override {}
   void survey(const ConstView& /*volume*/) override {}
 
   int cores() const override { return real_.cores(); }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/memory_meter.h"
+#include "volfilt/detail/measure.h"
+
 namespace volfilt::engine {
 namespace {
 
@@ -22,6 +25,9 @@ constexpr Grain kBusGrain{8 * kMiB, 2};
 /// An FFT transforms its halo, and its kernel once more for each slab.
 constexpr std::int64_t kFftHalos = 8;
 
+/// A slab whose z runs along the input's x reads this much of each row.
+constexpr std::int64_t kLeastRowBytes = 256;
+
 constexpr std::int64_t kInPlaceWorkingBytes = 160 * kMiB;
 constexpr int kSlotsForFullOverlap = 4;
 constexpr std::int64_t kSlotAlignment = 256;
@@ -31,7 +37,11 @@ std::int64_t thickness_for(Grain grain, const Chain& chain, const Box& region) {
   const std::int64_t voxel = std::max(size_of(chain.input_type()), size_of(chain.output_type()));
   const std::int64_t slice = region.size.x * region.size.y * voxel;
   const std::int64_t halos = chain.has_fft() ? std::max(grain.halos, kFftHalos) : grain.halos;
-  const std::int64_t wanted = std::max(grain.bytes / slice, halos * chain.z_halo());
+  const auto& grid = chain.operations().front().traits().grid;
+  const bool crosses_rows = grid && grid->to_input.rows[0][2] != 0;
+  const std::int64_t wanted =
+      std::max({grain.bytes / slice, halos * chain.z_halo(),
+                crosses_rows ? kLeastRowBytes / size_of(chain.input_type()) : 0});
   return std::clamp<std::int64_t>(wanted, 1, region.size.z);
 }
 
@@ -41,15 +51,24 @@ std::int64_t slot_size(const Box& box, VoxelType type) {
 
 SlabPlan measured_plan(const Chain& chain, const detail::Executor& executor, const Box& region,
                        std::int64_t thickness, int slots) {
-  // No slab has a larger halo than one in the middle of the volume.
-  const std::int64_t first = chain.volume().begin.z + (chain.volume().size.z - thickness) / 2;
-  const Box largest = thickness == region.size.z ? region  //
-                                                 : region.with_range(2, first, first + thickness);
-  SlabPlan plan{region, thickness};
-  plan.slots = slots;
-  plan.slot_input_bytes = slot_size(chain.window(largest), chain.input_type());
-  plan.slot_output_bytes = slot_size(largest, chain.output_type());
-  plan.working_bytes = chain.working_bytes(executor, largest);
+  SlabPlan plan{region, thickness, slots};
+  const auto make_room_for = [&](const Box& slab) {
+    plan.slot_input_bytes =
+        std::max(plan.slot_input_bytes, slot_size(chain.window(slab), chain.input_type()));
+    plan.slot_output_bytes = std::max(plan.slot_output_bytes, slot_size(slab, chain.output_type()));
+    plan.working_bytes = std::max(plan.working_bytes, chain.working_bytes(executor, slab));
+  };
+  const detail::Operations& operations = chain.operations();
+  const auto has_sides = [](const detail::AnyOperation& op) { return !op.traits().sides.empty(); };
+  if (thickness == region.size.z || chain.changes_grid() ||
+      std::any_of(operations.begin(), operations.end(), has_sides)) {
+    for (std::int64_t i = 0; i < plan.count(); ++i) make_room_for(plan.slab(i));
+  } else {
+    // Slabs differ only in their halos, and none has a larger one than a slab in the middle of the
+    // volume.
+    const std::int64_t first = chain.volume().begin.z + (chain.volume().size.z - thickness) / 2;
+    make_room_for(region.with_range(2, first, first + thickness));
+  }
   return plan;
 }
 
@@ -71,6 +90,28 @@ SlabPlan plan_in_place(const Chain& chain, const detail::Executor& executor, con
   return thickest_within(kInPlaceWorkingBytes, chain, executor, region,
                          thickness_for(kLeastInPlaceGrain, chain, region),
                          thickness_for(kInPlaceGrain, chain, region), 0);
+}
+
+SlabPlan plan_measurement(const Chain& chain, const detail::Executor& executor,
+                          std::int64_t budget) {
+  const Box& volume = chain.volume();
+  const std::int64_t slice = volume.size.x * volume.size.y * size_of(chain.input_type());
+  SlabPlan plan{volume, std::clamp<std::int64_t>(kInPlaceGrain.bytes / slice, 1, volume.size.z)};
+  for (;; plan.thickness /= 2) {
+    MemoryMeter meter(executor);
+    const View input = View::packed(meter.stand_in(), chain.input_type(), volume);
+    chain.operations().front().as<detail::Measure>()->enqueue_in_slabs(
+        {meter,
+         volume,
+         input,
+         {},
+         detail::Saturation::Ignore,
+         static_cast<detail::Reading*>(meter.stand_in()),
+         {}},
+        plan.thickness);
+    plan.working_bytes = meter.peak();
+    if (plan.bytes() <= budget || plan.thickness == 1) return plan;
+  }
 }
 
 SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,

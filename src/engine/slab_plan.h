@@ -33,6 +33,10 @@ struct SlabPlan {
 /// Slabs that are thick enough to waste little work on halos, and need little working memory.
 SlabPlan plan_in_place(const Chain& chain, const detail::Executor& executor, const Box& region);
 
+/// For a chain that is one `Measure`. It needs more than `budget` bytes only if one slice does.
+SlabPlan plan_measurement(const Chain& chain, const detail::Executor& executor,
+                          std::int64_t budget);
+
 /// Slabs that are thin enough for transfers to overlap. The plan needs more than `budget` bytes
 /// only if the smallest possible one does, and then it is that one.
 SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,

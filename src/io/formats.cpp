@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <string_view>
 
 #include "io/strings.h"
@@ -79,6 +80,14 @@ bool has_dicom_magic(const std::string& path) {
   std::array<char, kPreambleBytes + 4> start{};
   FileSource(path).read_up_to(start.data(), start.size());
   return std::string_view(&start[kPreambleBytes], 4) == "DICM";
+}
+
+bool may_be_dicom(const std::string& path) {
+  if (has_extension(path, ".dcm")) return true;
+  if (std::filesystem::is_empty(path)) return false;
+  std::string start(2, '\1');
+  FileSource(path).read_up_to(start.data(), 2);
+  return has_dicom_magic(path) || ((start[0] == 2 || start[0] == 8) && start[1] == 0);
 }
 
 StoredVolume open_volume(const std::string& path, Content content) {

@@ -77,4 +77,7 @@ StoredVolume open_dicom(const std::string& path);
 /// Whether a file starts with DICOM's preamble. Its name need not show it.
 bool has_dicom_magic(const std::string& path);
 
+/// Old files lack the preamble, and start with an attribute of group 2 or 8.
+bool may_be_dicom(const std::string& path);
+
 }  // namespace volfilt::io

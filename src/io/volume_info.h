@@ -23,7 +23,8 @@ struct VolumeInfo {
 
   VoxelType type = VoxelType::Float32;  ///< In memory: the stored type, unless the file scales it.
   VoxelType stored_type = VoxelType::Float32;
-  bool holds_labels = false;  ///< The header says that values name regions.
+  bool holds_labels = false;   ///< The header says that values name regions.
+  bool has_new_scale = false;  ///< The values are no longer the statistic that a header may name.
 
   AffineMap affine;           ///< From a voxel's index to its centre, in RAS and mm.
   bool oriented = true;       ///< If not, only the spacing of `affine` comes from the file.

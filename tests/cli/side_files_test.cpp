@@ -73,10 +73,9 @@ TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {
     info.affine = AffineMap::of_axes({x_axis, {0, 1, 0}, {0, 0, 1}}, origin);
     return info;
   };
-  refuses(grid({15, 15, 14}), "its size is 15x15x14 and the image's is 15x15x15");
   refuses(grid(kCube, {1, 1, 1.5}), "its spacing is 1 x 1 x 1.5 mm");
   refuses(placed({1, 0, 0}, {0, 0.5, 0}), "its origin is 0.5 mm");
-  refuses(placed({-1, 0, 0}, {14, 0, 0}), "its orientation is LAS");
+  refuses(placed({1, 0, 0}, {15, 0, 0}), "wholly outside");
   refuses(placed({1, 0.05, 0}, {}), "tilted");
   refuses(grid(kCube, {1, 1, 1}, 2), "a mask has one frame");
   refuses(grid(kCube), "mask.nii: the mask is empty", 0);

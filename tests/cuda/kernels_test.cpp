@@ -146,7 +146,7 @@ TEST_P(Kernels, GradientAndBilateral) {
   expect_right<float>(Bilateral{{1, 1, 1}, {2, 1, 1}, 300}, {35, 5, 3});
 }
 
-TEST_P(Kernels, DiffusionWarpAndPad) {
+TEST_P(Kernels, DiffusionAndWarp) {
   const auto input = random_volume<float>({133, 35, 3});
   for (const std::int64_t pitch : {133, 136}) {
     const DeviceVolume from(input, pitch);
@@ -164,10 +164,6 @@ TEST_P(Kernels, DiffusionWarpAndPad) {
       warp.field.samples.view = vectors.view();
       EXPECT_TRUE(matches_reference({warp}, input.view(), to.download().view()));
     }
-
-    const DeviceVolume padded(Volume<float>(input.box.grown({3, 1, 4})));
-    gpu::filter(queue(), detail::Pad{Boundary::Wrap}, from.view(), padded.view());
-    EXPECT_EQ((padded.download()[{-1, 35, 6}]), (input[{132, 0, 0}]));
   }
 }
 

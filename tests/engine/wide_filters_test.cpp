@@ -18,7 +18,9 @@ class WideFilters : public FilterTest {
  protected:
   /// What the back end would run on a 512-cube.
   static std::string chosen_for(const Operation& operation, VoxelType type = VoxelType::Float32) {
-    return describe(engine::lower({operation}, {{512, 512, 512}, type, type}, device().kind).at(0));
+    return engine::lower({operation}, {{512, 512, 512}, type, type}, device().kind)
+        .at(0)
+        .describe();
   }
 };
 

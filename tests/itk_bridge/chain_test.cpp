@@ -111,9 +111,9 @@ TEST_P(AChain, BreaksAroundAKernelThatMayGoByFft) {
 TEST_P(AChain, HoldsOnlyKernelsThatTheEngineSumsDirectly) {
   const Convolve largest = random_convolve({detail::kAlwaysDirectWeights / 49, 7, 7});
   for (const std::int64_t edge : {8, 250, 506, 4000}) {
-    const Operation chosen = engine::choose_algorithm(Convolve{largest.kernel}, {edge, edge, edge},
-                                                      VoxelType::Float32, device().kind);
-    EXPECT_THAT(describe(chosen), HasSubstr("directly"));
+    const auto chosen = engine::choose_algorithm(Convolve{largest.kernel}, {edge, edge, edge},
+                                                 VoxelType::Float32, device().kind);
+    EXPECT_THAT(chosen.describe(), HasSubstr("directly"));
   }
 }
 

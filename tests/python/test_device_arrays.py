@@ -222,3 +222,24 @@ def test_memory_that_the_library_keeps_idle_is_freed(library, rng):
 def test_a_field_on_the_host_is_checked_for_an_array_on_the_device(library, volume):
     with pytest.raises(ValueError, match="the field holds NaN"):
         volfilt.warp(library.upload(volume), np.full((3, *volume.shape), np.nan))
+
+
+@pytest.mark.parametrize("mask_on_device", [False, True])
+def test_a_job_that_measures_and_changes_the_grid(library, volume, mask_on_device):
+    mask = np.zeros(volume.shape, bool)
+    mask[2:9, 3:12, 4:20] = volume[2:9, 3:12, 4:20] > 0.2
+
+    def job(array, mask, **options):
+        chain = [steps.Reorient("PIL"), steps.Crop(mask, margin=2)]
+        chain += [steps.Clip(percentiles=(0.5, 99.5), mask=mask), steps.Normalize()]
+        return volfilt.run(array, chain, orientation="SAR", **options)
+
+    result = job(library.upload(volume), library.upload(mask) if mask_on_device else mask)
+    assert_array_equal(library.download(result), job(volume, mask, device="cuda"), strict=True)
+
+
+def test_a_measurement_on_the_device_tells_of_a_fault(library, volume):
+    with pytest.raises(ValueError, match="constant"):
+        volfilt.normalize(library.upload(volume * 0))
+    with pytest.raises(ValueError, match="the mask is empty"):
+        volfilt.normalize(library.upload(volume), mask=library.upload(volume > 2))

@@ -1,5 +1,3 @@
-import inspect
-
 import numpy as np
 import pytest
 
@@ -88,16 +86,3 @@ def test_a_recipe_warns_at_the_callers_line():
     with pytest.warns(volfilt.FilterWarning, match="cuts the Gaussian short") as caught:
         volfilt.gaussian(CUBE, 30, method="itk")
     assert caught[0].filename == __file__
-
-
-@pytest.mark.parametrize("name", sorted(set(vars(volfilt._filters)) & set(volfilt.__all__)))
-def test_each_function_has_the_parameters_of_its_step(name):
-    function = getattr(volfilt, name)
-    assert function.__doc__
-    if name not in ("Options", "run"):
-        step = getattr(steps, name.title().replace("_", ""))
-        ours, its = (
-            [(p.name, p.kind, p.default) for p in inspect.signature(f).parameters.values()]
-            for f in (function, step)
-        )
-        assert ours[1:-1] == its

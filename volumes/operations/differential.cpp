@@ -1,6 +1,12 @@
 #include "volfilt/operations/differential.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
 #include "volfilt/operations/linear.h"
 
 namespace volfilt {
@@ -17,6 +23,44 @@ void check_scale(double sigma, const Spacing& spacing) {
   }
 }
 
+using Orders = std::array<int, 3>;
+
+/// Makes derivatives of the Gaussian, per mm and times `gain`, and calls `use(derivatives,
+/// output)`. Only the passes along z need the whole volume. The rest go a few slices at a time, so
+/// the derivatives never exist whole.
+template <class Use>
+void with_derivatives(const std::vector<Orders>& wanted, double sigma, const Spacing& spacing,
+                      double gain, const Task& task, Use use) {
+  const auto pass = [&](int axis, const Orders& orders) {
+    return RecursiveGaussian{axis, sigma / spacing[axis], orders[axis],
+                             (axis == 0 ? gain : 1) / std::pow(spacing[axis], orders[axis])};
+  };
+  const Box& region = task.output.box;
+  std::map<int, Buffer> along_z;
+  for (const Orders& orders : wanted) {
+    Buffer& volume = along_z[orders[2]];
+    if (volume.view.box.empty()) volume = task.recursion(pass(2, orders), task.input);
+  }
+
+  const std::int64_t slice = task.input.box.size.x * task.input.box.size.y;
+  const std::int64_t thickness =
+      std::max<std::int64_t>(task.executor.saturating_voxels() / slice, 1);
+  for (std::int64_t z = region.begin.z; z < region.end().z; z += thickness) {
+    task.pass(z - region.begin.z, region.size.z);
+    const std::int64_t end = std::min(z + thickness, region.end().z);
+    std::vector<Buffer> buffers;
+    Operands derivatives;
+    for (const Orders& orders : wanted) {
+      const View& whole = along_z.at(orders[2]).view;
+      const Buffer along_y =
+          task.recursion(pass(1, orders), whole.cropped(whole.box.with_range(2, z, end)));
+      derivatives.push_back(
+          buffers.emplace_back(task.recursion(pass(0, orders), along_y.view)).view);
+    }
+    use(derivatives, task.output.cropped(region.with_range(2, z, end)));
+  }
+}
+
 }  // namespace
 
 void GradientMagnitude::validate() const {
@@ -27,6 +71,15 @@ std::string GradientMagnitude::describe() const {
   return text("gradient magnitude, ", to_string(boundary));
 }
 
+Traits GradientMagnitude::traits() const {
+  return {Values::Mixes, Types::real(),   Nan::SpreadsNearby,
+          {1, 20},       Cut::anywhere(), Expects::anything()};
+}
+
+void GradientMagnitude::enqueue(const Task& task) const {
+  task.filter(*this);
+}
+
 void GaussianDerivative::validate() const {
   check_scale(sigma, spacing);
   check_finite(gain, "the gain");
@@ -35,6 +88,25 @@ void GaussianDerivative::validate() const {
 std::string GaussianDerivative::describe() const {
   return text(measure == Measure::Laplacian ? "Laplacian" : "gradient magnitude",
               " of the recursive Gaussian, sigma ", sigma, " mm");
+}
+
+Traits GaussianDerivative::traits() const {
+  return {Values::Mixes,
+          Types::real(),
+          Nan::SpreadsEverywhere,
+          8 * Effort::recursion() + Effort{2},
+          Cut::not_through_a_recursion(),
+          Expects::anything()};
+}
+
+void GaussianDerivative::enqueue(const Task& task) const {
+  const bool laplacian = measure == Measure::Laplacian;
+  const int order = laplacian ? 2 : 1;
+  const Formula formula = laplacian ? Formula(Sum{}) : Length{};
+  with_derivatives({{order, 0, 0}, {0, order, 0}, {0, 0, order}}, sigma, spacing, gain, task,
+                   [&](const Operands& parts, const View& output) {
+                     task.executor.map(formula, parts, output);
+                   });
 }
 
 void Vesselness::validate() const {
@@ -50,6 +122,30 @@ void Vesselness::validate() const {
 
 std::string Vesselness::describe() const {
   return text("vesselness at ", sigmas.size(), sigmas.size() == 1 ? " scale" : " scales");
+}
+
+Traits Vesselness::traits() const {
+  const Effort scale = 15 * Effort::recursion() + Effort{4, 400};
+  return {Values::Mixes,
+          Types::real(),
+          Nan::SpreadsEverywhere,
+          static_cast<double>(sigmas.size()) * scale,
+          Cut::not_through_a_recursion(),
+          Expects::anything()};
+}
+
+void Vesselness::enqueue(const Task& task) const {
+  const std::vector<Orders> hessian = {{2, 0, 0}, {1, 1, 0}, {1, 0, 1},
+                                       {0, 2, 0}, {0, 1, 1}, {0, 0, 2}};
+  const auto scales = static_cast<std::int64_t>(sigmas.size());
+  for (std::int64_t scale = 0; scale < scales; ++scale) {
+    const double sigma = sigmas[scale];
+    with_derivatives(hessian, sigma, spacing, sigma * sigma, task.part(scale, scales),
+                     [&](Operands operands, const View& best) {
+                       operands.push_back(scale == 0 ? operands.front() : ConstView(best));
+                       task.executor.map(BestObjectness{objectness, scale == 0}, operands, best);
+                     });
+  }
 }
 
 }  // namespace volfilt

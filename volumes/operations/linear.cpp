@@ -5,6 +5,8 @@
 
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
 
 namespace volfilt {
 
@@ -60,6 +62,17 @@ std::string Separable::describe() const {
   return text("separable, radius ", listed(reach().halo), ", ", to_string(boundary));
 }
 
+Traits Separable::traits() const {
+  const Index3 counts = tap_counts(*this);
+  return {Values::Mixes,      Types::real(),
+          Nan::SpreadsNearby, {1, static_cast<double>(counts.x + counts.y + counts.z)},
+          Cut::anywhere(),    Expects::anything()};
+}
+
+void Separable::enqueue(const Task& task) const {
+  task.filter(*this);
+}
+
 void Convolve::validate() const {
   check_kernel_size(kernel.size);
   if (kernel.size.product() != static_cast<std::int64_t>(kernel.weights.size())) {
@@ -76,6 +89,21 @@ Reach Convolve::reach() const {
 std::string Convolve::describe() const {
   const char* how = method == Method::Auto ? "" : method == Method::Fft ? " by FFT" : " directly";
   return text("convolve", how, ", kernel ", to_string(kernel.size), ", ", to_string(boundary));
+}
+
+Traits Convolve::traits() const {
+  const Index3 size = kernel.size;
+  Effort effort{1};
+  (size.x == size.y && size.x <= 9 ? effort.square_fmas : effort.fmas) =
+      static_cast<double>(size.product());
+  if (method == Method::Fft) effort = {0, 0, 0, 1, size};
+  return {Values::Mixes, Types::real(),   Nan::SpreadsNearby,
+          effort,        Cut::anywhere(), Expects::anything()};
+}
+
+void Convolve::enqueue(const Task& task) const {
+  if (method == Method::Fft) return task.filter(*this);
+  task.filter_in_pieces(*this, static_cast<double>(kernel.size.product()));
 }
 
 void RecursiveGaussian::validate() const {
@@ -100,6 +128,19 @@ std::string RecursiveGaussian::describe() const {
               order == 0 ? "" : text(", order ", order));
 }
 
+Traits RecursiveGaussian::traits() const {
+  return {Values::Mixes,
+          Types::real(),
+          Nan::SpreadsEverywhere,
+          Effort::recursion(),
+          Cut::not_through_a_recursion(),
+          Expects::anything()};
+}
+
+void RecursiveGaussian::enqueue(const Task& task) const {
+  task.filter(*this);
+}
+
 void MaskedBlur::validate() const {
   blur.validate();
   for (const Taps& taps : blur.taps) {
@@ -112,6 +153,38 @@ void MaskedBlur::validate() const {
 
 std::string MaskedBlur::describe() const {
   return text(blur.describe(), mask ? ", in a mask" : "", ignore_nan ? ", ignoring NaN" : "");
+}
+
+Traits MaskedBlur::traits() const {
+  return Traits(Values::Mixes, Types::real(), ignore_nan ? Nan::Ignored : Nan::SpreadsNearby,
+                2 * blur.traits().effort + Effort{6}, Cut::anywhere(), Expects::anything())
+      .reading(mask ? &*mask : nullptr);
+}
+
+void MaskedBlur::enqueue(const Task& task) const {
+  Executor& executor = task.executor;
+  Buffer converted;
+  ConstView inside = task.input;
+  if (mask) {
+    if (!to_mask && !mask->view.box.contains(task.volume)) {
+      throw InvalidArgument(text("the mask, of ", to_string(mask->view.box.size),
+                                 " voxels, does not cover the input"));
+    }
+    converted = task.temporary(task.input.box);
+    task.copy(task.fetch({*mask, to_mask.value_or(Lattice{})}, task.input.box).view,
+              converted.view);
+    inside = converted.view;
+  }
+
+  const Presence presence{mask.has_value(), ignore_nan};
+  const Buffer present = task.temporary(task.input.box);
+  const Buffer weights = task.temporary(task.output.box);
+  executor.map(KeepPresent{presence, true}, {task.input, inside}, present.view);
+  executor.filter(blur, present.view, weights.view);
+  executor.map(KeepPresent{presence, false}, {task.input, inside}, present.view);
+  executor.filter(blur, present.view, task.output);
+  executor.map(DivideByWeight{presence}, {task.input, inside, task.output, weights.view},
+               task.output);
 }
 
 }  // namespace volfilt

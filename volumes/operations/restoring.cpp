@@ -1,8 +1,11 @@
 #include "volfilt/operations/restoring.h"
 
 #include <cmath>
+#include <utility>
 
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
 
 namespace volfilt {
 
@@ -30,6 +33,26 @@ Reach Unsharp::reach() const {
 
 std::string Unsharp::describe() const {
   return text("unsharp mask, sigma ", listed(sigma), " voxels, amount ", amount);
+}
+
+Traits Unsharp::traits() const {
+  return {Values::Mixes,
+          Types::real(),
+          sigma == PerAxis{} ? Nan::SpreadsNearby : Nan::SpreadsEverywhere,
+          3 * Effort::recursion() + Effort{1.5},
+          Cut::not_through_a_recursion(),
+          Expects::anything()};
+}
+
+void Unsharp::enqueue(const Task& task) const {
+  Buffer latest;
+  ConstView blurred = task.input;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (sigma[axis] == 0) continue;
+    latest = task.recursion({axis, sigma[axis]}, blurred);
+    blurred = latest.view;
+  }
+  task.executor.map(Sharpen{amount, threshold}, {task.input, blurred}, task.output);
 }
 
 Taps Bilateral::distance_weights(int axis) const {
@@ -60,6 +83,16 @@ std::string Bilateral::describe() const {
   return text("bilateral, radius ", listed(radius), ", range sigma ", range_sigma);
 }
 
+Traits Bilateral::traits() const {
+  // A NaN is unlike every value, so it has no weight.
+  return {Values::Mixes,   Types::real(),      Nan::Stays, {1, 30 * window_voxels(radius)},
+          Cut::anywhere(), Expects::anything()};
+}
+
+void Bilateral::enqueue(const Task& task) const {
+  task.filter_in_pieces(*this, traits().effort.fmas);
+}
+
 void Diffusion::validate() const {
   check_count(iterations, 0, "the number of iterations");
   check_positive(time_step, "the time step");
@@ -76,18 +109,29 @@ std::string Diffusion::describe() const {
   return text("diffusion, ", iterations, " steps of ", time_step, ", conductance ", conductance);
 }
 
-void Deconvolve::validate() const {
-  std::visit([](const auto& op) { op.validate(); }, blur);
-  check_count(iterations, 0, "the number of iterations");
-  for (int axis = 0; axis < 3; ++axis) {
-    check_count(pad_before[axis], 0, "the padding");
-    check_count(pad_after[axis], 0, "the padding");
-  }
+Traits Diffusion::traits() const {
+  return {Values::Mixes,
+          Types::real(),
+          Nan::SpreadsEverywhere,
+          static_cast<double>(iterations) * Effort{2, 200},
+          {"each iteration scales the conductance by the volume's mean gradient"},
+          Expects::anything()};
 }
 
-std::string Deconvolve::describe() const {
-  return text("deconvolve, ", iterations,
-              " iterations of: ", std::visit([](const auto& op) { return op.describe(); }, blur));
+void Diffusion::enqueue(const Task& task) const {
+  const Box& volume = task.input.box;
+  Buffer latest;
+  ConstView current = task.input;
+  for (std::int64_t i = 0; i < iterations; ++i) {
+    task.pass(i, iterations);
+    const bool finishes = i + 1 == iterations && task.output.box == volume;
+    Buffer next = finishes ? Buffer{nullptr, task.output} : task.temporary(volume);
+    task.executor.filter(DiffusionStep{*this}, current, next.view);
+    if (finishes) return;
+    latest = std::move(next);
+    current = latest.view;
+  }
+  task.copy(current.cropped(task.output.box), task.output);
 }
 
 }  // namespace volfilt

@@ -1,12 +1,47 @@
 #include "volfilt/operations/selecting.h"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
 
 namespace volfilt {
 
 using namespace detail;
+
+namespace {
+
+/// A value that no dilation picks.
+double never_largest(VoxelType type) {
+  using Limits = std::numeric_limits<double>;
+  return is_integer(type) ? Limits::lowest() : Limits::quiet_NaN();
+}
+
+/// The dilation goes on beyond the faces, so that the erosion can take it back from there too.
+void close(Morphology op, const Task& task) {
+  for (int axis = 0; axis < 3 && op.shape == Morphology::Shape::Box; ++axis) {
+    op.radius[axis] = std::min(op.radius[axis], task.volume.size[axis]);  // More changes nothing.
+  }
+  const Box grown = task.output.box.grown(op.radius);
+  const Buffer dilated = task.temporary(grown);
+  Buffer padded;
+  ConstView source = task.input;
+  if (!source.box.contains(grown)) {
+    padded = task.temporary(grown.grown(op.radius).clipped_to(source.box.grown(op.radius)));
+    task.executor.filter(Rearrange{source.box, Boundary::Zero, never_largest(source.type)}, source,
+                         padded.view);
+    source = padded.view;
+  }
+  op.kind = Morphology::Kind::Dilate;
+  op.enqueue(task.part(0, 2).between(source, dilated.view));
+  op.kind = Morphology::Kind::Erode;
+  op.enqueue(task.part(1, 2).between(dilated.view, task.output));
+}
+
+}  // namespace
 
 void Median::validate() const {
   check_window(radius);
@@ -14,6 +49,17 @@ void Median::validate() const {
 
 std::string Median::describe() const {
   return text("median, radius ", listed(radius));
+}
+
+Traits Median::traits() const {
+  // Small windows go through a sorting network, and the others are read once for each bisection.
+  const double window = window_voxels(radius);
+  return {Values::Keeps,   Types::exact(),     Nan::Thins, {1, (window <= 27 ? 25 : 100) * window},
+          Cut::anywhere(), Expects::anything()};
+}
+
+void Median::enqueue(const Task& task) const {
+  task.filter_in_pieces(*this, traits().effort.fmas);
 }
 
 std::int64_t Morphology::half_width(std::int64_t y, std::int64_t z) const {
@@ -41,6 +87,19 @@ std::string Morphology::describe() const {
   const char* name = kind == Kind::Dilate ? "dilate" : kind == Kind::Erode ? "erode" : "close";
   return text(name, shape == Shape::Box ? ", box" : ", ball", " of radius ",
               semi_axes ? listed(*semi_axes) : listed(radius));
+}
+
+Traits Morphology::traits() const {
+  const Effort once{1, shape == Shape::Box ? 6 * static_cast<double>(radius.x + radius.y + radius.z)
+                                           : window_voxels(radius)};
+  return {Values::Keeps,   Types::exact(),        Nan::Thins, (kind == Kind::Close ? 2 : 1) * once,
+          Cut::anywhere(), Expects::grey_values()};
+}
+
+void Morphology::enqueue(const Task& task) const {
+  if (kind == Kind::Close) return close(*this, task);
+  if (shape == Shape::Box) return task.filter(*this);
+  task.filter_in_pieces(*this, window_voxels(radius));
 }
 
 }  // namespace volfilt

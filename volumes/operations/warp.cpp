@@ -4,6 +4,8 @@
 
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
 
 namespace volfilt {
 
@@ -37,6 +39,21 @@ void Warp::validate() const {
 std::string Warp::describe() const {
   return text("warp by a field of ", to_string(field.size()),
               interpolation == Interpolation::Linear ? ", linear" : ", nearest");
+}
+
+Traits Warp::traits() const {
+  const bool nearest = interpolation == Interpolation::Nearest;
+  return Traits(nearest ? Values::Keeps : Values::Mixes, Types::real(),
+                nearest ? Nan::Stays : Nan::SpreadsNearby, {2.5, 300},
+                {"a displacement can point at any voxel"}, Expects::anything())
+      .reading(&field.samples);
+}
+
+void Warp::enqueue(const Task& task) const {
+  const ConstBuffer samples = task.executor.import(field.samples.view);
+  Warp nearby = *this;
+  nearby.field.samples.view = samples.view;
+  task.filter(nearby);
 }
 
 }  // namespace volfilt

@@ -31,14 +31,6 @@ auto naming_slice(const std::string& path, const Work& work) {
   }
 }
 
-/// Old files lack the preamble, and start with an attribute of group 2 or 8.
-bool may_be_dicom(const std::string& path) {
-  if (std::filesystem::is_empty(path)) return false;
-  std::string start(2, '\1');
-  FileSource(path).read_up_to(start.data(), 2);
-  return has_dicom_magic(path) || ((start[0] == 2 || start[0] == 8) && start[1] == 0);
-}
-
 /// The file's name with a 0 for each number, so that IM4 and IM12 are alike.
 std::string form_of(const std::string& path) {
   std::string form;
@@ -77,7 +69,7 @@ std::vector<Slice> slices_in_folder(const std::string& folder, std::vector<std::
   std::vector<Slice> slices;
   std::vector<std::string> skipped;
   for (const std::string& path : paths) {
-    const bool dicom = has_extension(path, ".dcm") || naming_slice(path, may_be_dicom);
+    const bool dicom = naming_slice(path, may_be_dicom);
     const std::vector<Slice> found = dicom ? naming_slice(path, read_slices) : std::vector<Slice>{};
     slices.insert(slices.end(), found.begin(), found.end());
     if (found.empty()) skipped.push_back(path);

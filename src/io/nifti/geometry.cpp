@@ -168,6 +168,20 @@ bool qform_agrees(const Header& header, const AffineMap& sform, Index3 size) {
   return length(minus(qform.shift, sform.shift)) <= kRoundedOrigin * least_spacing(sform);
 }
 
+/// Whether the quaternion, rounded to float32, keeps every voxel in place. Near a half turn it
+/// cannot.
+bool qform_holds(Header header, const AffineMap& affine, Index3 size) {
+  constexpr double kDrift = 0.02;  // In voxels.
+  for (double& part : header.quatern) part = static_cast<float>(part);
+  const AffineMap qform = from_qform(header, affine.spacing());
+  double drift = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double apart = length(minus(qform.axes()[axis], affine.axes()[axis]));
+    drift += apart * static_cast<double>(size[axis] - 1);
+  }
+  return drift <= kDrift * least_spacing(affine);
+}
+
 void set_spacing(Header& header, const AffineMap& affine) {
   for (int axis = 0; axis < 3; ++axis) header.pixdim[axis + 1] = affine.spacing()[axis];
 }
@@ -253,7 +267,8 @@ void regrid_geometry(Header& header, Index3 size, const AffineMap& to_stored) {
   if (stored.qform_code <= 0 || !is_rotation(stored.quatern) || !is_valid(qform)) return;
   set_qform(header, stored.qform_code, qform, size);
   if (!has_sform) {
-    if (header.qform_code == 0) set_sform(header, stored.qform_code, qform);
+    if (header.qform_code == 0 || !qform_holds(header, qform, size))
+      set_sform(header, stored.qform_code, qform);
     return;
   }
   // Forms that agree must not part: by their rounding, which a far origin magnifies, or by the

@@ -75,8 +75,9 @@ Header header_for(const VolumeInfo& info, std::vector<std::string>& warnings) {
   header.set_voxel_type(info.type);
   header.scl_slope = 1;
   header.scl_inter = 0;
-  if (header.holds_labels() && !info.holds_labels) {
+  if (header.holds_labels() ? !info.holds_labels : info.has_new_scale) {
     header.intent_code = 0;
+    header.intent_p = {};
     header.intent_name = {};
   }
   if (drop_extensions(header, kDicomExtension)) {

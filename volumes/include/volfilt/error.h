@@ -16,6 +16,12 @@ class InvalidArgument : public Error {
   using Error::Error;
 };
 
+/// A volume that a step cannot work on, such as an empty mask or a constant image.
+class UnfitData : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
 /// The GPU that was asked for is missing, or a CUDA call failed.
 class DeviceError : public Error {
  public:

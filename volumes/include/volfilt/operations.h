@@ -17,11 +17,16 @@ namespace volfilt {
 struct Convert {
   VoxelType type = VoxelType::Float32;
 
+  Convert turned() const { return *this; }
+
   void validate() const {}
   Reach reach() const { return {}; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
+/// These stay fifteen. Later steps, and those that change the grid or measure, go in a `Program`.
 using Operation = std::variant<Separable, Convolve, RecursiveGaussian, MaskedBlur, Median,
                                Morphology, GradientMagnitude, GaussianDerivative, Vesselness,
                                Unsharp, Bilateral, Diffusion, Deconvolve, Warp, Convert>;

@@ -60,6 +60,7 @@ struct Gaussian {
   Boundary boundary = Boundary::Clamp;
   std::optional<SideVolume> mask = {};  ///< With this or the next, it is a `MaskedBlur`.
   bool ignore_nan = false;
+  std::optional<Lattice> to_mask = {};
 
   /// The blur that has this full width at half maximum. It is the sampled one, as in SPM, FSL and
   /// nilearn: near a voxel, the discrete one has that variance but a narrower peak.

@@ -7,6 +7,7 @@
 
 #include "volfilt/device.h"
 #include "volfilt/error.h"
+#include "volfilt/measurement.h"
 #include "volfilt/operations.h"
 #include "volfilt/value_range.h"
 #include "volfilt/view.h"
@@ -40,6 +41,8 @@ struct RunReport {
   std::int64_t saturated_voxels = 0;  ///< Out of the output type's range, or NaN made an integer.
   ValueRange input_range = {};        ///< It may leave out values that no operation minds.
   bool input_holds_labels = false;    ///< Several, by the look of it.
+  std::vector<std::string> stages = {};  ///< The plan: how each part of the chain was cut.
+  std::vector<Measurement> measurements = {};
 };
 
 /// Filters a volume in host memory.

@@ -8,9 +8,7 @@ namespace volfilt::detail {
 
 /// Throws `InvalidArgument`, calling the view `name`, unless a back end can address it.
 void check_view(const ConstView& view, const char* name);
-
-/// Throws `InvalidArgument` unless a run can make `output` from `input`.
-void check_views(const ConstView& input, const ConstView& output);
+void check_size(Index3 size, const char* name);
 
 /// Throws `InvalidArgument` if a view that is written overlaps any other in memory.
 void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
@@ -27,6 +28,14 @@ inline void check_count(std::int64_t value, std::int64_t least, const char* name
   constexpr std::int64_t kMost = 1'000'000;
   if (value >= least && value <= kMost) return;
   throw InvalidArgument(text(name, " must be from ", least, " to ", kMost, ", not ", value));
+}
+
+/// For a step's `min` and `max`, of which either may be missing.
+inline void check_bounds(std::optional<double> min, std::optional<double> max) {
+  const double low = min.value_or(-HUGE_VAL);
+  const double high = max.value_or(HUGE_VAL);
+  if (!(low <= high))
+    throw InvalidArgument(text("`min` is ", low, ", which is not at or below `max`, ", high));
 }
 
 /// For example "2,2,0".

@@ -6,17 +6,13 @@
 #include <vector>
 
 #include "volfilt/detail/formulas.h"
+#include "volfilt/detail/rearrange.h"
+#include "volfilt/detail/terms.h"
 #include "volfilt/operations.h"
 #include "volfilt/value_range.h"
 #include "volfilt/view.h"
 
 namespace volfilt::detail {
-
-/// Copies its input into an output that may be larger, by a boundary rule. It takes any type.
-struct Pad {
-  Boundary boundary = Boundary::Clamp;
-  double fill = 0;  ///< In place of the zero rule's 0.
-};
 
 /// One iteration of a diffusion, from a whole volume to a whole volume.
 struct DiffusionStep {
@@ -24,9 +20,9 @@ struct DiffusionStep {
 };
 
 /// The filters that each back end implements. The views of one that selects have a
-/// `selection_type`, and those of any other a real type.
+/// `selection_type`, those of a `Rearrange` any type, and those of any other a real type.
 using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
-                               GradientMagnitude, Bilateral, DiffusionStep, Warp, Pad>;
+                               GradientMagnitude, Bilateral, DiffusionStep, Warp, Rearrange>;
 
 enum class Saturation { Ignore, Count };
 
@@ -62,6 +58,21 @@ class Executor {
 
   /// The operands cover the output and share its type, a real one. The output may be one of them.
   virtual void map(const Formula& formula, const Operands& operands, const View& output) = 0;
+
+  /// Between any two types, by way of `arithmetic`, a selection type. At most `kMaxTerms`.
+  virtual void pointwise(const Terms& terms, VoxelType arithmetic, const ConstView& input,
+                         const View& output, Saturation saturation) = 0;
+
+  /// Adds some whole slices to a scan. The mask is uint8 and has their box, or it has no data.
+  virtual void scan(const Scan& scan, const ConstView& slab, const ConstView& mask) = 0;
+
+  /// Draws the conclusions from a scan that has had every slice.
+  virtual void conclude(const Scan& scan) = 0;
+
+  virtual void clear(void* memory, std::int64_t bytes) = 0;
+
+  /// Waits for earlier primitives, and copies some of the executor's memory to the host.
+  virtual void read(const void* memory, void* host, std::int64_t bytes) = 0;
 
   /// A part of a side volume, where primitives can read it.
   virtual ConstBuffer import(const ConstView& side) = 0;

@@ -11,6 +11,13 @@
 
 namespace volfilt {
 
+// Every operation has `validate`, `reach` and `describe`. Its `traits` and `enqueue` are for the
+// engine.
+namespace detail {
+struct Task;
+struct Traits;
+}  // namespace detail
+
 /// The widest reach of any kernel, in voxels. It is far above real use, and stops a slip of the
 /// keyboard from taking all the memory.
 inline constexpr std::int64_t kMaxRadius = 100'000;

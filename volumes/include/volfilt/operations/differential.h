@@ -14,6 +14,8 @@ struct GradientMagnitude {
   void validate() const;
   Reach reach() const { return {{1, 1, 1}, boundary == Boundary::Wrap}; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// A measure of the derivatives of the recursive Gaussian, per mm.
@@ -28,6 +30,8 @@ struct GaussianDerivative {
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// How the eigenvalues of a Hessian are scored, as in `itk::HessianToObjectnessMeasureImageFilter`.
@@ -50,6 +54,8 @@ struct Vesselness {
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 }  // namespace volfilt

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "volfilt/lattice.h"
 #include "volfilt/operations/common.h"
 
 namespace volfilt {
@@ -27,6 +28,8 @@ struct Separable {
   void validate() const;
   Reach reach() const;
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// Convolution with a dense kernel of any size.
@@ -44,6 +47,8 @@ struct Convolve {
   void validate() const;
   Reach reach() const;
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// Deriche's approximation to a Gaussian along one axis, as in `itk::RecursiveGaussianImageFilter`.
@@ -54,9 +59,14 @@ struct RecursiveGaussian {
   int order = 0;     ///< 1 or 2 gives that derivative, per voxel.
   double gain = 1;   ///< Multiplies the result.
 
+  /// The same for a volume whose y and z are exchanged.
+  RecursiveGaussian turned() const { return {axis == 0 ? 0 : 3 - axis, sigma, order, gain}; }
+
   void validate() const;
   Reach reach() const;
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// A blur that averages only the voxels that are present: normalised convolution. Outside the mask
@@ -66,9 +76,14 @@ struct MaskedBlur {
   std::optional<SideVolume> mask;  ///< In the input's coordinates. 0 and NaN are outside.
   bool ignore_nan = false;
 
+  /// Takes the input's voxels to the mask's, which is then 0 beyond its faces.
+  std::optional<Lattice> to_mask = {};
+
   void validate() const;
   Reach reach() const { return blur.reach(); }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 }  // namespace volfilt

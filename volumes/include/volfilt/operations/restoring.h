@@ -16,6 +16,8 @@ struct Unsharp {
   void validate() const;
   Reach reach() const;
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// A mean weighted by distance and by likeness, as in `itk::BilateralImageFilter`. Likeness is a
@@ -38,6 +40,8 @@ struct Bilateral {
   void validate() const;
   Reach reach() const { return {radius}; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// Perona and Malik's diffusion, as in `itk::GradientAnisotropicDiffusionImageFilter`.
@@ -57,6 +61,8 @@ struct Diffusion {
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// Richardson and Lucy's deconvolution, as in ITK. The input is padded once, by the blur's boundary
@@ -70,6 +76,8 @@ struct Deconvolve {
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 }  // namespace volfilt

@@ -14,6 +14,8 @@ struct Median {
   void validate() const;
   Reach reach() const { return {radius}; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 /// The largest or the smallest value round each voxel. What lies beyond the faces never wins, and
@@ -43,6 +45,8 @@ struct Morphology {
   void validate() const;
   Reach reach() const { return {kind == Kind::Close ? radius + radius : radius}; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 }  // namespace volfilt

@@ -40,6 +40,8 @@ struct Warp {
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
+  detail::Traits traits() const;
+  void enqueue(const detail::Task& task) const;
 };
 
 }  // namespace volfilt

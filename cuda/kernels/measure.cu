@@ -1,0 +1,231 @@
+// The scans of a measurement. One block draws the conclusions from each, so nothing goes to the
+// host.
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "block/segments.cuh"
+#include "kernels/launch.cuh"
+#include "kernels/primitives.h"
+#include "volfilt/detail/otsu.h"
+#include "volfilt/detail/radix_selection.h"
+
+namespace volfilt::gpu {
+namespace {
+
+using detail::Counter;
+using detail::kDigitValues;
+using detail::Moments;
+using detail::Scan;
+using detail::Selection;
+
+constexpr int kThreads = 256;
+constexpr int kCountingThreads = 512;
+
+template <class T>
+__device__ T block_total(const T& own) {
+  using Reduce = cub::BlockReduce<T, kThreads>;
+  __shared__ typename Reduce::TempStorage storage;
+  return Reduce(storage).Reduce(own, Include{});
+}
+
+/// A block for each band.
+template <class T>
+__global__ void __launch_bounds__(kThreads)
+    sum_bands(const Segments<T> segments, const detail::Bands bands, Moments* cells) {
+  const std::int64_t height = segments.source.size.y;
+  const auto per_slice = static_cast<unsigned>(bands.per_slice);
+  const std::int64_t y = blockIdx.x % per_slice * bands.rows;
+  const std::int64_t first_row = blockIdx.x / per_slice * height + y;
+
+  RealOf<T> least = INFINITY;
+  RealOf<T> greatest = -INFINITY;
+  bool has_infinity = false;
+  int count = 0;
+  double pivot = 0;
+  double sum = 0;
+  double squares = 0;
+  segments.for_each(first_row * segments.per_row(),
+                    min(bands.rows, height - y) * segments.per_row(), [&](RealOf<T> value) {
+                      has_infinity |= isinf(value);
+                      if (!isfinite(value)) return;
+                      least = fmin(least, value);
+                      greatest = fmax(greatest, value);
+                      if (count++ == 0) pivot = value;
+                      const double distance = value - pivot;
+                      sum += distance;
+                      squares = fma(distance, distance, squares);
+                    });
+
+  Moments own{count, 0, 0, least, greatest, has_infinity};
+  own.set_sums(pivot, sum, squares);
+  const Moments total = block_total(own);
+  if (threadIdx.x == 0) cells[blockIdx.x] = total;
+}
+
+__global__ void __launch_bounds__(kThreads) merge_bands(const Scan scan, std::int64_t count) {
+  Moments own;
+  for (std::int64_t i = threadIdx.x; i < count; i += kThreads)
+    own.include(static_cast<const Moments*>(scan.cells)[i]);
+  const Moments total = block_total(own);
+  if (threadIdx.x != 0) return;
+  *scan.moments = total;
+  *scan.reading = total.reading(scan.statistic, scan.type);
+}
+
+/// A block counts in shared memory, and adds its counts to the totals at the end.
+constexpr int kSharedBins = Selection::kRanks * kDigitValues;
+
+/// Calls `bin(value, add)` for each voxel that is present, which may call `add(its bin)`.
+template <class T, class Bin>
+__device__ void count_bins(const Segments<T>& segments, int shared_bins, Counter* totals, Bin bin) {
+  __shared__ unsigned counts[kSharedBins];
+  for (int i = static_cast<int>(threadIdx.x); i < shared_bins; i += kCountingThreads) counts[i] = 0;
+  __syncthreads();
+  segments.for_each([&](T value) {
+    if (std::is_floating_point_v<T> && isnan(static_cast<RealOf<T>>(value))) return;
+    bin(value, [&](int index) { atomicAdd(counts + index, 1); });
+  });
+  __syncthreads();
+  for (int i = static_cast<int>(threadIdx.x); i < shared_bins; i += kCountingThreads) {
+    if (counts[i] > 0) atomicAdd(totals + i, counts[i]);
+  }
+}
+
+template <class T, bool IsFirst>
+__global__ void __launch_bounds__(kCountingThreads)
+    count_digits(const Segments<T> segments, const detail::Digit digit, Selection* selection) {
+  using Key = typename detail::Keys<T>::Key;
+  constexpr int kRows = IsFirst ? 1 : Selection::kRanks;
+  Key prefixes[kRows];
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) prefixes[row] = static_cast<Key>(selection->prefixes[row]);
+  count_bins(segments, kRows * kDigitValues, &selection->counts[0][0], [&](T value, auto add) {
+    const Key key = detail::Keys<T>::of(value);
+    int start = IsFirst ? 0 : -1;
+#pragma unroll
+    for (int row = kRows - 1; row >= 0 && !IsFirst; --row) {
+      if ((key & static_cast<Key>(digit.known)) == prefixes[row]) start = row * kDigitValues;
+    }
+    if (start >= 0) add(start + static_cast<int>(key >> digit.shift & digit.mask));
+  });
+}
+
+/// Finds the digit of each rank, and clears the counts for the next.
+__global__ void __launch_bounds__(kThreads)
+    choose_digits(const Scan scan, int shift, bool is_last) {
+  constexpr int kEach = kDigitValues / kThreads;
+  using Sums = cub::BlockScan<Counter, kThreads>;
+  __shared__ typename Sums::TempStorage storage;
+  Selection& selection = *static_cast<Selection*>(scan.cells);
+
+  // Backwards, because a rank finds its row by the prefixes before it.
+  for (int i = Selection::kRanks - 1; i >= 0; --i) {
+    const Counter* const row = selection.counts[selection.row_of(i)] + threadIdx.x * kEach;
+    Counter counts[kEach];
+    Counter before[kEach];
+    Counter total = 0;
+#pragma unroll
+    for (int j = 0; j < kEach; ++j) counts[j] = row[j];
+    Sums(storage).ExclusiveSum(counts, before, total);
+    if (scan.digit == 0 && i == Selection::kRanks - 1 && threadIdx.x == 0)
+      selection.aim(total, scan.percentiles);
+    __syncthreads();
+    const Counter rank = selection.ranks[i];
+    __syncthreads();
+#pragma unroll
+    for (int j = 0; j < kEach; ++j) {
+      if (rank < before[j] || rank >= before[j] + counts[j]) continue;
+      selection.ranks[i] = rank - before[j];
+      selection.prefixes[i] |= std::uint64_t{threadIdx.x * kEach + j} << shift;
+    }
+    __syncthreads();
+  }
+
+  for (unsigned i = threadIdx.x; i < kSharedBins; i += kThreads)
+    selection.counts[i / kDigitValues][i % kDigitValues] = 0;
+  if (!is_last || threadIdx.x != 0) return;
+  *scan.reading =
+      visit_type(scan.type, [&](auto zero) { return selection.reading<decltype(zero)>(); });
+}
+
+template <class T, class Real>
+__global__ void __launch_bounds__(kCountingThreads)
+    count_levels(const Segments<T> segments, const Scan scan) {
+  const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
+  if (histogram.bins == 0) return;
+  Counter* const totals = detail::OtsuCells(scan).counts;
+  count_bins(segments, min(static_cast<int>(histogram.bins), kSharedBins), totals,
+             [&](T value, auto add) {
+               const int bin = histogram.bin_of(static_cast<Real>(value));
+               bin < kSharedBins ? add(bin) : static_cast<void>(atomicAdd(totals + bin, 1));
+             });
+}
+
+/// The first of the best.
+struct Split {
+  double variance = 0;
+  int bin = 0;
+
+  __device__ void include(const Split& other) {
+    if (other.variance > variance || (other.variance == variance && other.bin < bin)) *this = other;
+  }
+};
+
+template <class Real>
+__global__ void __launch_bounds__(kThreads) choose_level(const Scan scan) {
+  const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
+  const detail::OtsuCells cells(scan);
+  if (threadIdx.x == 0 || threadIdx.x == kLanes)
+    cells.sum_from(threadIdx.x == 0 ? 0 : 1, histogram);
+  __syncthreads();
+  Split own;
+  for (int bin = static_cast<int>(threadIdx.x); bin + 1 < histogram.bins; bin += kThreads) {
+    own.include({cells.variance<Real>(bin), bin});
+  }
+  const Split best = block_total(own);
+  if (threadIdx.x == 0) *scan.reading = {{histogram.centre(best.bin), 0}, histogram.fault};
+}
+
+template <class T>
+void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  const auto segments = Segments<T>::of(slab, mask);
+  const auto count_with = [&](auto kernel, const auto&... arguments) {
+    const Launcher launch(queue, kernel, kCountingThreads);
+    const auto useful = divide_up<std::int64_t>(segments.count(), 4 * kCountingThreads / kLanes);
+    launch(std::min(launch.resident_blocks(), useful), segments, arguments...);
+  };
+  if (scan.kind == Scan::Kind::Moments) {
+    const detail::Bands bands(scan.volume.size);
+    const std::int64_t skipped = (slab.box.begin.z - scan.volume.begin.z) * bands.per_slice;
+    Launcher(queue, sum_bands<T>, kThreads)(slab.box.size.z * bands.per_slice, segments, bands,
+                                            static_cast<Moments*>(scan.cells) + skipped);
+  } else if (scan.kind == Scan::Kind::Digit) {
+    count_with(scan.digit == 0 ? count_digits<T, true> : count_digits<T, false>,
+               detail::Digit(scan.type, scan.digit), static_cast<Selection*>(scan.cells));
+  } else {
+    detail::visit_otsu_type<T>(
+        scan, [&](auto zero) { count_with(count_levels<T, decltype(zero)>, scan); });
+  }
+}
+
+}  // namespace
+
+void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  visit_type(slab.type, [&](auto zero) { scan_as<decltype(zero)>(queue, scan, slab, mask); });
+}
+
+void conclude(const Queue& queue, const Scan& scan) {
+  if (scan.kind == Scan::Kind::Moments) {
+    const Index3 size = scan.volume.size;
+    Launcher(queue, merge_bands, kThreads)(1, scan, detail::Bands(size).per_slice * size.z);
+  } else if (scan.kind == Scan::Kind::Digit) {
+    Launcher(queue, choose_digits, kThreads)(1, scan, detail::Digit(scan.type, scan.digit).shift,
+                                             scan.digit + 1 == detail::digits_of(scan.type));
+  } else {
+    detail::visit_otsu_type(
+        scan, [&](auto zero) { Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scan); });
+  }
+}
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,178 @@
+#include "volfilt/program.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <iomanip>
+
+#include "array.h"
+#include "released_gil.h"
+#include "volfilt/detail/text.h"
+
+namespace volfilt::python {
+namespace {
+
+using detail::Draft;
+using Lines = std::vector<std::string>;
+using Sizes = std::array<std::int64_t, 3>;
+
+Draft draft_for(const Sizes& size, const Spacing& spacing, std::string_view dtype,
+                std::optional<std::string_view> orientation) {
+  const AffineMap scaled{{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}};
+  const bool is_bool = dtype == "bool";
+  return Draft({{size[0], size[1], size[2]},
+                is_bool ? VoxelType::UInt8 : parse_voxel_type(dtype),
+                orientation ? detail::axes_towards(*orientation).after(scaled) : scaled,
+                orientation.has_value(),
+                is_bool ? Description::Meaning::Mask : Description::Meaning::Intensities});
+}
+
+void add(Draft& draft, const detail::Listing& listing,
+         const std::vector<std::pair<const detail::Parameter*, detail::Value>>& given) {
+  std::any step = listing.blank;
+  for (const auto& [parameter, value] : given) {
+    try {
+      parameter->set(step, value);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(detail::text("`", parameter->name, "`: ", error.what()));
+    }
+  }
+  listing.add(step, python_name(listing.name), draft);
+}
+
+Lines all_in_python(Lines lines) {
+  for (std::string& line : lines) line = in_python(std::move(line));
+  return lines;
+}
+
+/// What a step's operations read, one after the other.
+struct StepReach {
+  Sizes halo = {};
+  bool wraps = false;
+  std::array<bool, 3> whole = {};
+  std::string why_whole;
+  bool changes_grid = false;
+};
+
+std::vector<StepReach> reaches(const Draft& draft) {
+  std::vector<StepReach> all;
+  for (const Draft::Made& step : draft.steps()) {
+    StepReach& total = all.emplace_back();
+    for (const detail::AnyOperation& operation : step.operations) {
+      const detail::Traits& traits = operation.traits();
+      const Reach& reach = traits.grid ? kWholeVolume : operation.reach();
+      total.wraps |= reach.wraps;
+      total.changes_grid |= traits.grid.has_value();
+      if (total.why_whole.empty()) total.why_whole = traits.cut.why_not;
+      for (int axis = 0; axis < 3; ++axis) {
+        total.halo[axis] += reach.halo[axis];
+        total.whole[axis] |= reach.whole[axis];
+      }
+    }
+  }
+  return all;
+}
+
+/// A program, and the volumes to run it on. The arrays must outlive it.
+struct Job {
+  /// The output's first voxel lies at `begin` in the result.
+  Job(const Draft& draft, const Array& input, const Array& output, const Axes& axes,
+      const Sizes& begin)
+      : program(Program::of(draft)) {
+    const std::vector<View> inputs = input.frames(axes);
+    const std::vector<View> outputs = output.frames(axes);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      frames.push_back({inputs[i], outputs.at(i).moved_to({begin[0], begin[1], begin[2]})});
+    }
+  }
+
+  Program program;
+  std::vector<Frame> frames;
+};
+
+RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
+                      std::int64_t gpu_memory) {
+  RunOptions options{
+      device ? parse_device(*device) : default_device(), threads, gpu_memory, {}, true};
+  ReleasedGil released;
+  options.progress = [&released](double /*done*/) {
+    released.check_signals();
+    return true;
+  };
+  return job.program.run_series(job.frames, options);
+}
+
+void enqueue(const Job& job, std::uintptr_t stream, bool may_wait) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give their stream as a number.
+  auto* const handle = reinterpret_cast<CUstream_st*>(stream);
+  const ReleasedGil released;
+  const Program::Pending pending = job.program.run_on_stream(job.frames, handle);
+  if (may_wait) pending.measurements();
+}
+
+Lines findings(const RunReport& report) {
+  Lines lines;
+  for (const Measurement& found : report.measurements) {
+    lines.push_back(
+        detail::text(std::setprecision(10), found.step, ": ", found.name, " = ", found.value));
+  }
+  return lines;
+}
+
+void bind_draft(nb::module_& module) {
+  nb::class_<StepReach>(module, "Reach")
+      .def_ro("halo", &StepReach::halo)
+      .def_ro("wraps", &StepReach::wraps)
+      .def_ro("whole", &StepReach::whole)
+      .def_ro("why_whole", &StepReach::why_whole)
+      .def_ro("changes_grid", &StepReach::changes_grid);
+  nb::class_<Draft>(module, "Draft")
+      .def(nb::new_(&draft_for))
+      .def("add", &add)
+      .def_prop_ro("size",
+                   [](const Draft& self) {
+                     const Index3 size = self.image().size;
+                     return Sizes{size.x, size.y, size.z};
+                   })
+      .def_prop_ro("dtype", [](const Draft& self) { return to_string(self.image().type); })
+      .def_prop_ro(
+          "is_mask",
+          [](const Draft& self) { return self.image().meaning == Description::Meaning::Mask; })
+      .def_prop_ro("keeps_type", &Draft::keeps_type)
+      .def_prop_ro("measures", &Draft::measures)
+      .def_prop_ro("has_idle_step",
+                   [](const Draft& self) {
+                     return std::any_of(
+                         self.steps().begin(), self.steps().end(),
+                         [](const Draft::Made& step) { return step.operations.empty(); });
+                   })
+      .def_prop_ro("warnings", [](const Draft& self) { return all_in_python(self.warnings()); })
+      .def_prop_ro("reaches", &reaches, nb::rv_policy::move);
+}
+
+}  // namespace
+
+void bind_program(nb::module_& module) {
+  bind_draft(module);
+  nb::class_<RunReport>(module, "Report")
+      .def_prop_ro("device", [](const RunReport& self) { return to_string(self.device); })
+      .def_ro("fallback", &RunReport::fallback)
+      .def_ro("operations", &RunReport::operations)
+      .def_prop_ro("measurements", &findings)
+      .def_ro("saturated_voxels", &RunReport::saturated_voxels);
+  nb::class_<Job>(module, "Job")
+      .def(nb::init<const Draft&, const Array&, const Array&, const Axes&, const Sizes&>(),
+           nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
+      .def("run", &run_on_host)
+      .def("enqueue", &enqueue)
+      .def("warnings_about", [](const Job& self, const RunReport& report) {
+        return all_in_python(self.program.warnings_about(report));
+      });
+}
+
+}  // namespace volfilt::python

@@ -1,0 +1,59 @@
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/vector.h>
+
+#include "array.h"
+#include "cpu/filters.h"
+
+namespace volfilt::python {
+namespace {
+
+using Sizes = std::array<std::int64_t, 3>;
+using Weights = nb::ndarray<const double, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
+
+KernelImage kernel_of(const Weights& weights) {
+  const std::int64_t* shape = weights.shape_ptr();
+  return {{{shape[2], shape[1], shape[0]}, {weights.data(), weights.data() + weights.size()}}};
+}
+
+SideImage image_of(const Array& array, const Axes& axes, bool can_be_read) {
+  return {{array.volume(axes), std::make_shared<Array>(array)}, {}, can_be_read};
+}
+
+/// `field` is packed, with its components along axis 0.
+FieldImage field_of(const Array& field, const Axes& axes, bool planar,
+                    const std::array<int, 3>& components) {
+  const std::int64_t* shape = field.get().shape_ptr();
+  Index3 size{1, 1, 1};
+  for (int i = 0; i < static_cast<int>(axes.size()); ++i) size[i] = shape[axes[i]];
+  size[planar ? 2 : 0] *= shape[0];
+  const VectorField vectors{{ConstView::packed(field.get().data(), field.type(), {{}, size}),
+                             std::make_shared<Array>(field)},
+                            planar ? VectorField::Layout::Planar : VectorField::Layout::Interleaved,
+                            static_cast<int>(shape[0])};
+  return {vectors, {}, false, components};
+}
+
+/// For a program that is planned and never run.
+SideVolume stand_in(const Sizes& size) {
+  static const float kNeverRead = 0;
+  return {view_of(&kNeverRead, {size[0], size[1], size[2]})};
+}
+
+}  // namespace
+
+void bind_side_volumes(nb::module_& module) {
+  nb::class_<KernelImage>(module, "Kernel").def(nb::new_(&kernel_of));
+  nb::class_<SideImage>(module, "Image")
+      .def(nb::new_(&image_of))
+      .def_static("stand_in", [](const Sizes& size) { return SideImage{stand_in(size)}; });
+  nb::class_<FieldImage>(module, "Field")
+      .def(nb::new_(&field_of))
+      .def_static("stand_in", [](const Sizes& size) {
+        return FieldImage{{stand_in({size[0], size[1], 3 * size[2]})}};
+      });
+  module.def("check_field_values", [](const Array& row) {
+    detail::check_field_values(cpu::value_range(row.volume({0})), {});
+  });
+}
+
+}  // namespace volfilt::python

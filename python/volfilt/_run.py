@@ -1,0 +1,39 @@
+"""Runs steps on an array of any kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _in_memory
+from ._libraries import is_from
+from ._options import Options, check_keywords
+from ._signatures import array_to_array
+from ._step import Step
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def run_steps(array: Any, steps: Sequence[Step], options: Options) -> Any:
+    check_keywords(options)
+    if not is_from("dask.array", "Array", array):
+        return _in_memory.run(array, steps, options)
+    from . import _lazy  # It imports Dask.
+
+    return _lazy.run(array, steps, options)
+
+
+@array_to_array
+def run(array: Any, /, steps: Iterable[Step], **options: Unpack[Options]) -> Any:
+    """Applies steps one after the other.
+
+    The volume crosses to the GPU and back once, and nothing is rounded to an integer in between.
+
+    Args:
+        steps: Values from `volfilt.steps`, such as `[Median(1), Gaussian(1.5)]`.
+    """
+    chain = list(steps) if isinstance(steps, Iterable) else None
+    if chain is None or not all(isinstance(step, Step) for step in chain):
+        raise TypeError("steps must be a list such as [volfilt.steps.Median(1), ...]")
+    return run_steps(array, chain, options)

@@ -1,0 +1,185 @@
+#include <limits>
+#include <mutex>
+#include <numeric>
+#include <vector>
+
+#include "cpu/convert.h"
+#include "cpu/filters.h"
+#include "cpu/moments.h"
+#include "cpu/threads.h"
+#include "cpu/tiling.h"
+#include "volfilt/detail/otsu.h"
+#include "volfilt/detail/radix_selection.h"
+
+namespace volfilt::cpu {
+namespace {
+
+using detail::Counter;
+using detail::Moments;
+using detail::Scan;
+using detail::Selection;
+
+/// Row by row, so that no bit depends on the pitches.
+Moments moments_of_band(const ConstView& band, const ConstView& mask) {
+  constexpr std::int64_t kBatch = 2048;
+  const Conversion load(band.type, VoxelType::Float64);
+  std::array<double, kBatch> values;
+  Moments moments;
+  Stretches{band.box, band.box.size.x, 0, band.box.voxels()}.for_each(
+      kBatch, [&](Index3 at, std::int64_t count) {
+        load(band.address_of(at), values.data(), count);
+        if (mask.data != nullptr) {
+          const auto* const inside = mask.at<std::uint8_t>(at);
+          for (std::int64_t x = 0; x < count; ++x)
+            values[x] = inside[x] != 0 ? values[x] : std::numeric_limits<double>::quiet_NaN();
+        }
+        moments.include(moments_of_run(values.data(), count));
+      });
+  return moments;
+}
+
+void scan_moments(const Box& volume, const ConstView& slab, const ConstView& mask, Moments* cells) {
+  const detail::Bands bands(volume.size);
+  cells += (slab.box.begin.z - volume.begin.z) * bands.per_slice;
+  const std::int64_t grain = divide_up(1 << 14, bands.rows * volume.size.x);
+  parallel_for(slab.box.size.z * bands.per_slice, grain, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t i = first; i < end; ++i) {
+      const Box band{
+          slab.box.begin + Index3{0, i % bands.per_slice * bands.rows, i / bands.per_slice},
+          {volume.size.x, bands.rows, 1}};
+      cells[i] = moments_of_band(slab.cropped(band.clipped_to(slab.box)), mask);
+    }
+  });
+}
+
+Moments merged(const Moments* cells, Index3 size) {
+  Moments total;
+  const std::int64_t count = detail::Bands(size).per_slice * size.z;
+  for (std::int64_t i = 0; i < count; ++i) total.include(cells[i]);
+  return total;
+}
+
+/// Adds each voxel that is present to `totals[bin_of(value)]`, unless that bin is `bins`.
+template <class T, class BinOf>
+void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins, Counter* totals,
+                const BinOf& bin_of) {
+  // Neighbours often share a bin, so they take turns among copies and do not wait for each other.
+  constexpr std::int64_t kCopies = 4;
+  const std::int64_t copies = bins <= 1 << 14 ? kCopies : 1;
+  const std::int64_t voxels = slab.box.voxels();
+  std::mutex mutex;
+  parallel_for(voxels, std::max(16 * bins, voxels / 4 / thread_count()),
+               [&](std::int64_t first, std::int64_t end) {
+                 std::vector<Counter> counts((bins + 1) * copies);
+                 Stretches{slab.box, slab.box.size.x, first, end}.for_each(
+                     [&](Index3 at, std::int64_t count) {
+                       const T* const values = slab.at<T>(at);
+                       const auto* const inside =
+                           mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
+                       const BinOf local = bin_of;  // No store can change a copy.
+                       for (std::int64_t x = 0; x < count; ++x) {
+                         if (std::isnan(values[x]) || (inside != nullptr && inside[x] == 0))
+                           continue;
+                         ++counts[local(values[x]) * copies + (x & (copies - 1))];
+                       }
+                     });
+                 const std::lock_guard lock(mutex);
+                 for (std::int64_t i = 0; i < bins * copies; ++i) totals[i / copies] += counts[i];
+               });
+}
+
+template <class T>
+void scan_digit(const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  constexpr int kBins = Selection::kRanks * detail::kDigitValues;
+  auto& selection = *static_cast<Selection*>(scan.cells);
+  const detail::Digit digit(scan.type, scan.digit);
+  std::array<std::uint64_t, Selection::kRanks> prefixes{};
+  std::copy_n(selection.prefixes, prefixes.size(), prefixes.begin());
+  count_bins<T>(
+      slab, mask, kBins, &selection.counts[0][0], [digit, prefixes](T value) -> std::int64_t {
+        const std::uint64_t key = detail::Keys<T>::of(value);
+        for (int row = 0; row < Selection::kRanks; ++row) {
+          if ((key & digit.known) == prefixes[row])
+            return row * detail::kDigitValues + static_cast<int>(key >> digit.shift & digit.mask);
+        }
+        return kBins;
+      });
+}
+
+void conclude_digit(const Scan& scan) {
+  auto& selection = *static_cast<Selection*>(scan.cells);
+  if (scan.digit == 0) {
+    const Counter* const counts = selection.counts[0];
+    selection.aim(std::accumulate(counts, counts + detail::kDigitValues, Counter{0}),
+                  scan.percentiles);
+  }
+  // Backwards, because a rank finds its row by the prefixes before it.
+  for (int i = Selection::kRanks - 1; i >= 0 && selection.voxels > 0; --i) {
+    const Counter* const counts = selection.counts[selection.row_of(i)];
+    std::uint64_t value = 0;
+    while (selection.ranks[i] >= counts[value]) selection.ranks[i] -= counts[value++];
+    selection.prefixes[i] |= value << detail::Digit(scan.type, scan.digit).shift;
+  }
+  std::memset(selection.counts, 0, sizeof(selection.counts));
+  *scan.reading =
+      visit_type(scan.type, [&](auto zero) { return selection.reading<decltype(zero)>(); });
+}
+
+template <class T>
+void scan_bins(const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  detail::visit_otsu_type<T>(scan, [&](auto zero) {
+    using Real = decltype(zero);
+    const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
+    if (histogram.bins == 0) return;
+    count_bins<T>(slab, mask, histogram.bins, detail::OtsuCells(scan).counts,
+                  [histogram](T value) { return histogram.bin_of(static_cast<Real>(value)); });
+  });
+}
+
+template <class Real>
+detail::Reading otsu_threshold(const Scan& scan) {
+  const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
+  if (histogram.bins == 0) return {{0, 1}, histogram.fault};
+  const detail::OtsuCells cells(scan);
+  cells.sum_from(0, histogram);
+  cells.sum_from(1, histogram);
+  int best = 0;
+  Real highest = 0;
+  for (int bin = 0; bin + 1 < histogram.bins; ++bin) {
+    if (!(cells.variance<Real>(bin) > highest)) continue;
+    best = bin;
+    highest = cells.variance<Real>(bin);
+  }
+  return {{histogram.centre(best), 0}};
+}
+
+}  // namespace
+
+void scan(const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  if (scan.kind == Scan::Kind::Moments)
+    return scan_moments(scan.volume, slab, mask, static_cast<Moments*>(scan.cells));
+  visit_type(slab.type, [&](auto zero) {
+    using T = decltype(zero);
+    (scan.kind == Scan::Kind::Digit ? scan_digit<T> : scan_bins<T>)(scan, slab, mask);
+  });
+}
+
+void conclude(const Scan& scan) {
+  if (scan.kind == Scan::Kind::Moments) {
+    *scan.moments = merged(static_cast<const Moments*>(scan.cells), scan.volume.size);
+    *scan.reading = scan.moments->reading(scan.statistic, scan.type);
+  } else if (scan.kind == Scan::Kind::Digit) {
+    conclude_digit(scan);
+  } else {
+    detail::visit_otsu_type(
+        scan, [&](auto zero) { *scan.reading = otsu_threshold<decltype(zero)>(scan); });
+  }
+}
+
+Moments moments_of(const ConstView& volume) {
+  std::vector<Moments> cells(detail::Bands(volume.box.size).per_slice * volume.box.size.z);
+  scan_moments(volume.box, volume, {}, cells.data());
+  return merged(cells.data(), volume.box.size);
+}
+
+}  // namespace volfilt::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/execute.h"
+#include "engine/readings.h"
+#include "volfilt/run_on_stream.h"
+
+// What pipelines and programs share: checking a request, and running it on the right device.
+namespace volfilt::engine {
+
+RunReport run_job(const detail::Operations& operations, const Frames& frames,
+                  const RunOptions& options);
+
+void warm_up(const detail::Operations& operations, const Workload& workload,
+             const RunOptions& options);
+
+/// Work on a stream of the caller's.
+class Enqueued {
+ public:
+  Enqueued(const detail::Operations& operations, const Frames& frames, CUstream_st* stream);
+
+  std::vector<Measurement> collect() const { return readings_.collect(); }
+
+ private:
+  std::unique_ptr<detail::Executor> executor_;
+  Readings readings_;
+};
+
+}  // namespace volfilt::engine

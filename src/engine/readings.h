@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "volfilt/detail/any_operation.h"
+#include "volfilt/detail/measure.h"
+
+namespace volfilt::engine {
+
+/// The results of a run's measurements, for each of its frames, in an executor's memory.
+class Readings {
+ public:
+  /// The executor must outlive it.
+  Readings(detail::Executor& executor, const detail::Operations& operations, std::int64_t frames);
+
+  std::int64_t bytes() const;
+  detail::Reading* of_frame(std::int64_t frame) const;
+
+  /// Waits for them, if there are any. Throws `UnfitData` if one could not be made.
+  std::vector<Measurement> collect() const;
+
+ private:
+  detail::Executor& executor_;
+  std::vector<detail::Measure> measures_;
+  std::int64_t frames_;
+  std::shared_ptr<void> memory_;
+};
+
+}  // namespace volfilt::engine

@@ -1,0 +1,43 @@
+#include "volfilt/detail/catalogue.h"
+
+#include "volfilt/steps.h"
+
+namespace volfilt::detail {
+
+const std::vector<Listing>& catalogue() {
+  // clang-format off
+  static const std::vector<Listing> all = {
+      listing<steps::Gaussian>(),
+      listing<steps::Mean>(),
+      listing<steps::Median>(),
+      listing<steps::Bilateral>(),
+      listing<steps::Diffusion>(),
+      listing<steps::GradientMagnitude>(),
+      listing<steps::Laplacian>(),
+      listing<steps::Unsharp>(),
+      listing<steps::Vesselness>(),
+      listing<steps::Dilate>(),
+      listing<steps::Erode>(),
+      listing<steps::Open>(),
+      listing<steps::Close>(),
+      listing<steps::Separable>(),
+      listing<steps::Convolve>(),
+      listing<steps::Deconvolve>(),
+      listing<steps::Warp>(),
+      listing<steps::Threshold>(),
+      listing<steps::Clip>(),
+      listing<steps::Normalize>(),
+      listing<steps::Add>(),
+      listing<steps::Subtract>(),
+      listing<steps::Multiply>(),
+      listing<steps::Divide>(),
+      listing<steps::ApplyMask>(),
+      listing<steps::Crop>(),
+      listing<steps::Pad>(),
+      listing<steps::Reorient>(),
+  };
+  // clang-format on
+  return all;
+}
+
+}  // namespace volfilt::detail

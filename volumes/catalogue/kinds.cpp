@@ -1,0 +1,248 @@
+#include "volfilt/detail/kinds.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "volfilt/detail/checks.h"
+#include "volfilt/detail/grids.h"
+#include "volfilt/detail/strings.h"
+
+namespace volfilt::detail::kinds {
+namespace {
+
+using Is = Form::Is;
+using Unit = recipes::Length::Unit;
+using Words = std::vector<std::string_view>;
+
+[[noreturn]] void refuse(std::string_view word, const char* wanted) {
+  throw InvalidArgument(text("'", word, "' is not ", wanted));
+}
+
+const std::string& text_of(const Value& value) {
+  return std::get<std::string>(value);
+}
+
+Words between_commas(std::string_view value) {
+  Words parts;
+  for (std::size_t comma = 0; comma != std::string_view::npos; value.remove_prefix(comma + 1)) {
+    comma = value.find(',');
+    parts.push_back(trimmed(value.substr(0, comma)));
+  }
+  return parts;
+}
+
+/// An empty word stands for an axis that the volume lacks.
+Words for_each_axis(const Value& value, bool one_serves_all) {
+  if (const auto* each = std::get_if<std::array<std::string, 3>>(&value))
+    return {each->begin(), each->end()};
+  Words words = between_commas(text_of(value));
+  if (words.size() == 1 && one_serves_all) words = {words[0], words[0], words[0]};
+  if (words.size() != 3) {
+    throw InvalidArgument(text(
+        "'", text_of(value), "' has ", words.size(), words.size() == 1 ? " value" : " values",
+        "; give ",
+        one_serves_all ? "one, such as 1.5, or three, such as 2,2,0" : "three, for x, y and z"));
+  }
+  if (std::count(words.begin(), words.end(), "") > 0) refuse(text_of(value), "three values");
+  return words;
+}
+
+double read_number(std::string_view word, Allowed allowed) {
+  const std::optional<double> number = to_number<double>(trimmed(word));
+  if (allowed >= Allowed::Infinity) {
+    if (!number || (std::isnan(*number) && allowed == Allowed::Infinity)) refuse(word, "a number");
+  } else if (!number || !std::isfinite(*number)) {
+    refuse(word, "a finite number");
+  }
+  if (allowed == Allowed::NotNegative && *number < 0) refuse(word, "a number of 0 or more");
+  if (allowed == Allowed::Positive && *number <= 0) refuse(word, "a number above 0");
+  return *number;
+}
+
+std::vector<double> read_numbers(const std::string& list) {
+  std::vector<double> numbers;
+  for (const std::string_view word : between_commas(list)) {
+    const std::optional<double> number = to_number<double>(word);
+    if (!number || !std::isfinite(*number))
+      refuse(word, "a finite number; write a list such as -1,0,1");
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+std::optional<recipes::Length> read_length(std::string_view word, Unit unit) {
+  const bool mm = ends_in(word, "mm");
+  const bool voxels = ends_in(word, "vox");
+  const auto number = to_number<double>(trimmed(word.substr(0, word.size() - (mm       ? 2
+                                                                              : voxels ? 3
+                                                                                       : 0))));
+  if (!number || !std::isfinite(*number) || *number < 0) return std::nullopt;
+  return recipes::Length{*number, mm ? Unit::Millimetres : voxels ? Unit::Voxels : unit};
+}
+
+/// `most_voxels` is 0 where a length in voxels need not be whole.
+Kind<Lengths> lengths(Unit unit, std::int64_t most_voxels, const char* note) {
+  const auto read = [=](const Value& value) {
+    const Words words = for_each_axis(value, true);
+    Lengths result;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto length = read_length(words[axis].empty() ? "0" : words[axis], unit);
+      if (!length) refuse(words[axis], "a length of 0 or more, such as 2, 2mm or 1.5vox");
+      const bool is_counted = most_voxels > 0 && length->unit == Unit::Voxels;
+      if (is_counted && (length->value != std::floor(length->value) ||
+                         length->value > static_cast<double>(most_voxels))) {
+        throw InvalidArgument(
+            text("in voxels it is a whole number up to ", most_voxels, ", not ", length->value));
+      }
+      result[axis] = *length;
+    }
+    return result;
+  };
+  return {
+      {Is::Lengths, "LENGTH", note}, read, [](const Lengths& all) { return text(all[0].value); }};
+}
+
+template <class Volume>
+Kind<Volume> file(Is is) {
+  return {{is, "FILE"}, [](const Value& value) { return std::get<Volume>(value); }};
+}
+
+}  // namespace
+
+Kind<bool> flag() {
+  return {{Is::Flag, ""}, [](const Value& value) { return std::get<bool>(value); }};
+}
+
+Kind<double> number(Allowed allowed) {
+  return {{Is::Number, "X"},
+          [allowed](const Value& value) { return read_number(text_of(value), allowed); },
+          [](double value) { return text(value); }};
+}
+
+Kind<std::int64_t> count() {
+  const auto read = [](const Value& value) -> std::int64_t {
+    const int number = to_number<int>(text_of(value)).value_or(-1);
+    if (number < 0) refuse(text_of(value), "a count of 0 or more");
+    return number;
+  };
+  return {{Is::Count, "N"}, read, [](std::int64_t value) { return text(value); }};
+}
+
+Kind<std::vector<double>> scales() {
+  const auto read = [](const Value& value) {
+    std::vector<double> all;
+    for (const std::string_view word : between_commas(text_of(value))) {
+      const auto length = read_length(word, Unit::Millimetres);
+      if (!length || length->unit != Unit::Millimetres || length->value == 0)
+        refuse(word, "a length in mm above 0; write a list such as 1,2,4");
+      all.push_back(length->value);
+    }
+    return all;
+  };
+  const auto show = [](const std::vector<double>& all) {
+    std::string list;
+    for (const double scale : all) list += text(list.empty() ? "" : ",", scale);
+    return list;
+  };
+  return {{Is::Numbers, "LIST"}, read, show};
+}
+
+Kind<std::array<double, 2>> percentiles() {
+  return {{Is::Numbers, "LOW,HIGH"}, [](const Value& value) {
+            const std::vector<double> both = read_numbers(text_of(value));
+            if (both.size() != 2 || both[0] < 0 || both[0] > both[1] || both[1] > 100) {
+              refuse(text_of(value), "two percentiles that rise from 0 to 100, such as 0.5,99.5");
+            }
+            return std::array{both[0], both[1]};
+          }};
+}
+
+Kind<Lengths> width() {
+  return lengths(Unit::Millimetres, 0, "In mm, or as 2vox. One value, or one for each axis");
+}
+
+Kind<Lengths> radius() {
+  return lengths(Unit::Voxels, kMaxWindowRadius,
+                 "In voxels, or as 3mm. One value, or one for each axis");
+}
+
+Kind<Lengths> extent() {
+  return lengths(Unit::Voxels, kMaxRadius,
+                 "In voxels, or as 3mm, which rounds up. One value, or one for each axis");
+}
+
+Kind<Index3> indices(std::int64_t missing) {
+  return {{Is::Indices, "X,Y,Z"}, [missing](const Value& value) {
+            const Words words = for_each_axis(value, false);
+            Index3 result;
+            for (int axis = 0; axis < 3; ++axis) {
+              result[axis] =
+                  words[axis].empty() ? missing : to_number<int>(words[axis]).value_or(-1);
+              if (result[axis] < 0) refuse(words[axis], "a whole number of voxels, of 0 or more");
+            }
+            return result;
+          }};
+}
+
+Kind<std::array<Taps, 3>> taps() {
+  return {{Is::Taps, "TAPS"}, [](const Value& value) {
+            std::array<Taps, 3> result;
+            for (int axis = 0; axis < 3; ++axis) {
+              const std::string& list = std::get<std::array<std::string, 3>>(value)[axis];
+              if (!list.empty()) result[axis] = read_numbers(list);
+            }
+            return result;
+          }};
+}
+
+Kind<std::string> orientation() {
+  const auto read = [](const Value& value) {
+    axes_towards(text_of(value));
+    return text_of(value);
+  };
+  return {{Is::Letters, "LETTERS"}, read, [](const std::string& letters) { return letters; }};
+}
+
+Kind<SideImage> mask() {
+  return file<SideImage>(Is::Mask);
+}
+
+Kind<SideImage> mask_to_read() {
+  return file<SideImage>(Is::MaskToRead);
+}
+
+Kind<Operand> operand() {
+  return {{Is::Operand, "X|FILE"}, [](const Value& value) -> Operand {
+            if (const auto* volume = std::get_if<SideImage>(&value)) return *volume;
+            return read_number(text_of(value), Allowed::Finite);
+          }};
+}
+
+Kind<KernelImage> kernel() {
+  return file<KernelImage>(Is::Kernel);
+}
+
+Kind<FieldImage> field() {
+  return file<FieldImage>(Is::Field);
+}
+
+Kind<int> place_among(const char* type_name, const char* subject, std::vector<std::string> names) {
+  const std::string choices = alternatives({names.begin(), names.end()});
+  const auto read = [=](const Value& value) {
+    const auto found = std::find(names.begin(), names.end(), text_of(value));
+    if (found == names.end())
+      throw InvalidArgument(text("unknown ", subject, " '", text_of(value), "'; use ", choices));
+    return static_cast<int>(found - names.begin());
+  };
+  const auto show = [names](int place) { return names.at(place); };
+  return {{Is::Choice, "NAME", "One of " + choices, type_name, std::move(names)}, read, show};
+}
+
+Kind<Boundary> boundary() {
+  std::vector<std::string> names;
+  for (int i = 0; i <= static_cast<int>(Boundary::Mirror); ++i)
+    names.emplace_back(to_string(static_cast<Boundary>(i)));
+  return choice<Boundary>("Boundary", "boundary rule", std::move(names));
+}
+
+}  // namespace volfilt::detail::kinds

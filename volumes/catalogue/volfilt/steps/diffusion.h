@@ -1,0 +1,35 @@
+#pragma once
+
+#include "volfilt/detail/entry.h"
+
+namespace volfilt::steps {
+
+struct Diffusion {
+  static constexpr const char* kName = "diffusion";
+
+  std::int64_t iterations = 5;
+  double conductance = 1;
+  std::optional<double> time_step = {};
+
+  static detail::Entry entry() {
+    using namespace detail;
+    return {
+        "Denoise by diffusion that stops at edges",
+        "This is Perona and Malik's method.",
+        {parameter("iterations", &Diffusion::iterations, kinds::count(), "Each one smooths further")
+             .positional(),
+         parameter(
+             "conductance", &Diffusion::conductance, kinds::number(kinds::Allowed::NotNegative),
+             "Relative to the root mean square gradient. Higher values smooth stronger edges too"),
+         parameter("time-step", &Diffusion::time_step, kinds::number(kinds::Allowed::Positive),
+                   "The default is the smallest spacing over 16. An unstable one is refused")},
+        {"t1.nii.gz -o clean.nii.gz diffusion",
+         "ct.mha -o flat.mha diffusion --iterations 20 --conductance 2"}};
+  }
+
+  void add_to(detail::Draft& draft) const {
+    draft.add(recipes::Diffusion{iterations, conductance, time_step}.make(draft.grid()));
+  }
+};
+
+}  // namespace volfilt::steps

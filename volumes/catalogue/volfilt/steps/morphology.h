@@ -1,0 +1,49 @@
+#pragma once
+
+#include "volfilt/detail/entry.h"
+
+namespace volfilt::steps {
+
+template <recipes::Morphology::Kind Which>
+struct Morphology {
+  using Shape = volfilt::Morphology::Shape;
+  static constexpr int kPlace = static_cast<int>(Which);
+  static constexpr const char* kName = std::array{"dilate", "erode", "open", "close"}[kPlace];
+
+  Lengths radius = recipes::kOneVoxel;
+  Shape shape = Shape::Box;
+
+  static detail::Entry entry() {
+    using namespace detail;
+    constexpr std::array kSummaries = {"Grow what is bright: the largest value nearby",
+                                       "Shrink what is bright: the smallest value nearby",
+                                       "Remove small bright things: erode, then dilate",
+                                       "Fill small dark gaps: dilate, then erode"};
+    constexpr std::array kExamples = {
+        "mask.nii.gz -o margin.nii.gz dilate --radius 5mm --shape ball",
+        "mask.nii.gz -o core.nii.gz erode --radius 2",
+        "mask.nii.gz -o no_islands.nii.gz open --radius 2 --shape ball",
+        "mask.nii.gz -o no_holes.nii.gz close --radius 3mm --shape ball"};
+    return {kSummaries[kPlace],
+            "NaN, and what lies beyond the faces, are passed over.",
+            {parameter("radius", &Morphology::radius, kinds::radius(),
+                       "How far the shape reaches from its centre")
+                 .positional(),
+             parameter("shape", &Morphology::shape,
+                       kinds::choice<Shape>("Shape", "shape", {"box", "ball"}),
+                       "A ball in mm holds exactly the voxels within that distance. One in voxels "
+                       "is ITK's, which reaches half a voxel further")},
+            {kExamples[kPlace]}};
+  }
+
+  void add_to(detail::Draft& draft) const {
+    draft.add(recipes::Morphology{Which, radius, shape}.make(draft.grid()));
+  }
+};
+
+using Dilate = Morphology<recipes::Morphology::Kind::Dilate>;
+using Erode = Morphology<recipes::Morphology::Kind::Erode>;
+using Open = Morphology<recipes::Morphology::Kind::Open>;
+using Close = Morphology<recipes::Morphology::Kind::Close>;
+
+}  // namespace volfilt::steps

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
+#include "volfilt/measurement.h"
+
+namespace volfilt::detail {
+
+/// Finds a statistic of a whole volume, and leaves it in the executor's memory for later
+/// operations.
+struct Measure {
+  Statistic statistic;
+  std::optional<Placed> mask = {};
+  std::array<double, 2> percentiles = {};
+
+  // `Draft::measure` sets these.
+  std::string step = {};
+  int slot = 0;                              ///< Among the frame's readings.
+  VoxelType described = VoxelType::Float32;  ///< Whole numbers may travel as floats.
+
+  /// For an input in host memory, of which the executor holds `thickness` slices at a time.
+  void enqueue_in_slabs(const Task& task, std::int64_t thickness) const;
+
+  /// How often it reads a volume of this type.
+  int scans(VoxelType type) const;
+
+  /// Throws `UnfitData` after a fault. `frames` is how many the run has.
+  std::vector<Measurement> results(const Reading& reading, std::int64_t frame,
+                                   std::int64_t frames) const;
+
+  void validate() const;
+  Reach reach() const { return kWholeVolume; }
+  std::string describe() const;
+  Traits traits() const;
+  void enqueue(const Task& task) const;
+};
+
+}  // namespace volfilt::detail

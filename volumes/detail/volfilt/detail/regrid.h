@@ -1,0 +1,21 @@
+#pragma once
+
+#include "volfilt/detail/rearrange.h"
+#include "volfilt/detail/traits.h"
+
+namespace volfilt::detail {
+
+/// The operation that crops, pads, flips and permutes. It interpolates nothing.
+struct Regrid {
+  Rearrange move;
+  Index3 size;
+  bool fill_fits = true;  ///< Whether the input's type holds it.
+
+  void validate() const;
+  Reach reach() const { return {}; }
+  std::string describe() const;
+  Traits traits() const;
+  void enqueue(const Task& task) const;
+};
+
+}  // namespace volfilt::detail

@@ -1,0 +1,141 @@
+#include "volfilt/detail/measure.h"
+
+#include "volfilt/detail/check_views.h"
+#include "volfilt/detail/checks.h"
+#include "volfilt/detail/otsu.h"
+#include "volfilt/detail/radix_selection.h"
+
+namespace volfilt::detail {
+namespace {
+
+constexpr std::int64_t kMaxWholeBins = 1 << 20;
+
+std::int64_t whole_bins(VoxelType type) {
+  if (!is_integer(type)) return 0;
+  return size_of(type) > 2 ? kMaxWholeBins : std::int64_t{1} << (8 * size_of(type));
+}
+
+/// Runs each scan of a measurement, calling `cover(scan, its share of the task)` to feed it.
+template <class Cover>
+void run_scans(const Measure& op, const Task& task, const Cover& cover) {
+  Executor& executor = task.executor;
+  const std::shared_ptr<void> moments = executor.allocate(sizeof(Moments));
+  std::shared_ptr<void> cells;
+  const auto take_cells = [&](std::int64_t bytes, std::int64_t cleared) {
+    cells = executor.allocate(bytes);
+    if (cleared > 0) executor.clear(cells.get(), cleared);
+  };
+
+  Scan scan{{},
+            op.statistic,
+            task.input.type,
+            task.volume,
+            nullptr,
+            static_cast<Moments*>(moments.get()),
+            task.readings + op.slot,
+            0,
+            op.percentiles,
+            whole_bins(op.described)};
+  for (int i = 0, scans = op.scans(scan.type); i < scans; ++i) {
+    if (op.statistic == Statistic::Percentiles) {
+      scan.kind = Scan::Kind::Digit;
+      scan.digit = i;
+      if (i == 0) take_cells(sizeof(Selection), sizeof(Selection));
+    } else if (i == 0) {
+      scan.kind = Scan::Kind::Moments;
+      take_cells(
+          Bands(scan.volume.size).per_slice * scan.volume.size.z * std::int64_t{sizeof(Moments)},
+          0);
+    } else {
+      scan.kind = Scan::Kind::Bins;
+      const std::int64_t bins = OtsuCells::capacity(scan.whole_bins);
+      take_cells(bins * OtsuCells::kBytesPerBin, bins * std::int64_t{sizeof(Counter)});
+    }
+    scan.cells = cells.get();
+    cover(scan, task.part(i, scans));
+    executor.conclude(scan);
+  }
+}
+
+ConstBuffer mask_at(const Measure& op, const Box& box, const Task& task) {
+  return op.mask ? task.fetch_mask(*op.mask, box) : ConstBuffer{};
+}
+
+std::string cause_of(Reading::Fault fault, bool masked) {
+  const char* place = masked ? " in the mask" : "";
+  if (fault == Reading::Fault::NoVoxels) {
+    return masked ? "the mask is empty, or holds only NaN of the image" : "every voxel is NaN";
+  }
+  if (fault == Reading::Fault::Constant) return text("the image is constant", place);
+  if (fault == Reading::Fault::Infinite) {
+    return text("the image holds infinity", place, ", or values too large to sum; clip it first");
+  }
+  return text("the image's integers span over ", kMaxWholeBins,
+              " values, which is too many to give each a bin; multiply by 1 first to get 256 bins");
+}
+
+}  // namespace
+
+int Measure::scans(VoxelType type) const {
+  if (statistic == Statistic::Percentiles) return digits_of(type);
+  return statistic == Statistic::OtsuThreshold ? 2 : 1;
+}
+
+void Measure::enqueue(const Task& task) const {
+  const ConstBuffer inside = mask_at(*this, task.volume, task);
+  run_scans(*this, task, [&](const Scan& scan, const Task& /*share*/) {
+    task.executor.scan(scan, task.input.cropped(task.volume), inside.view);
+  });
+}
+
+void Measure::enqueue_in_slabs(const Task& task, std::int64_t thickness) const {
+  const Box& volume = task.volume;
+  run_scans(*this, task, [&](const Scan& scan, const Task& share) {
+    for (std::int64_t z = volume.begin.z; z < volume.end().z; z += thickness) {
+      share.pass(z - volume.begin.z, volume.size.z);
+      const Box slab = volume.with_range(2, z, std::min(z + thickness, volume.end().z));
+      const ConstBuffer voxels = task.executor.import(task.input.cropped(slab));
+      task.executor.scan(scan, voxels.view, mask_at(*this, slab, task).view);
+    }
+  });
+}
+
+std::vector<Measurement> Measure::results(const Reading& reading, std::int64_t frame,
+                                          std::int64_t frames) const {
+  if (reading.fault != Reading::Fault::None) {
+    throw UnfitData(text(step, ": ", frames > 1 ? "in one of the frames, " : "",
+                         cause_of(reading.fault, mask.has_value())));
+  }
+  const auto named = [&](int i, std::string name) {
+    return Measurement{step, std::move(name), frame, reading.values[i]};
+  };
+  if (statistic == Statistic::MeanAndDeviation) return {named(0, "mean"), named(1, "sd")};
+  if (statistic == Statistic::Range) return {named(0, "min"), named(1, "max")};
+  if (statistic == Statistic::OtsuThreshold) return {named(0, "threshold")};
+  return {named(0, text("percentile ", percentiles[0])),
+          named(1, text("percentile ", percentiles[1]))};
+}
+
+void Measure::validate() const {
+  if (mask) check_view(mask->side.view, "mask");
+  const auto [low, high] = percentiles;
+  if (!(0 <= low && low <= high && high <= 100)) {
+    throw InvalidArgument(
+        text("percentiles rise from 0 to 100, and these are ", low, " and ", high));
+  }
+}
+
+std::string Measure::describe() const {
+  const std::array<std::string, 4> names = {
+      "the mean and the deviation", "the range",
+      text("percentiles ", percentiles[0], " and ", percentiles[1]), "Otsu's threshold"};
+  return text("measure ", names.at(static_cast<std::size_t>(statistic)), mask ? " in a mask" : "");
+}
+
+Traits Measure::traits() const {
+  return Traits(Values::Measures, Types::any(), Nan::Stays, scans(described) * Effort{0.5, 30},
+                {"it measures the volume first"}, Expects::anything())
+      .reading(mask ? &mask->side : nullptr);
+}
+
+}  // namespace volfilt::detail

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <cmath>
+
+#include "placing/common.h"
+#include "volfilt/detail/check_views.h"
+
+namespace volfilt::detail {
+namespace {
+
+/// How far apart two grids may lie, in voxels. Tools round the same geometry differently.
+constexpr double kGridTolerance = 0.1;
+
+std::string differs(const char* what, const std::string& own, const std::string& other) {
+  return text("its ", what, " is ", own, " and the image's is ", other);
+}
+
+bool spacing_drifts(const Spacing& own, const Lattice& to_own, const Description& image) {
+  const Spacing other = image.to_space.spacing();
+  for (int axis = 0; axis < 3; ++axis) {
+    const double share = own[to_own.axis[axis]] / other[axis] - 1;
+    if (std::abs(share) * static_cast<double>(image.size[axis] - 1) > kGridTolerance) return true;
+  }
+  return false;
+}
+
+/// The largest distance in mm between the places that two maps give to a corner voxel.
+double corner_distance(const AffineMap& a, const AffineMap& b, Index3 size) {
+  double largest = 0;
+  for (const PerAxis& corner : corners_of(size)) {
+    const PerAxis p = a(corner);
+    const PerAxis q = b(corner);
+    largest = std::max(largest, std::hypot(p[0] - q[0], p[1] - q[1], p[2] - q[2]));
+  }
+  return largest;
+}
+
+Lattice by_geometry(const AffineMap& to_space, const Description& image) {
+  const Lattice lattice = nearest_lattice(to_space.inverse().after(image.to_space));
+  const Spacing spacing = image.to_space.spacing();
+  if (spacing_drifts(to_space.spacing(), lattice, image)) {
+    throw UnfitData(differs("spacing", spacing_text(to_space.spacing()), spacing_text(spacing)));
+  }
+  const AffineMap snapped = to_space.after(lattice.affine());
+  const double tolerance = kGridTolerance * *std::min_element(spacing.begin(), spacing.end());
+  const double apart = corner_distance(snapped, image.to_space, image.size);
+  if (apart <= tolerance) return lattice;
+  const double shift = corner_distance(snapped, image.to_space, {1, 1, 1});
+  if (apart - shift <= tolerance && shift > tolerance) {
+    throw UnfitData(text("its origin is ", shift, " mm off the image's voxel centres"));
+  }
+  throw UnfitData(text("its axes are tilted, so that a corner is ", apart, " mm from the image's"));
+}
+
+/// Without two orientations, only the size tells which grid it is on.
+Lattice by_size(const SideImage& side, const std::string& role, Draft& draft) {
+  const Index3 size = side.voxels.view.box.size;
+  const bool is_original = size == draft.original().size;
+  const Description& image = is_original ? draft.original() : draft.image();
+  if (size != image.size)
+    throw UnfitData(differs("size", to_string(size), to_string(draft.original().size)));
+  if (side.place.to_space && spacing_drifts(side.place.to_space->spacing(), {}, image)) {
+    throw UnfitData(differs("spacing", spacing_text(side.place.to_space->spacing()),
+                            spacing_text(image.to_space.spacing())));
+  }
+  if (!is_original) return {};
+  const Lattice moved = nearest_lattice(draft.to_original());
+  if (size == draft.image().size && !(moved.only_shifts() && moved.origin == Index3{})) {
+    draft.warn(about(side.place, text("the ", role,
+                                      " has the size of both the input and the image at this step, "
+                                      "and was taken to lie as the input does")));
+  }
+  return moved;
+}
+
+Box part_under(const Placed& placed, Index3 image) {
+  return placed.to_side(Box{{}, image}).clipped_to(placed.side.view.box);
+}
+
+Placed place(const SideImage& side, const std::string& role, Draft& draft) {
+  check_view(side.voxels.view, role.c_str());
+  const Place& where = side.place;
+  const bool oriented = draft.image().oriented;
+  Placed placed{{side.voxels.view.moved_to({}), side.voxels.owner}};
+  try {
+    placed.to_side = where.to_space && where.oriented && oriented
+                         ? by_geometry(*where.to_space, draft.image())
+                         : by_size(side, role, draft);
+  } catch (const UnfitData& error) {
+    throw UnfitData(about(where, text("the ", role, " is on another grid: ", error.what())));
+  }
+  if (where.to_space && where.oriented != oriented) {
+    draft.warn(
+        about(where, text("the ", oriented ? role : "image",
+                          " stores no orientation, so only size and spacing were compared")));
+  }
+  if (part_under(placed, draft.image().size).empty()) {
+    throw UnfitData(about(where, text("the ", role, " lies wholly outside the image")));
+  }
+  return placed;
+}
+
+/// Calls `visit(position, voxels, count)` for the rows under the image, until it returns true.
+template <class Visitor>
+bool any_row(const Placed& placed, Index3 image, Visitor visit) {
+  const Box part = part_under(placed, image);
+  const ConstView& view = placed.side.view;
+  return visit_type(view.type, [&](auto zero) {
+    for (Index3 at = part.begin; at.z < part.end().z; ++at.z) {
+      for (at.y = part.begin.y; at.y < part.end().y; ++at.y) {
+        if (visit(at, view.at<decltype(zero)>(at), part.size.x)) return true;
+      }
+    }
+    return false;
+  });
+}
+
+// NOLINTNEXTLINE(misc-redundant-expression)
+constexpr auto kIsInside = [](auto value) { return (value != 0) & (value == value); };
+
+/// With no early exit, this vectorises.
+template <class T, class Test>
+bool holds(const T* row, std::int64_t count, Test test) {
+  std::uint8_t any = 0;
+  for (std::int64_t x = 0; x < count; ++x) any |= test(row[x]);
+  return any != 0;
+}
+
+}  // namespace
+
+Placed place_mask(const SideImage& mask, Draft& draft) {
+  Placed placed = place(mask, "mask", draft);
+  const auto has_inside = [](Index3, const auto* row, std::int64_t count) {
+    return holds(row, count, kIsInside);
+  };
+  if (mask.can_be_read && !any_row(placed, draft.image().size, has_inside)) {
+    throw UnfitData(
+        about(mask.place, "the mask is empty: every voxel within the image is 0 or NaN"));
+  }
+  return placed;
+}
+
+Placed place_operand(const SideImage& operand, Draft& draft) {
+  Placed placed = place(operand, "second volume", draft);
+  const Index3 size = draft.image().size;
+  if (part_under(placed, size).voxels() < size.product()) {
+    draft.warn(about(operand.place,
+                     "the second volume does not cover the image, and is 0 beyond its faces"));
+  }
+  return placed;
+}
+
+bool has_zero(const Placed& placed, Index3 image) {
+  return part_under(placed, image).voxels() < image.product() ||
+         any_row(placed, image, [](Index3, const auto* row, std::int64_t count) {
+           return holds(row, count, [](auto value) { return value == 0; });
+         });
+}
+
+Box bounds_of(const Placed& mask, Index3 image) {
+  Index3 first = mask.side.view.box.end();
+  Index3 last = mask.side.view.box.begin;
+  any_row(mask, image, [&](Index3 at, const auto* row, std::int64_t count) {
+    if (!holds(row, count, kIsInside)) return false;
+    std::int64_t end = count;
+    while (!kIsInside(row[end - 1])) --end;
+    const std::int64_t begin = std::find_if(row, row + end, kIsInside) - row;
+    first = {std::min(first.x, at.x + begin), std::min(first.y, at.y), std::min(first.z, at.z)};
+    last = {std::max(last.x, at.x + end - 1), std::max(last.y, at.y), at.z};
+    return false;
+  });
+  return nearest_lattice(mask.to_side.affine().inverse())(
+      Box{first, last - first + Index3{1, 1, 1}});
+}
+
+}  // namespace volfilt::detail

@@ -1,0 +1,76 @@
+#include "volfilt/detail/task.h"
+
+namespace volfilt::detail {
+namespace {
+
+/// The region, halved along its longest axis until it is quick. Rows stay whole if they can.
+Index3 piece_size(Index3 size, double fmas_per_voxel, int cores) {
+  constexpr double kFmasPerCore = 4e9;          // A tenth of a second.
+  constexpr std::int64_t kVoxelsPerCore = 256;  // Fewer would leave some idle.
+  while (size.product() > kVoxelsPerCore * cores &&
+         static_cast<double>(size.product()) * fmas_per_voxel > kFmasPerCore * cores) {
+    const int axis = size.z > 1 && size.z >= size.y ? 2 : size.y > 1 ? 1 : 0;
+    size[axis] = (size[axis] + 1) / 2;
+  }
+  return size;
+}
+
+}  // namespace
+
+Checkpoint part_of(const Checkpoint& whole, std::int64_t round, std::int64_t rounds) {
+  if (!whole) return {};
+  return [&whole, round, rounds](double fraction) {
+    whole((static_cast<double>(round) + fraction) / static_cast<double>(rounds));
+  };
+}
+
+void Task::filter_in_pieces(const Primitive& primitive, double fmas_per_voxel) const {
+  if (!checkpoint) return filter(primitive);
+  const Box& region = output.box;
+  const double width = static_cast<double>(size_of(output.type)) / sizeof(float);
+  const Index3 size = piece_size(region.size, width * fmas_per_voxel, executor.cores());
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) counts[axis] = (region.size[axis] - 1) / size[axis] + 1;
+  for (std::int64_t i = 0; i < counts.product(); ++i) {
+    if (i > 0) pass(i, counts.product());
+    const Index3 offset{i % counts.x * size.x, i / counts.x % counts.y * size.y,
+                        i / (counts.x * counts.y) * size.z};
+    executor.filter(primitive, input,
+                    output.cropped(Box{region.begin + offset, size}.clipped_to(region)));
+  }
+}
+
+Buffer Task::recursion(const RecursiveGaussian& pass, const ConstView& from) const {
+  const int axis = pass.axis;
+  Buffer result =
+      temporary(from.box.with_range(axis, output.box.begin[axis], output.box.end()[axis]));
+  executor.filter(pass, from, result.view);
+  return result;
+}
+
+ConstBuffer Task::fetch(const Placed& placed, const Box& box) const {
+  const ConstView& side = placed.side.view;
+  if (placed.to_side.only_shifts() && volume.contains(box) &&
+      side.box.contains(placed.to_side(box))) {
+    return executor.import(side.cropped(placed.to_side(box)).moved_to(box.begin));
+  }
+  const Buffer fetched = allocate_volume(executor, side.type, box);
+  for_each_period(volume, box, [&](const Box& from, const Box& to) {
+    const Rearrange move{side.box, Boundary::Zero, 0, placed.to_side};
+    const ConstBuffer part = executor.import(side.cropped(move.source_of(from)));
+    executor.filter(move, part.view, fetched.view.cropped(to).moved_to(from.begin));
+  });
+  return {fetched.memory, fetched.view};
+}
+
+ConstBuffer Task::fetch_mask(const Placed& placed, const Box& box) const {
+  ConstBuffer fetched = fetch(placed, box);
+  const VoxelType type = fetched.view.type;
+  if (type == VoxelType::UInt8) return fetched;
+  const Buffer bytes = allocate_volume(executor, VoxelType::UInt8, box);
+  executor.pointwise({{Term::Kind::IsNonzero}}, selection_type(type), fetched.view, bytes.view,
+                     Saturation::Ignore);
+  return {bytes.memory, bytes.view};
+}
+
+}  // namespace volfilt::detail
