@@ -8,7 +8,8 @@ add_library(volfilt_io STATIC
   output_file.cpp text_voxels.cpp volume_file.cpp volume_info.cpp
   import/client.cpp
   meta/data.cpp meta/header.cpp meta/reader.cpp meta/writer.cpp
-  nifti/acquisition.cpp nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp)
+  nifti/acquisition.cpp nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp
+  transform/classes.cpp transform/matlab.cpp transform/text.cpp transform/transform_file.cpp)
 target_include_directories(volfilt_io SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
 target_link_libraries(volfilt_io PUBLIC volfilt_internal
                                  PRIVATE "${ISAL_LIBRARY}" TBB::tbb Threads::Threads ZLIB::ZLIB)

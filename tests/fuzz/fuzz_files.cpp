@@ -1,9 +1,11 @@
-// Reads each input as NIfTI and as MetaImage. What is accepted must survive being written and read.
+// Reads each input as NIfTI, as MetaImage and as a transform. A volume that is accepted must
+// survive being written and read.
 
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 
+#include "io/transform/transform_file.h"
 #include "io/volume_file.h"
 #include "support/program.h"
 
@@ -37,6 +39,13 @@ void check(const std::string& input, const std::string& output) {
   if (again != voxels) std::abort();
 }
 
+void check_transform(const std::string& input) {
+  try {
+    if (io::read_transforms(input).empty()) std::abort();
+  } catch (const io::FileError&) {
+  }
+}
+
 }  // namespace
 }  // namespace volfilt::test
 
@@ -45,6 +54,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const volfilt::test::TemporaryFolder folder;
   const std::string bytes(data, data + size);
   folder.write("in.img", bytes);
+  volfilt::test::check_transform(folder.write("in.tfm", bytes));
   for (const char* input : {"in.nii", "in.hdr", "in.mha"}) {
     volfilt::test::check(folder.write(input, bytes),
                          folder.path(size % 2 == 0 ? "out.nii" : "out.mha"));
