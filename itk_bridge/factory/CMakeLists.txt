@@ -1,7 +1,8 @@
 # Built only on request, because it compiles ITK's code for every class that it replaces:
 #     cmake --build build --target volfilt_itk_plugin
 
-add_library(volfilt_itk_factory SHARED EXCLUDE_FROM_ALL overrides.cpp factory.cpp faithful.cpp)
+add_library(volfilt_itk_factory SHARED EXCLUDE_FROM_ALL
+            overrides.cpp factory.cpp faithful.cpp ties.cpp)
 add_library(volfilt::itk_factory ALIAS volfilt_itk_factory)
 set_target_properties(volfilt_itk_factory PROPERTIES EXPORT_NAME itk_factory
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

@@ -84,6 +84,12 @@ void advise_huge_pages(const View& output) {
 
 }  // namespace
 
+void check_displacements(const VectorField& field, itk::ProcessObject& filter) {
+  if (peak_of(field.samples.view, filter) == Peak::HighOrNan) {
+    throw Inexpressible("a displacement is NaN, or beyond 1e12");
+  }
+}
+
 Job faithful(Job job, const Box& needed, itk::ProcessObject& filter) {
   if (exiting) throw Inexpressible("the program is exiting");
   if (std::min({job.volume.size.x, job.volume.size.y, job.volume.size.z}) < kThinnestAxis) {
@@ -99,12 +105,8 @@ Job faithful(Job job, const Box& needed, itk::ProcessObject& filter) {
     if (convolve != nullptr && convolve->method == Convolve::Method::Auto) {
       convolve->method = Convolve::Method::Direct;
     }
-    // Interpolation would spread such a displacement to voxels where ITK gives it no weight.
     const auto* warp = std::get_if<Warp>(&operation);
-    if (warp != nullptr && !warp->is_on_field_grid() &&
-        peak_of(warp->field.samples.view, filter) == Peak::HighOrNan) {
-      throw Inexpressible("a displacement is NaN, or beyond 1e12");
-    }
+    if (warp != nullptr && !warp->is_on_field_grid()) check_displacements(warp->field, filter);
   }
   if (needed.empty() || job.input.data == nullptr || !job.input.box.contains(needed)) {
     throw Inexpressible("the input does not hold the pixels that the filter reads");
@@ -120,8 +122,11 @@ RunReport run_for(itk::ProcessObject& filter, const Job& job, const View& output
   advise_huge_pages(output);
   RunReport report;
   detail::with_itk_exceptions(filter, [&] {
-    report = run(job.pipeline, job.input, output,
-                 {default_device(), detail::thread_cap(filter), 0, detail::progress_of(filter)});
+    const RunOptions options{default_device(), detail::thread_cap(filter), 0,
+                             detail::progress_of(filter)};
+    report = job.program ? job.program->run(detail::counted_from(job.volume, job.input),
+                                            detail::counted_from(job.result, output), options)
+                         : run(job.pipeline, job.input, output, options);
   });
   if (report.device.kind == Device::Kind::Cuda) {
     static const ExitWatch kAfterCuda;

@@ -29,10 +29,10 @@ void add_morphology(std::vector<Override>& list) {
       GrayscaleErodeImageFilter<Image, Image, Element>>(list);
 }
 
-/// The filters that only select pixels, and so are exact for integers too.
+/// The filters that can just select pixels, and so be exact for integers too.
 template <class Pixel>
 void add_exact(std::vector<Override>& list) {
-  add<MedianImageFilter<Volume<Pixel>>>(list);
+  add<MedianImageFilter<Volume<Pixel>>, ResampleImageFilter<Volume<Pixel>>>(list);
   add_morphology<Volume<Pixel>, itk::FlatStructuringElement<3>>(list);
   add_morphology<Volume<Pixel>, itk::BinaryBallStructuringElement<Pixel, 3>>(list);
 }

@@ -36,6 +36,8 @@ def jobs(size: int) -> dict[str, tuple[Callable[[], Any], float]]:
     shifts = sitk.GetArrayFromImage(noise(size, "float64", (3,))) / 333
     field = sitk.GetImageFromArray(shifts, isVector=True)
     diffuse = partial(sitk.GradientAnisotropicDiffusion, timeStep=0.05)
+    turn = sitk.Euler3DTransform([size / 2] * 3, 0.1, 0.2, 0.3)
+    resample = partial(sitk.Resample, floats, turn)
     return {
         "DiscreteGaussian": (partial(sitk.DiscreteGaussian, floats, 4.0), ROUNDING),
         "DiscreteGaussian, float64": (partial(sitk.DiscreteGaussian, doubles, 4.0), 1e-12 * PEAK),
@@ -58,6 +60,12 @@ def jobs(size: int) -> dict[str, tuple[Callable[[], Any], float]]:
         "Bilateral": (partial(sitk.Bilateral, floats, 0.8), ROUNDING),
         "GradientAnisotropicDiffusion": (partial(diffuse, floats), ROUNDING),
         "Warp": (partial(sitk.Warp, floats, field, sitk.sitkLinear, [size] * 3), ROUNDING),
+        "Resample": (partial(resample, sitk.sitkLinear), ROUNDING),
+        "Resample, B-spline": (partial(resample, sitk.sitkBSpline), ROUNDING),
+        "Resample, nearest, int16": (
+            partial(sitk.Resample, shorts, turn, sitk.sitkNearestNeighbor),
+            0,
+        ),
     }
 
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <type_traits>
 #include <typeinfo>
 #include <utility>
 #include <vector>
@@ -19,6 +20,14 @@
 #include "volfilt/run.h"
 
 namespace volfilt {
+namespace detail {
+
+template <class Filter, class = void>
+inline constexpr bool kMakesProgram = false;
+template <class Filter>
+inline constexpr bool kMakesProgram<Filter, std::void_t<decltype(&Filter::MakeProgram)>> = true;
+
+}  // namespace detail
 
 /// The base of every ITK filter of ours: `ItkFilter`, with its pixels made by volfilt's engine.
 ///
@@ -26,6 +35,9 @@ namespace volfilt {
 /// pipeline, or throws `detail::Inexpressible` to have ITK's own code run. It is compiled only for
 /// image types that the engine takes. Regions, memory, progress, errors and fusion are dealt with
 /// here.
+///
+/// One that changes the grid provides `Program MakeProgram() const` and `GetInputBox` instead. Its
+/// program counts from each image's first index, and is not fused.
 template <class Derived, class ItkFilter>
 class EngineFilter : public ItkFilter, public detail::Producer {
  public:
@@ -65,7 +77,7 @@ class EngineFilter : public ItkFilter, public detail::Producer {
   void UpdateOutputData(itk::DataObject* output) override {
     if (this->m_Updating) return;
     try {
-      offer_ = OfferToProducer();
+      if constexpr (!detail::kMakesProgram<Derived>) offer_ = OfferToProducer();
       ItkFilter::UpdateOutputData(output);
     } catch (...) {
       // ITK resets only the filter that threw and those before it. The rest would ignore updates.
@@ -80,7 +92,13 @@ class EngineFilter : public ItkFilter, public detail::Producer {
   void GenerateData() override {
     if (const auto offer = std::exchange(offer_, nullptr)) received_ = std::move(offer->work);
     const Execution last = std::exchange(execution_, {});
-    const std::string why_itk = TryEngine([](auto& self) { self.RunEngine(); });
+    const std::string why_itk = TryEngine([](auto& self) {
+      if constexpr (detail::kMakesProgram<Derived>) {
+        self.RunProgram();
+      } else {
+        self.RunEngine();
+      }
+    });
     if (!why_itk.empty()) RunItk(why_itk);
     detail::show_new_warnings(*this, execution_, last);
   }
@@ -220,9 +238,19 @@ class EngineFilter : public ItkFilter, public detail::Producer {
       execution_ = {std::nullopt, {}, std::move(step.warnings), true};
       return;
     }
-    const RunReport report = FillOutput(work);
-    for (const std::string& warning : detail::warnings_of(report)) step.warnings.push_back(warning);
-    execution_ = {report, {}, std::move(step.warnings)};
+    FillOutput(std::move(step.warnings), [&](const View& output) {
+      return run(work.pipeline, work.input, output, Options());
+    });
+  }
+
+  void RunProgram() {
+    const auto program = derived().MakeProgram();
+    const ConstView input = detail::counted_from(
+        detail::box_of(this->GetInput()->GetLargestPossibleRegion()), WorkEndingWith({}).input);
+    const Box result = detail::box_of(this->GetOutput()->GetLargestPossibleRegion());
+    FillOutput(program.warnings(), [&](const View& output) {
+      return program.run(input, detail::counted_from(result, output), Options());
+    });
   }
 
   void HandOver(detail::Work work, detail::Offer& offer) {
@@ -234,11 +262,14 @@ class EngineFilter : public ItkFilter, public detail::Producer {
     offer.work = std::move(work);
   }
 
-  RunReport FillOutput(const detail::Work& work) {
+  template <class Fill>
+  void FillOutput(std::vector<std::string> warnings, const Fill& fill) {
     OutputImageType& output = *this->GetOutput();
     try {
       detail::allocate_requested_region(output);
-      return run(work.pipeline, work.input, detail::buffer_of(output), Options());
+      const RunReport report = fill(detail::buffer_of(output));
+      for (const std::string& warning : detail::warnings_of(report)) warnings.push_back(warning);
+      execution_ = {report, {}, std::move(warnings)};
     } catch (...) {
       output.SetBufferedRegion({});  // Or ITK could take the half-made pixels for a result.
       throw;

@@ -127,6 +127,12 @@ auto buffer_of(Image& image) {
   return view_of(image.GetBufferPointer(), box.size).moved_to(box.begin);
 }
 
+/// A part of an image, where a `Program` takes it to be: with the `whole` starting at index 0.
+template <class AnyView>
+AnyView counted_from(const Box& whole, const AnyView& part) {
+  return part.moved_to(part.box.begin - whole.begin);
+}
+
 /// Matches the exact type, because a subclass of a stock condition may do anything.
 template <class Image>
 Boundary boundary_of(const itk::ImageBoundaryCondition<Image>* condition) {
