@@ -9,6 +9,7 @@ endif()
 
 target_sources(volfilt_gpu PRIVATE
   executors.cpp
+  kernels/argmax.cu
   kernels/bilateral.cu
   kernels/convert.cu
   kernels/convolve.cu
@@ -22,7 +23,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/pointwise.cu
   kernels/rearrange.cu
   kernels/recursive.cu
-  kernels/resample.cu
+  kernels/sample.cu
   kernels/separable.cu
   kernels/value_range.cu
   kernels/weights.cu

@@ -43,6 +43,11 @@ PYTHON_NOTES = {
     Form.LETTERS: "It needs the keyword `orientation`, which says how they run now",
     Form.KERNEL: "It has an axis for each of the volume's",
     Form.FIELD: "`field[i]` lies along axis i, has the volume's shape, and is float32 or float64",
+    Form.GRID: "Only its shape counts, and the volume keeps its outer faces",
+    Form.TRANSFORMS: (
+        "A matrix as in `scipy.ndimage.affine_transform`, in the unit of `spacing` from the first "
+        "voxel, or a field as for `warp`. A point passes through a list of them in order"
+    ),
 }
 
 
@@ -94,7 +99,7 @@ def docstring(step: Listing) -> str:
         lines += [filled(_engine.in_python(step.details), 4, 4), ""]
     lines.append("    Args:")
     for each in python_parameters(step):
-        note = re.sub(r"as (\d\w+)", r'as "\1"', PYTHON_NOTES.get(each.form, each.note))
+        note = re.sub(r"(as|with) (\d\w+)", r'\1 "\2"', PYTHON_NOTES.get(each.form, each.note))
         help_ = sentences(_engine.in_python(each.help), note)
         lines.append(filled(f"{each.keyword}: {help_}", 8, 12))
     return "\n".join([*lines, '    """'])

@@ -12,21 +12,25 @@ add_library(volfilt_volumes OBJECT
   names.cpp
   neighbourhood_recipes.cpp
   operations.cpp
+  operations/argmax.cpp
   operations/deconvolve.cpp
   operations/differential.cpp
   operations/linear.cpp
   operations/measure.cpp
   operations/pointwise.cpp
   operations/regrid.cpp
+  operations/resample.cpp
   operations/restoring.cpp
   operations/selecting.cpp
   operations/warp.cpp
-  placing/fields.cpp
   placing/kernels.cpp
   placing/side_images.cpp
+  placing/transforms.cpp
   recipes.cpp
   recursion.cpp
   resample_kernel.cpp
+  resampling.cpp
+  route.cpp
   task.cpp)
 # They run once, so optimising them would only lengthen the build.
 set_source_files_properties(catalogue/catalogue.cpp catalogue/kinds.cpp

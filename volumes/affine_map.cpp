@@ -6,6 +6,12 @@
 
 namespace volfilt {
 
+double AffineMap::determinant() const {
+  const auto& [a, b, c] = rows;
+  return (b[1] * c[2] - b[2] * c[1]) * a[0] + (c[1] * a[2] - c[2] * a[1]) * b[0] +
+         (a[1] * b[2] - a[2] * b[1]) * c[0];
+}
+
 AffineMap AffineMap::inverse() const {
   AffineMap result;
   for (int i = 0; i < 3; ++i) {
@@ -15,10 +21,10 @@ AffineMap AffineMap::inverse() const {
       result.rows[i][j] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
     }
   }
-  const double determinant = result.after({rows, {}}).rows[0][0];
-  if (!std::isnormal(determinant)) throw InvalidArgument("a grid's axes do not span space");
+  const double volume = determinant();
+  if (!std::isnormal(volume)) throw InvalidArgument("a grid's axes do not span space");
   for (PerAxis& row : result.rows) {
-    for (double& entry : row) entry /= determinant;
+    for (double& entry : row) entry /= volume;
   }
   result.shift = result({-shift[0], -shift[1], -shift[2]});
   return result;

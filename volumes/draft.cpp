@@ -50,12 +50,15 @@ void Draft::add(const AnyOperation& operation) {
   } else if (traits.values == Values::MakesMask) {
     image_.type = VoxelType::UInt8;
     image_.meaning = Meaning::Mask;
+  } else if (traits.values == Values::MakesLabels) {
+    image_.meaning = Meaning::Labels;
   }
   image_.type = traits.types.gives.value_or(image_.type);
   if (traits.grid) {
     image_.size = traits.grid->size;
     image_.to_space = image_.to_space.after(traits.grid->to_input);
     to_original_ = to_original_.after(traits.grid->to_input);
+    if (adopted_) adopted_->to_grid = adopted_->to_grid.after(traits.grid->to_input);
   }
   operations_.push_back(operation);
   steps_.back().operations.push_back(operation);
@@ -67,7 +70,15 @@ void Draft::add(const recipes::Step& made) {
 }
 
 void Draft::warn(const std::string& line) {
-  warnings_.push_back(steps_.back().name + ": " + line);
+  std::string named = steps_.back().name + ": " + line;
+  if (warnings_.empty() || warnings_.back() != named) warnings_.push_back(std::move(named));
+}
+
+void Draft::adopt(const GridImage& grid) {
+  if (!grid.place.to_space) return;
+  image_.to_space = *grid.place.to_space;
+  image_.oriented = grid.place.oriented;
+  adopted_ = {grid};
 }
 
 Slot Draft::measure(Statistic statistic, const std::optional<SideImage>& mask,

@@ -18,8 +18,11 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
 void filter(const Queue& queue, const Bilateral& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
             const View& output);
-void filter(const Queue& queue, const Warp& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const detail::Rearrange& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const detail::Sample& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const detail::ResampleArgmax& op, const ConstView& input,
             const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
@@ -30,6 +33,8 @@ std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const Morphology& op, const ConstView& input,
                            const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::ResampleArgmax& op,
+                           const ConstView& input, const View& output);
 
 /// The others need only small tables.
 template <class Op>

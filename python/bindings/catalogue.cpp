@@ -25,7 +25,9 @@ void bind_enums(nb::module_& module) {
       .value("MASK_TO_READ", Is::MaskToRead)
       .value("OPERAND", Is::Operand)
       .value("KERNEL", Is::Kernel)
-      .value("FIELD", Is::Field);
+      .value("FIELD", Is::Field)
+      .value("GRID", Is::Grid)
+      .value("TRANSFORMS", Is::Transforms);
   using Use = Parameter::Use;
   nb::enum_<Use>(module, "Use")
       .value("BY_NAME", Use::ByName)
@@ -39,9 +41,9 @@ void bind_enums(nb::module_& module) {
 void bind_catalogue(nb::module_& module) {
   bind_enums(module);
   nb::class_<Parameter>(module, "Parameter")
-      .def_ro("name", &Parameter::name)
+      .def_prop_ro("name", &Parameter::name)
       .def_prop_ro("keyword",
-                   [](const Parameter& self) { return in_python("`" + self.name + "`"); })
+                   [](const Parameter& self) { return in_python("`" + self.names + "`"); })
       .def_ro("help", &Parameter::help)
       .def_ro("default", &Parameter::default_value)
       .def_ro("use", &Parameter::use)

@@ -39,7 +39,7 @@ void add(Draft& draft, const detail::Listing& listing,
     try {
       parameter->set(step, value);
     } catch (const InvalidArgument& error) {
-      throw InvalidArgument(detail::text("`", parameter->name, "`: ", error.what()));
+      throw InvalidArgument(detail::text("`", parameter->names, "`: ", error.what()));
     }
   }
   listing.add(step, python_name(listing.name), draft);
@@ -65,7 +65,7 @@ std::vector<StepReach> reaches(const Draft& draft) {
     StepReach& total = all.emplace_back();
     for (const detail::AnyOperation& operation : step.operations) {
       const detail::Traits& traits = operation.traits();
-      const Reach& reach = traits.grid ? kWholeVolume : operation.reach();
+      const Reach& reach = traits.grid && !traits.grid->along_axes ? kWholeVolume : operation.reach();
       total.wraps |= reach.wraps;
       total.changes_grid |= traits.grid.has_value();
       if (total.why_whole.empty()) total.why_whole = traits.cut.why_not;
@@ -78,22 +78,56 @@ std::vector<StepReach> reaches(const Draft& draft) {
   return all;
 }
 
+Index3 index_at(const Sizes& xyz) {
+  return {xyz[0], xyz[1], xyz[2]};
+}
+
+/// The first index that is read to make a region, and the one after the last.
+std::pair<Sizes, Sizes> source_of(const Draft& draft, const Sizes& begin, const Sizes& size) {
+  const Box box = Program::of(draft).source_of({index_at(begin), index_at(size)});
+  return {{box.begin.x, box.begin.y, box.begin.z}, {box.end().x, box.end().y, box.end().z}};
+}
+
 /// A program, and the volumes to run it on. The arrays must outlive it.
 struct Job {
-  /// The output's first voxel lies at `begin` in the result.
+  /// The first voxels of the output and of the input lie at `begin` and `origin` in their wholes.
   Job(const Draft& draft, const Array& input, const Array& output, const Axes& axes,
-      const Sizes& begin)
+      const Sizes& begin, const Sizes& origin)
       : program(Program::of(draft)) {
     const std::vector<View> inputs = input.frames(axes);
     const std::vector<View> outputs = output.frames(axes);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      frames.push_back({inputs[i], outputs.at(i).moved_to({begin[0], begin[1], begin[2]})});
+      frames.push_back({inputs[i].moved_to(index_at(origin)), outputs.at(i).moved_to(index_at(begin))});
     }
   }
+
+  Job(const Draft& draft, const Frame& frame) : program(Program::of(draft)), frames{frame} {}
 
   Program program;
   std::vector<Frame> frames;
 };
+
+struct ArgmaxStep {
+  static constexpr const char* kName = "resample_argmax";
+  detail::ResampleArgmax operation;
+
+  void add_to(Draft& draft) const { draft.add(operation); }
+};
+
+/// The scores have their classes along axis 0, which is outermost. `axes` are those of the labels.
+Job argmax_job(const Array& scores, const Array& labels, const Axes& axes) {
+  Axes score_axes = axes;
+  for (int& axis : score_axes) ++axis;
+  const View first = scores.volume(score_axes);
+  const View output = labels.volume(axes);
+  const detail::ResampleArgmax operation{first.box.size, first.row_pitch, scores.get().shape_ptr()[0],
+                                         output.box.size};
+  const View folded{first.data, first.type, {{}, operation.folded_size()}, first.slice_pitch,
+                    scores.get().stride(0)};
+  Draft draft({folded.box.size, folded.type});
+  draft.add_step(ArgmaxStep{operation});
+  return {draft, {folded, output}};
+}
 
 RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
                       std::int64_t gpu_memory) {
@@ -134,6 +168,7 @@ void bind_draft(nb::module_& module) {
   nb::class_<Draft>(module, "Draft")
       .def(nb::new_(&draft_for))
       .def("add", &add)
+      .def("source_of", &source_of)
       .def_prop_ro("size",
                    [](const Draft& self) {
                      const Index3 size = self.image().size;
@@ -166,8 +201,9 @@ void bind_program(nb::module_& module) {
       .def_prop_ro("measurements", &findings)
       .def_ro("saturated_voxels", &RunReport::saturated_voxels);
   nb::class_<Job>(module, "Job")
-      .def(nb::init<const Draft&, const Array&, const Array&, const Axes&, const Sizes&>(),
+      .def(nb::init<const Draft&, const Array&, const Array&, const Axes&, const Sizes&, const Sizes&>(),
            nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
+      .def_static("argmax", &argmax_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
       .def("run", &run_on_host)
       .def("enqueue", &enqueue)
       .def("warnings_about", [](const Job& self, const RunReport& report) {

@@ -1,4 +1,5 @@
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 #include "array.h"
@@ -21,7 +22,7 @@ SideImage image_of(const Array& array, const Axes& axes, bool can_be_read) {
 
 /// `field` is packed, with its components along axis 0.
 FieldImage field_of(const Array& field, const Axes& axes, bool planar,
-                    const std::array<int, 3>& components) {
+                    const std::array<int, 3>& components, std::optional<double> longest) {
   const std::int64_t* shape = field.get().shape_ptr();
   Index3 size{1, 1, 1};
   for (int i = 0; i < static_cast<int>(axes.size()); ++i) size[i] = shape[axes[i]];
@@ -30,7 +31,7 @@ FieldImage field_of(const Array& field, const Axes& axes, bool planar,
                              std::make_shared<Array>(field)},
                             planar ? VectorField::Layout::Planar : VectorField::Layout::Interleaved,
                             static_cast<int>(shape[0])};
-  return {vectors, {}, false, components};
+  return {vectors, {}, false, components, longest};
 }
 
 /// For a program that is planned and never run.
@@ -47,12 +48,19 @@ void bind_side_volumes(nb::module_& module) {
       .def(nb::new_(&image_of))
       .def_static("stand_in", [](const Sizes& size) { return SideImage{stand_in(size)}; });
   nb::class_<FieldImage>(module, "Field")
-      .def(nb::new_(&field_of))
+      .def(nb::new_(&field_of), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_static("stand_in", [](const Sizes& size) {
         return FieldImage{{stand_in({size[0], size[1], 3 * size[2]})}};
       });
-  module.def("check_field_values", [](const Array& row) {
-    detail::check_field_values(cpu::value_range(row.volume({0})), {});
+  nb::class_<GridImage>(module, "Grid").def(nb::new_([](const Sizes& size) {
+    return GridImage{{size[0], size[1], size[2]}};
+  }));
+  nb::class_<AffineTransform>(module, "Affine")
+      .def(nb::new_([](const std::array<PerAxis, 3>& rows, const PerAxis& shift) {
+        return AffineTransform{{rows, shift}, AffineTransform::Space::InputAxes};
+      }));
+  module.def("longest_component", [](const Array& row) {
+    return detail::longest_component(cpu::value_range(row.volume({0})), {});
   });
 }
 

@@ -17,6 +17,7 @@ A `boundary` says what lies beyond the faces of `a b c d`:
 """
 
 from . import _engine, _filters, steps
+from ._argmax import resample_argmax
 from ._engine import DeviceError
 from ._filters import *  # noqa: F403
 from ._options import Options
@@ -25,6 +26,7 @@ from ._warnings import FilterWarning
 
 __version__ = _engine.VERSION
 __all__ = ["DeviceError", "FilterWarning", "Options", "devices", "release_memory", "run", "steps"]
+__all__ += ["resample_argmax"]
 __all__ += _filters.__all__
 
 

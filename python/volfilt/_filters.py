@@ -41,6 +41,7 @@ __all__ = [
     "open",
     "pad",
     "reorient",
+    "resample",
     "separable",
     "subtract",
     "threshold",
@@ -382,25 +383,76 @@ def deconvolve(
 
 
 @array_to_array
+def resample(
+    array: Any,
+    /,
+    *,
+    new_spacing: ArrayLike | None = None,
+    shape: ArrayLike | None = None,
+    like: Any = None,
+    transform: Any = None,
+    interpolation: Interpolation | None = None,
+    antialias: bool = False,
+    fill: float = 0,
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Move to another grid, perhaps through transforms.
+
+    With none of new_spacing, shape and like, the grid stays. However many transforms there are, the
+    image is interpolated once.
+
+    Args:
+        new_spacing: The new distance between voxels. The volume keeps its centre. One value, or one
+            for each axis. An axis stays as it is with "1vox".
+        shape: The new number of voxels. The volume keeps its outer faces. One for each axis.
+        like: Give the result the grid of this image. Only its shape counts, and the volume keeps
+            its outer faces.
+        transform: Takes a point of the result to a point of the input. A matrix as in
+            `scipy.ndimage.affine_transform`, in the unit of `spacing` from the first voxel, or a
+            field as for `warp`. A point passes through a list of them in order.
+        interpolation: The default is linear, or label for what is known to be labels or a mask.
+        antialias: Blur first, along the axes that shrink.
+        fill: The value where a point lies beyond the input's faces.
+        boundary: How the image goes on, for a point between its last voxels and its faces.
+    """
+    step = _steps.Resample(
+        new_spacing=new_spacing,
+        shape=shape,
+        like=like,
+        transform=transform,
+        interpolation=interpolation,
+        antialias=antialias,
+        fill=fill,
+        boundary=boundary,
+    )
+    return run_steps(array, [step], options)
+
+
+@array_to_array
 def warp(
     array: Any,
     /,
     field: Any,
     *,
     interpolation: Interpolation = "linear",
+    fill: float = 0,
+    like: Any = None,
     **options: Unpack[Options],
 ) -> Any:
     """Correct distortion with a displacement field.
 
-    Each voxel takes the value at its own position plus the displacement there, or 0 where that lies
-    over half a voxel beyond a face.
+    Each voxel takes the value at its own position plus the displacement there.
 
     Args:
         field: Displacements in mm. `field[i]` lies along axis i, has the volume's shape, and is
             float32 or float64.
-        interpolation: Of the image. Use nearest for labels.
+        interpolation: Of the image. Use label or nearest for labels.
+        fill: The value where a point lies beyond the input's faces.
+        like: Give the result the grid of this image. Only its shape counts, and the volume keeps
+            its outer faces.
     """
-    step = _steps.Warp(field, interpolation=interpolation)
+    step = _steps.Warp(field, interpolation=interpolation, fill=fill, like=like)
     return run_steps(array, [step], options)
 
 

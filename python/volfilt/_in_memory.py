@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _arguments, _engine
 from ._libraries import Library, library_of, with_room
-from ._options import Options, check_for_gpu, host_settings, result_type
+from ._options import DeviceOptions, Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
 from ._step import Step, draft_of
 from ._volume import Volume, volume_of
@@ -63,13 +63,16 @@ class Work:
         volume: Volume,
         draft: _engine.Draft,
         options: Options,
+        origin: Sequence[int] = (0, 0, 0),
     ) -> None:
+        """The input may be a part of the draft's, which starts at `origin` along x, y and z."""
         readable = source.lies_in(volume.order, False)
         self._source = source if readable else library.repacked(array, source, volume.layout)
         self._library = library
         self._volume = volume
         self._draft = draft
         self._options = options
+        self._origin = origin
 
     def into_new(self, shape: Sequence[int], dtype: str, begin: Sequence[int] = (0, 0, 0)) -> Any:
         """Makes the part of the result that starts at `begin`, which is along x, y and z."""
@@ -90,22 +93,22 @@ class Work:
         return True
 
     def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
-        job = _engine.Job(self._draft, self._source, target, self._volume.order, begin)
-        stream = self._library.stream()
-        if stream is not None:
-            check_for_gpu(self._options, self._library.gpu)
-            with_room(
-                job.enqueue, stream, self._draft.measures and not self._library.is_capturing()
-            )
-            return
+        job = _engine.Job(self._draft, self._source, target, self._volume.order, begin, self._origin)
+        execute(job, self._library, self._options, measures=self._draft.measures)
 
-        report = with_room(job.run, *host_settings(self._options))
-        _log.debug(
-            "ran on %s: %s", report.device, "; ".join(report.operations + report.measurements)
-        )
-        if report.fallback:
-            warn(f"used the CPU, because {report.fallback}")
-        for line in job.warnings_about(report):
-            warn(f"the array: {line}")
-        if report.saturated_voxels:
-            warn(f"{report.saturated_voxels} voxels did not fit the result's type, and saturated")
+
+def execute(job: _engine.Job, library: Library, options: DeviceOptions, *, measures: bool) -> None:
+    stream = library.stream()
+    if stream is not None:
+        check_for_gpu(options, library.gpu)
+        with_room(job.enqueue, stream, measures and not library.is_capturing())
+        return
+
+    report = with_room(job.run, *host_settings(options))
+    _log.debug("ran on %s: %s", report.device, "; ".join(report.operations + report.measurements))
+    if report.fallback:
+        warn(f"used the CPU, because {report.fallback}")
+    for line in job.warnings_about(report):
+        warn(f"the array: {line}")
+    if report.saturated_voxels:
+        warn(f"{report.saturated_voxels} voxels did not fit the result's type, and saturated")

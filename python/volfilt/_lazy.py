@@ -9,7 +9,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from . import _arguments, _engine
+from . import _arguments, _engine, _transforms
 from ._engine import Form
 from ._in_memory import Work
 from ._libraries import NUMPY, Library, NumPy, is_from, library_of, on_host
@@ -18,6 +18,7 @@ from ._side_volumes import SideVolumes, StandIns
 from ._step import Step, draft_of, is_number, parameters_of
 from ._volume import Volume, volume_of
 from ._warnings import warn
+from ._windows import Windows
 
 
 @dataclasses.dataclass
@@ -25,7 +26,7 @@ class _ComesWithTheChunk:
     """Stands in a step for a side volume. Without a shape, it has that of the chunk's window."""
 
     shape: tuple[int, ...] | None
-    ndim = 1  # So that it is not taken for a number.
+    ndim: int = 1  # So that it is not taken for a number.
 
 
 def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
@@ -51,8 +52,7 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
     # Selecting frames can leave chunks that hold nothing.
     result = array.rechunk(tuple(tuple(filter(None, sizes)) for sizes in array.chunks))
     if any(reach.changes_grid for _, reach in planned):
-        shape = volume.result_shape(array.shape, draft)
-        return _filter_chunks(result, planned, volume, dtype, options, shape)
+        return _regrid_chunks(result, steps, volume, draft, dtype, options)
 
     # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
     stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
@@ -83,9 +83,7 @@ def _filter_chunks(
     volume: Volume,
     dtype: str,
     options: Options,
-    new_shape: tuple[int, ...] | None = None,
 ) -> Any:
-    """With a `new_shape`, each volume is in one piece."""
     wraps = any(reach.wraps for _, reach in stage)
     halo = {axis: sum(r.halo[i] for _, r in stage) for i, axis in enumerate(volume.order)}
     chunks = {
@@ -101,30 +99,46 @@ def _filter_chunks(
     sides = []
 
     def send_along(side: Any, form: Form) -> _ComesWithTheChunk:
-        side = _as_dask(side)
-        if form == Form.FIELD or new_shape is not None:
-            sides.append(_flat(side))  # One chunk is broadcast to every frame.
-            return _ComesWithTheChunk(side.shape)
-        sides.append(with_halo(_with_axes(side, [a for a in range(array.ndim) if a not in halo])))
+        if form == Form.FIELD:
+            return _send_whole(side, sides)
+        frames = [axis for axis in range(array.ndim) if axis not in halo]
+        sides.append(with_halo(_with_axes(_as_dask(side), frames)))
         return _ComesWithTheChunk(None)
 
-    steps = [_for_workers(step, send_along) for step, _ in stage]
+    steps = [_for_workers(step, volume, send_along) for step, _ in stage]
     array = array.rechunk(chunks)
-    result_chunks = tuple(
-        (new_shape[axis],) if new_shape is not None and axis in halo else sizes
-        for axis, sizes in enumerate(array.chunks)
-    )
-    task = _ChunkFilter(steps, volume, result_chunks, halo, wraps, dtype, options)
-    return da.map_blocks(
-        task.volfilt,
-        with_halo(array),
-        *sides,
-        chunks=result_chunks,
-        meta=array._meta.astype(dtype),
-    )
+    begins = {
+        axis: [depth if wraps or i else 0 for i in range(array.numblocks[axis])]
+        for axis, depth in halo.items()
+    }
+    task = _ChunkFilter(steps, volume, array.chunks, begins, None, dtype, options)
+    return task.applied_to(with_halo(array), sides)
 
 
-def _for_workers(step: Step, send_along: Callable[[Any, Form], object]) -> Step:
+def _regrid_chunks(
+    array: da.Array,
+    steps: Sequence[Step],
+    volume: Volume,
+    draft: _engine.Draft,
+    dtype: str,
+    options: Options,
+) -> Any:
+    """Each task plans for the whole volume, and makes one region of the result."""
+    sides: list[Any] = []
+    steps = [_for_workers(step, volume, lambda side, _: _send_whole(side, sides)) for step in steps]
+    windows = Windows.plan(array, volume, draft)
+    chunks = tuple(windows.sizes.get(axis, sizes) for axis, sizes in enumerate(array.chunks))
+    task = _ChunkFilter(steps, volume, chunks, windows.begins, windows.sources, dtype, options)
+    return task.applied_to(windows.cut(array), sides)
+
+
+def _send_whole(side: Any, sides: list[Any]) -> _ComesWithTheChunk:
+    side = _as_dask(side)
+    sides.append(_flat(side))  # One chunk is broadcast to every task.
+    return _ComesWithTheChunk(side.shape, side.ndim)
+
+
+def _for_workers(step: Step, volume: Volume, send_along: Callable[[Any, Form], object]) -> Step:
     """A copy, since the caller may change the step before it runs."""
     step = copy.copy(step)
     for parameter in parameters_of(step):
@@ -135,6 +149,14 @@ def _for_workers(step: Step, send_along: Callable[[Any, Form], object]) -> Step:
             setattr(step, parameter.keyword, send_along(value, form))
         elif form == Form.MASK_TO_READ:
             setattr(step, parameter.keyword, on_host(value))
+        elif form == Form.GRID:
+            setattr(step, parameter.keyword, _ComesWithTheChunk(tuple(value.shape)))
+        elif form == Form.TRANSFORMS:
+            sent = [
+                send_along(each, Form.FIELD) if _transforms.is_field(each, volume) else on_host(each)
+                for each in _transforms.listed(value)
+            ]
+            setattr(step, parameter.keyword, sent)
     return copy.deepcopy(step)
 
 
@@ -165,10 +187,14 @@ class _ChunkFilter:
     steps: list[Step]
     volume: Volume
     chunks: tuple[tuple[int, ...], ...]
-    halo: dict[int, int]
-    wraps: bool
+    begins: dict[int, list[int]]  # Where each chunk starts in the result of its steps.
+    sources: dict[int, list[slice]] | None  # Without them, each window is a volume of its own.
     dtype: str
     options: Options
+
+    def applied_to(self, windows: Any, sides: Sequence[Any]) -> Any:
+        meta = windows._meta.astype(self.dtype)
+        return da.map_blocks(self.volfilt, windows, *sides, chunks=self.chunks, meta=meta)
 
     def volfilt(self, window: Any, *sides: Any, block_id: tuple[int, ...]) -> Any:
         """Dask names the tasks after it."""
@@ -176,16 +202,19 @@ class _ChunkFilter:
         library = library_of(window)
         if library is NUMPY:
             library = NumPy(pooled=False)  # A worker that spills a chunk must get its memory back.
-        window_shape = tuple(window.shape[axis] for axis in volume.axes)
         shape = [sizes[i] for sizes, i in zip(self.chunks, block_id, strict=True)]
-        begin = [self.halo[axis] if self.wraps or block_id[axis] else 0 for axis in volume.axes]
+        begin = [self.begins[axis][block_id[axis]] for axis in volume.axes]
+        whole, origin = tuple(window.shape[axis] for axis in volume.axes), [0] * len(begin)
+        if self.sources is not None:
+            whole = volume.shape
+            origin = [self.sources[axis][block_id[axis]].start for axis in volume.axes]
 
         with library.scope():
             window = library.adopt(window)
             source = library.export(window, "the array")
-            arrived = _ChunkSides(library, volume, window_shape, sides)
+            arrived = _ChunkSides(library, volume, whole, sides)
             draft = draft_of(self.steps, volume, source.dtype, arrived)
-            work = Work(library, window, source, volume, draft, self.options)
+            work = Work(library, window, source, volume, draft, self.options, volume.xyz(origin, "origin", 0))
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
 
 

@@ -41,6 +41,10 @@ class Library(ABC):
     def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
         return array.transpose(axes)
 
+    def as_int16(self, array: Any) -> Any:
+        """The bits of a 16-bit array, with no copy."""
+        return array.view("int16")
+
     def scope(self) -> Any:
         """A context in which the device is the current one."""
         return _NO_SCOPE
@@ -193,6 +197,9 @@ class Torch(Library):
 
     def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
         return array.permute(axes)
+
+    def as_int16(self, array: Any) -> Any:
+        return array.view(self._torch.int16)
 
     def scope(self) -> Any:
         if self.gpu is None or self.gpu == self._torch._C._cuda_getDevice():

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from . import _arguments, _engine
 
 
-class Options(TypedDict, total=False):
+class DeviceOptions(TypedDict, total=False):
+    """Those of `Options` that say where the work is done."""
+
+    device: str | None
+    threads: int | None
+    gpu_memory: int | None
+
+
+class Options(DeviceOptions, total=False):
     """The keywords that every filter takes. None means the default.
 
     Attributes:
@@ -31,19 +39,16 @@ class Options(TypedDict, total=False):
     axes: int | Sequence[int] | None
     dtype: Any
     out: Any
-    device: str | None
-    threads: int | None
-    gpu_memory: int | None
     orientation: str | Sequence[str] | None
 
 
-def check_keywords(options: Options) -> None:
+def check_keywords(options: DeviceOptions, known: Any = Options) -> None:
     for name in options:
-        if name not in Options.__optional_keys__:
+        if name not in known.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {name!r}")
 
 
-def host_settings(options: Options) -> tuple[str | None, int, int]:
+def host_settings(options: DeviceOptions) -> tuple[str | None, int, int]:
     """The arguments of `Job.run`."""
     device = options.get("device")
     return (
@@ -53,7 +58,7 @@ def host_settings(options: Options) -> tuple[str | None, int, int]:
     )
 
 
-def check_for_gpu(options: Options, gpu: int | None) -> None:
+def check_for_gpu(options: DeviceOptions, gpu: int | None) -> None:
     device = options.get("device")
     if device not in (None, "auto", "cuda", f"cuda:{gpu}"):
         raise ValueError(f"the array is on cuda:{gpu}; move it to filter it on {device!r}")

@@ -16,6 +16,7 @@ class SideVolumes:
     """
 
     draft: _engine.Draft
+    regrids = False
 
     def __init__(self, library: Library, volume: Volume, shape: tuple[int, ...]) -> None:
         self.volume = volume
@@ -30,19 +31,32 @@ class SideVolumes:
     def image_to_read(self, array: Any, name: str) -> _engine.Image:
         return self._image(NUMPY, on_host(array), name, True)
 
+    def grid(self, like: Any, name: str) -> _engine.Grid:
+        """An array has no place of its own, so only its shape counts."""
+        if not hasattr(like, "shape"):
+            raise TypeError(f"{name} must be an array, not {type(like).__name__}")
+        shape = tuple(like.shape)
+        if len(shape) == len(self.volume.layout):
+            shape = tuple(shape[axis] for axis in self.volume.axes)
+        if len(shape) != len(self.shape):
+            raise ValueError(f"{name} has {len(shape)} axes, and the volume has {len(self.shape)}")
+        return _engine.Grid(self.volume.xyz(shape, name, 1))
+
     def field(self, field: Any) -> _engine.Field:
+        longest = None
         if library_of(field).gpu is None:
             field = on_host(field)
-            _engine.check_field_values(NUMPY.export(field.ravel("K"), "field"))
+            longest = _engine.longest_component(NUMPY.export(field.ravel("K"), "field"))
         field = self._library.adopt(field)
-        self._check_shape(field, "field", (len(self.shape),))
+        self._check_field_shape(field)
         exported = self._library.export(field, "field")
         places = self.volume.places
         axes = [place + 1 for place in places]
         interleaved = exported.lies_in([0, *axes], True)
         if not interleaved and not exported.lies_in([*axes, 0], True):
             exported = self._library.repacked(field, exported, [*axes, 0])
-        return _engine.Field(exported, axes, not interleaved, [*places, *range(len(places), 3)])
+        components = [*places, *range(len(places), 3)]
+        return _engine.Field(exported, axes, not interleaved, components, longest)
 
     def _image(self, library: Library, array: Any, name: str, can_be_read: bool) -> _engine.Image:
         array = library.adopt(array)
@@ -51,6 +65,12 @@ class SideVolumes:
         if not exported.lies_in(self.volume.places, False):
             exported = library.repacked(array, exported, self.volume.places)
         return _engine.Image(exported, self.volume.places, can_be_read)
+
+    def _check_field_shape(self, field: Any) -> None:
+        """If the step makes a new grid, the field may lie on that, and the engine checks its size."""
+        axes = len(self.shape)
+        if not (self.regrids and field.ndim == axes + 1 and field.shape[0] == axes):
+            self._check_shape(field, "field", (axes,))
 
     def _check_shape(self, array: Any, name: str, components: tuple[int, ...] = ()) -> None:
         given = tuple(array.shape)
@@ -75,7 +95,7 @@ class StandIns(SideVolumes):
     def field(self, field: Any) -> _engine.Field:
         if _is_at_hand(field):
             return super().field(field)
-        self._check_shape(field, "field", (len(self.shape),))
+        self._check_field_shape(field)
         return _engine.Field.stand_in(self.volume.xyz(field.shape[1:], "field", 1))
 
 

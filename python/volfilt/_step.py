@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arguments, _engine
+from . import _arguments, _engine, _transforms
 from ._engine import Form
 from ._side_volumes import SideVolumes
 from ._volume import Volume
@@ -71,6 +71,8 @@ _CONVERTERS: dict[Form, Callable[[Any, str, SideVolumes], object]] = {
     ),
     Form.KERNEL: lambda value, _, sides: _engine.Kernel(sides.volume.kernel(value)),
     Form.FIELD: lambda value, _, sides: sides.field(value),
+    Form.GRID: lambda value, name, sides: sides.grid(value, name),
+    Form.TRANSFORMS: _transforms.for_engine,
 }
 
 # A default of these forms depends on the array's axes, so it is passed like any other value.
@@ -99,6 +101,7 @@ def draft_of(
     draft = sides.draft = volume.draft(sides.shape, dtype)
     for step in steps:
         given = []
+        sides.regrids = step._function == "resample" or getattr(step, "like", None) is not None
         for keyword, parameter, convert, by_axes in _PARAMETERS[step._function]:
             value = getattr(step, keyword)
             if by_axes or value is not getattr(type(step), keyword, _NO_DEFAULT):

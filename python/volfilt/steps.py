@@ -43,6 +43,7 @@ __all__ = [
     "Open",
     "Pad",
     "Reorient",
+    "Resample",
     "Separable",
     "Shape",
     "Step",
@@ -57,7 +58,7 @@ GaussianMethod: TypeAlias = Literal["discrete", "sampled", "itk", "recursive"]
 Boundary: TypeAlias = Literal["clamp", "zero", "wrap", "reflect", "mirror"]
 Shape: TypeAlias = Literal["box", "ball"]
 ConvolveMethod: TypeAlias = Literal["auto", "direct", "fft"]
-Interpolation: TypeAlias = Literal["linear", "nearest"]
+Interpolation: TypeAlias = Literal["linear", "nearest", "cubic", "sinc", "label"]
 NormalizeMethod: TypeAlias = Literal["zscore", "range"]
 
 
@@ -249,12 +250,31 @@ class Deconvolve(Step):
 
 
 @dataclass(eq=False)
+class Resample(Step):
+    """See `volfilt.resample`."""
+
+    _: KW_ONLY
+    new_spacing: ArrayLike | None = None
+    shape: ArrayLike | None = None
+    like: Any = None
+    transform: Any = None
+    interpolation: Interpolation | None = None
+    antialias: bool = False
+    fill: float = 0
+    boundary: Boundary = "clamp"
+
+    _function = "resample"
+
+
+@dataclass(eq=False)
 class Warp(Step):
     """See `volfilt.warp`."""
 
     field: Any
     _: KW_ONLY
     interpolation: Interpolation = "linear"
+    fill: float = 0
+    like: Any = None
 
     _function = "warp"
 

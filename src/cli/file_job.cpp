@@ -49,6 +49,13 @@ VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
              : VoxelType::Float32;
 }
 
+io::VolumeInfo on_final_grid(const io::VolumeInfo& input, const detail::Draft& draft) {
+  const auto& adopted = draft.adopted();
+  if (!adopted) return io::regridded(input, draft.image().size, draft.to_original());
+  const auto& reference = std::any_cast<const io::VolumeInfo&>(adopted->grid.header);
+  return io::regridded(io::on_grid_of(input, reference), draft.image().size, adopted->to_grid);
+}
+
 std::int64_t slot_bytes(const View& layout) {
   return (layout.bytes() + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
 }
@@ -79,7 +86,7 @@ void FileJob::open(const FilterCommand& command) {
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
   const detail::Draft& draft = program_.emplace(make_program(command, reader.info(), log_)).draft();
 
-  io::VolumeInfo info = io::regridded(reader.info(), draft.image().size, draft.to_original());
+  io::VolumeInfo info = on_final_grid(reader.info(), draft);
   info.type = output_type(command, reader.info(), draft);
   info.holds_labels = draft.image().meaning == Description::Meaning::Labels;
   const bool makes_mask = draft.has(detail::Values::MakesMask);

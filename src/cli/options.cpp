@@ -44,11 +44,11 @@ Arguments parse_options(const Options& options, const Arguments& arguments) {
   for (const Option& option : options) {
     const Arguments& values = app.get_option(option.name)->results();
     if (values.empty()) continue;
-    if (option.takes_value() && values.size() > 1) {
+    if (option.takes_value() && !option.repeats && values.size() > 1) {
       throw InvalidArgument(option.name + " is given more than once; keep one");
     }
     try {
-      option.set(values[0]);
+      for (const std::string& value : values) option.set(value);
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(option.name + ": " + error.what());
     }

@@ -16,6 +16,7 @@ struct Option {
   std::string help;
   std::function<void(const std::string& value)> set;  ///< Its errors get the name put before them.
   std::string short_name = {};
+  bool repeats = false;
 
   bool takes_value() const { return !placeholder.empty(); }
 };

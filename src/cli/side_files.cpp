@@ -1,8 +1,12 @@
 #include "cli/side_files.h"
 
+#include <algorithm>
+
 #include "cpu/filters.h"
+#include "io/transform/transform_file.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/placing.h"
+#include "volfilt/detail/resampling.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -58,19 +62,48 @@ KernelImage read_kernel(const std::string& path, Warnings& warnings) {
   return image;
 }
 
+void find_longest(FieldImage& field) {
+  field.longest = detail::longest_component(cpu::value_range(field.vectors.samples.view), field.place);
+}
+
 FieldImage read_field(const std::string& path, Warnings& warnings) {
   const io::DisplacementField file(path);
   FieldImage field{file.vectors, place_of(file.info, path), file.ras_vectors};
-  detail::check_field_values(cpu::value_range(file.vectors.samples.view), field.place);
+  find_longest(field);
   warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
   return field;
 }
 
+GridImage read_grid(const std::string& path, Warnings& warnings) {
+  const io::VolumeInfo info = io::read_info(path, warnings);
+  return {info.size, place_of(info, path), info};
+}
+
 }  // namespace
+
+Transforms read_transforms(const std::string& path, bool inverted, Warnings& warnings) {
+  Transforms all = io::names_a_transform_file(path) ? io::read_transforms(path)
+                                                    : Transforms{read_field(path, warnings)};
+  for (Transform& transform : all) {
+    if (const auto* affine = std::get_if<AffineTransform>(&transform)) {
+      const AffineTransform inverse = detail::inverse_of(*affine);  // Refuses a singular one.
+      if (inverted) transform = inverse;
+    } else if (inverted) {
+      throw io::FileError(path,
+                          "only an affine transform can be inverted; give the field's own inverse, "
+                          "such as ANTs' 1InverseWarp");
+    } else if (auto& field = std::get<FieldImage>(transform); !field.longest) {
+      find_longest(field);
+    }
+  }
+  if (inverted) std::reverse(all.begin(), all.end());
+  return all;
+}
 
 detail::Value read_side_file(const std::string& path, Is form, Warnings& warnings) {
   if (form == Is::Kernel) return read_kernel(path, warnings);
   if (form == Is::Field) return read_field(path, warnings);
+  if (form == Is::Grid) return read_grid(path, warnings);
   if (form == Is::Operand) return read_image(path, "second volume", warnings);
   return read_mask(path, warnings);
 }

@@ -24,6 +24,8 @@ std::string help_of(const Parameter& parameter) {
 std::optional<detail::Value> stand_in(Is form, const std::string& word) {
   if (form == Is::Kernel) return KernelImage{};
   if (form == Is::Field) return FieldImage{};
+  if (form == Is::Grid) return GridImage{};
+  if (form == Is::Transforms) return Transforms{};
   if (form == Is::Mask || form == Is::MaskToRead) return SideImage{};
   // A decimal comma is a slip in a number, and no file's name.
   const bool is_number = detail::to_number<double>(word) ||
@@ -39,8 +41,8 @@ Options Step::options() {
   for (const Parameter& parameter : listing_->parameters) {
     const detail::Form& form = parameter.form;
     if (form.is != Is::Taps) {
-      all.push_back({"--" + parameter.name, form.placeholder, help_of(parameter),
-                     [this, &parameter](const std::string& word) { set(parameter, word); }});
+      all.push_back({"--" + parameter.name(), form.placeholder, help_of(parameter),
+                     [this, &parameter](const std::string& word) { set(parameter, word); }, "", form.is == Is::Transforms});
       continue;
     }
     for (int axis = 0; axis < 3; ++axis) {
@@ -61,7 +63,11 @@ void Step::set(const Parameter& parameter, const std::string& word) {
   if (parameter.form.is == Is::Flag) return parameter.set(settings_, true);
   const std::optional<detail::Value> file = stand_in(parameter.form.is, word);
   parameter.set(settings_, file.value_or(word));
-  if (file) files_.push_back({&parameter, word});
+  if (!file) return;
+  constexpr std::string_view kInverse = "inverse:";
+  const bool inverted = parameter.form.is == Is::Transforms && detail::starts_with(word, kInverse);
+  if (inverted && word == kInverse) throw InvalidArgument("give a file after inverse:");
+  files_.push_back({&parameter, word.substr(inverted ? kInverse.size() : 0), inverted});
 }
 
 void Step::check() const {
@@ -71,15 +77,22 @@ void Step::check() const {
       continue;
     throw InvalidArgument(parameter.form.is == Is::Taps
                               ? "give at least one of --x, --y and --z, such as --x 1,2,1"
-                              : text("give --", parameter.name, " ", parameter.form.placeholder,
+                              : text("give --", parameter.name(), " ", parameter.form.placeholder,
                                      "; see 'volfilt ", name(), " --help'"));
   }
   listing_->check(settings_);
 }
 
 void Step::read_files() {
-  for (const auto& [parameter, path] : files_) {
-    parameter->set(settings_, read_side_file(path, parameter->form.is, warnings_));
+  Transforms transforms;
+  for (const auto& [parameter, path, inverted] : files_) {
+    if (parameter->form.is == Is::Transforms) {
+      for (Transform& next : read_transforms(path, inverted, warnings_))
+        transforms.push_back(std::move(next));
+      parameter->set(settings_, transforms);
+    } else {
+      parameter->set(settings_, read_side_file(path, parameter->form.is, warnings_));
+    }
   }
   listing_->check(settings_);
 }

@@ -15,6 +15,7 @@ class Step {
   struct File {
     const detail::Parameter* parameter;
     std::string path;
+    bool inverted = false;  ///< It was given as `inverse:FILE`.
   };
 
   explicit Step(const detail::Listing& listing) : listing_(&listing), settings_(listing.blank) {}

@@ -19,10 +19,11 @@ void filter(const RecursiveGaussian& operation, const ConstView& input, const Vi
 void filter(const GradientMagnitude& operation, const ConstView& input, const View& output);
 void filter(const Bilateral& operation, const ConstView& input, const View& output);
 void filter(const detail::DiffusionStep& operation, const ConstView& input, const View& output);
-void filter(const Warp& operation, const ConstView& input, const View& output);
 
-/// Both views have the same type.
+/// Each of these says what it takes.
 void filter(const detail::Rearrange& operation, const ConstView& input, const View& output);
+void filter(const detail::Sample& operation, const ConstView& input, const View& output);
+void filter(const detail::ResampleArgmax& operation, const ConstView& input, const View& output);
 
 /// Both views have the same `selection_type`.
 void filter(const Median& operation, const ConstView& input, const View& output);

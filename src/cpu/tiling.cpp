@@ -96,6 +96,18 @@ Tiling::Tiling(const Box& region, Index3 granule, const std::function<double(Ind
   }
 }
 
+Tiling::Tiling(const Box& region, Index3 largest)
+    : region_(region), tile_size_(Box{region.begin, largest}.clipped_to(region).size) {
+  constexpr std::int64_t kTilesPerThread = 4;
+  constexpr std::int64_t kLeastVoxels = 1 << 12;
+  const std::int64_t share =
+      std::max(region.voxels() / (kTilesPerThread * thread_count()), kLeastVoxels);
+  while (tile_size_.product() > share && tile_size_.y * tile_size_.z > 1) {
+    const int axis = tile_size_.z >= tile_size_.y ? 2 : 1;
+    tile_size_[axis] = divide_up(tile_size_[axis], 2);
+  }
+}
+
 std::optional<Box> Tiling::tile(std::int64_t index) const {
   const Index3 counts = tile_counts(region_.size, tile_size_);
   if (index >= counts.product()) return std::nullopt;

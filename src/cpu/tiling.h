@@ -70,6 +70,9 @@ class Tiling {
   /// `cost` weighs one tile: small ones repeat their aprons and large ones leave the cache.
   Tiling(const Box& region, Index3 granule, const std::function<double(Index3)>& cost);
 
+  /// Takes `largest`, or less along z and y until each thread has a few tiles.
+  Tiling(const Box& region, Index3 largest);
+
   /// Only tiles at the region's far faces are smaller.
   Index3 tile_size() const { return tile_size_; }
 

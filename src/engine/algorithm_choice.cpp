@@ -8,6 +8,7 @@
 #include "cpu/filters.h"
 #include "engine/cost_model.h"
 #include "gpu/backend.h"
+#include "volfilt/detail/resample.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
 #include "volfilt/view.h"
@@ -141,6 +142,7 @@ detail::AnyOperation choose_algorithm(const detail::AnyOperation& operation, Ind
                                       VoxelType type, Device::Kind kind) {
   const Choice choose{volume, type, kind};
   if (const auto* op = operation.as<Separable>()) return choose(*op);
+  if (const auto* op = operation.as<detail::SplinePrefilter>()) return choose(op->taps_for(type));
   if (const auto* op = operation.as<MaskedBlur>()) return choose(*op);
   if (const auto* op = operation.as<Deconvolve>()) return choose(*op);
   if (const auto* op = operation.as<Convolve>()) {

@@ -4,8 +4,8 @@
 #include "engine/progress.h"
 #include "volfilt/run.h"
 
-// Plans a chain and runs its stages. Each input is the chain's volume. What was done is added to
-// `report`.
+// Plans a chain and runs its stages. Each input holds what its output reads of the chain's volume.
+// What was done is added to `report`.
 namespace volfilt::engine {
 
 using Frames = std::vector<Frame>;

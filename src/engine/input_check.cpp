@@ -59,6 +59,10 @@ void InputCheck::add(const std::string& step, const detail::Traits& traits) {
                  " takes for grey values: where two meet, one eats the other. Filter each label as "
                  "a mask of its own";
   }
+  if (traits.expects.kind == Kind::Intensities && !has_new_values_ && on_labels_.empty()) {
+    on_labels_ = "its values look like several labels, which " + step +
+                 " mixes into others; `interpolation=label` keeps them";
+  }
   const Values values = traits.values;
   has_new_values_ = has_new_values_ || (values != Values::Keeps && values != Values::Limits);
   has_new_range_ = has_new_range_ || values == Values::Limits || values == Values::Maps;

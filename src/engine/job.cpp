@@ -18,7 +18,9 @@ namespace {
 using detail::AnyOperation;
 using detail::Operations;
 
-void check_request(const Operations& operations, const Frames& frames) {
+/// Returns the whole of the input.
+Box check_request(const Operations& operations, const Frames& frames,
+                  const std::optional<Box>& whole) {
   if (frames.empty()) throw InvalidArgument("the series has no frames");
   const auto alike = [](const ConstView& a, const ConstView& b) {
     return a.box == b.box && a.type == b.type;
@@ -34,23 +36,25 @@ void check_request(const Operations& operations, const Frames& frames) {
       throw InvalidArgument("the frames of a series differ in their boxes or types");
     }
   }
-  Box result = frames[0].input.box;
+  const Box volume = whole.value_or(frames[0].input.box);
+  Box result = volume;
   for (const AnyOperation& operation : operations) {
     read.insert(read.end(), operation.traits().sides.begin(), operation.traits().sides.end());
     result = operation.result_of(result);
   }
   if (!result.contains(frames[0].output.box)) {
-    throw InvalidArgument(result == frames[0].input.box
+    throw InvalidArgument(result == volume
                               ? "the output region does not lie inside the input"
                               : "the output region does not lie inside the result, of " +
                                     to_string(result.size) + " voxels");
   }
   detail::check_apart(read, written);
+  return volume;
 }
 
-Workload workload_of(const Frames& frames) {
+Workload workload_of(const Frames& frames, const Box& volume) {
   const auto& [input, output] = frames[0];
-  return {input.box.size, input.type, output.type, static_cast<std::int64_t>(frames.size())};
+  return {volume.size, input.type, output.type, static_cast<std::int64_t>(frames.size())};
 }
 
 /// A request whose views have been checked.
@@ -58,6 +62,7 @@ struct Job {
   const Operations& operations;
   const Frames& frames;
   const RunOptions& options;
+  Box volume;
 
   InputCheck check() const {
     InputCheck result;
@@ -72,7 +77,7 @@ struct Job {
   /// Lowers the operations for `device`, and starts its report.
   Chain chain_for(Device device, bool surveys, RunReport& report) const {
     const ConstView& input = frames[0].input;
-    Chain chain(lower(operations, workload_of(frames), device.kind), input.type, input.box,
+    Chain chain(lower(operations, workload_of(frames, volume), device.kind), input.type, volume,
                 detail::Saturation::Count, surveys);
     report.device = device;
     for (const AnyOperation& operation : chain.operations()) {
@@ -133,8 +138,8 @@ RunReport run_on_gpu(const Job& job, int index) {
 
 RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
-  Workload work = workload_of(job.frames);
-  const Chain unlowered(job.operations, work.input_type, job.frames[0].input.box,
+  Workload work = workload_of(job.frames, job.volume);
+  const Chain unlowered(job.operations, work.input_type, job.volume,
                         detail::Saturation::Ignore);
   if (!unlowered.changes_grid()) work.size = unlowered.source_of(job.frames[0].output.box).size;
   const auto [index, obstacle] = choose_gpu(gpu_saving(job.operations, work));
@@ -186,21 +191,21 @@ RunReport run_and_check(const Job& job) {
 }
 
 std::unique_ptr<detail::Executor> executor_for(const Operations& operations, const Frames& frames,
-                                               CUstream_st* stream) {
-  check_request(operations, frames);
+                                               CUstream_st* stream, const std::optional<Box>& volume) {
+  check_request(operations, frames, volume);
   return gpu::on_stream(stream, frames[0].input.data, frames[0].output.data);
 }
 
 }  // namespace
 
-RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options) {
+RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options, const std::optional<Box>& volume) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
-  check_request(operations, frames);
+  const Box whole = check_request(operations, frames, volume);
   try {
     RunReport report;
     cpu::on_own_tasks(options.threads, [&] {
-      report = run_and_check({operations, frames, options});
+      report = run_and_check({operations, frames, options, whole});
     });
     return report;
   } catch (const std::bad_alloc&) {
@@ -221,11 +226,12 @@ void warm_up(const Operations& operations, const Workload& workload, const RunOp
   lower(operations, workload, Device::Kind::Cuda);  // Loads cuFFT, if it will be needed.
 }
 
-Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_st* stream)
-    : executor_(executor_for(operations, frames, stream)),
+Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_st* stream, const std::optional<Box>& volume)
+    : executor_(executor_for(operations, frames, stream, volume)),
       readings_(*executor_, operations, static_cast<std::int64_t>(frames.size())) {
-  const Chain chain(lower(operations, workload_of(frames), Device::Kind::Cuda),
-                    frames[0].input.type, frames[0].input.box, detail::Saturation::Ignore);
+  const Box whole = volume.value_or(frames[0].input.box);
+  const Chain chain(lower(operations, workload_of(frames, whole), Device::Kind::Cuda),
+                    frames[0].input.type, whole, detail::Saturation::Ignore);
   std::int64_t frame = 0;
   for (const auto& [input, output] : frames)
     evaluate_in_place(*executor_, chain, input, output, readings_.of_frame(frame++));

@@ -7,8 +7,9 @@
 // What pipelines and programs share: checking a request, and running it on the right device.
 namespace volfilt::engine {
 
+/// With a `volume`, each input is a window of that, which holds what its output reads.
 RunReport run_job(const detail::Operations& operations, const Frames& frames,
-                  const RunOptions& options);
+                  const RunOptions& options, const std::optional<Box>& volume = {});
 
 void warm_up(const detail::Operations& operations, const Workload& workload,
              const RunOptions& options);
@@ -16,7 +17,8 @@ void warm_up(const detail::Operations& operations, const Workload& workload,
 /// Work on a stream of the caller's.
 class Enqueued {
  public:
-  Enqueued(const detail::Operations& operations, const Frames& frames, CUstream_st* stream);
+  Enqueued(const detail::Operations& operations, const Frames& frames, CUstream_st* stream,
+           const std::optional<Box>& volume = {});
 
   std::vector<Measurement> collect() const { return readings_.collect(); }
 

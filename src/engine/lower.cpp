@@ -39,6 +39,7 @@ class Lowering {
                                        : type_);
     lowered_.push_back(choose_algorithm(operation, volume_.size, type_, kind_));
     volume_ = operation.result_of(volume_);
+    type_ = traits.types.gives.value_or(type_);
   }
 
   Operations finish(VoxelType output) && {

@@ -6,8 +6,16 @@
 
 namespace volfilt {
 
+Box Program::source_of(const Box& region) const {
+  return engine::Chain(draft_.operations(), input().type, volume(), detail::Saturation::Ignore)
+      .source_of(region);
+}
+
 void Program::check_size(const std::vector<Frame>& frames) const {
-  if (frames.empty() || frames[0].input.box == Box{{}, input().size}) return;
+  if (frames.empty()) return;
+  const Box& held = frames[0].input.box;
+  if (held == volume() || (volume().contains(held) && held.contains(source_of(frames[0].output.box))))
+    return;
   throw InvalidArgument(detail::text("the program is for an input of ", to_string(input().size),
                                      " voxels that starts at index 0"));
 }
@@ -19,7 +27,7 @@ RunReport Program::run(const ConstView& input, const View& output,
 
 RunReport Program::run_series(const std::vector<Frame>& frames, const RunOptions& options) const {
   check_size(frames);
-  return engine::run_job(draft_.operations(), frames, options);
+  return engine::run_job(draft_.operations(), frames, options, volume());
 }
 
 std::vector<std::string> Program::warnings_about(const RunReport& report) const {
@@ -47,7 +55,7 @@ Program::Pending Program::run_on_stream(const std::vector<Frame>& frames,
                                         CUstream_st* stream) const {
   check_size(frames);
   Pending pending;
-  pending.work_ = std::make_shared<engine::Enqueued>(draft_.operations(), frames, stream);
+  pending.work_ = std::make_shared<engine::Enqueued>(draft_.operations(), frames, stream, volume());
   return pending;
 }
 

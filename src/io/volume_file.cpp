@@ -137,6 +137,18 @@ DisplacementField::DisplacementField(const std::string& path) {
   for (std::string& warning : warnings) warning.insert(0, path + ": ");
 }
 
+VolumeInfo read_info(const std::string& path, std::vector<std::string>& warnings) {
+  const StoredVolume stored = naming_file(path, [&] {
+    try {
+      return open_volume(path, Content::Displacements);
+    } catch (const Error&) {
+      return open_volume(path, Content::Scalars);
+    }
+  });
+  for (const std::string& warning : stored.warnings) warnings.push_back(path + ": " + warning);
+  return stored.info;
+}
+
 VolumeWriter::VolumeWriter(std::string path, VolumeInfo info,
                            std::optional<Compression> compression)
     : path_(std::move(path)), info_(std::move(info)) {

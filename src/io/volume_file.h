@@ -80,6 +80,9 @@ struct DisplacementField {
   std::vector<std::string> warnings;
 };
 
+/// The header of a volume, a series or a displacement field. Adds what is odd to `warnings`.
+VolumeInfo read_info(const std::string& path, std::vector<std::string>& warnings);
+
 /// Nothing appears at the path, and an earlier file there stays whole, until `commit`.
 class VolumeWriter {
  public:

@@ -21,4 +21,14 @@ VolumeInfo regridded(VolumeInfo info, Index3 size, const AffineMap& to_input) {
   return info;
 }
 
+VolumeInfo on_grid_of(VolumeInfo info, const VolumeInfo& reference) {
+  info.size = reference.size;
+  info.dimensions = dimensions_to_declare(info);
+  info.affine = reference.affine;
+  info.oriented = reference.oriented;
+  info.reference = std::make_shared<VolumeInfo>(reference);
+  info.to_stored = {};
+  return info;
+}
+
 }  // namespace volfilt::io

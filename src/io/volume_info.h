@@ -37,7 +37,10 @@ struct VolumeInfo {
   /// The header of a NIfTI input, as stored. A NIfTI output takes its geometry and timing from
   /// here, so whoever changes those above, other than by `regridded`, resets this.
   std::shared_ptr<const nifti::Header> nifti_header;
-  AffineMap to_stored;  ///< From an index of this grid to one of the file that was read.
+
+  /// Of another file, whose geometry it has taken.
+  std::shared_ptr<const VolumeInfo> reference;
+  AffineMap to_stored;  ///< From an index of this grid to one of the reference, or else of its own file.
 };
 
 /// `info.dimensions`, or more if the size or the frames need them.
@@ -47,5 +50,8 @@ int dimensions_to_declare(const VolumeInfo& info);
 /// out, every voxel keeps its place in the patient. With no orientation, `affine` still follows, so
 /// that it relates the grid to the stored one. Throws `InvalidArgument` for an empty or flat grid.
 VolumeInfo regridded(VolumeInfo info, Index3 size, const AffineMap& to_input);
+
+/// The same volume on the grid of another file, and in its space.
+VolumeInfo on_grid_of(VolumeInfo info, const VolumeInfo& reference);
 
 }  // namespace volfilt::io

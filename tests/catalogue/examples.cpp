@@ -16,12 +16,23 @@ SideVolume side_volume(Index3 size, const Change& change) {
   return {volume->view(), volume};
 }
 
-detail::Value value_of(Is form, std::string_view word, Index3 size) {
+FieldImage field_of(Index3 size) {
+  return {{side_volume<float>({size.x, size.y, 3 * size.z}, [](Index3, float noise) {
+    return std::round(noise / 20) / 17.3F;
+  })}};
+}
+
+/// `transforms` are those that the step has so far.
+detail::Value value_of(Is form, std::string_view word, Index3 size, Transforms& transforms) {
   if (form == Is::Kernel) return KernelImage{{{3, 2, 2}, {1, 2, 1, 0, 3, 1, 2, 9, 1, 1, 4, 2}}};
-  if (form == Is::Field) {
-    return FieldImage{{side_volume<float>({size.x, size.y, 3 * size.z}, [](Index3, float noise) {
-      return std::round(noise / 20) / 17.3F;
-    })}};
+  if (form == Is::Field) return field_of(size);
+  if (form == Is::Grid) {
+    return GridImage{size + Index3{3, -1, 2}, {AffineMap{{{{-1.1, 0, 0}, {0, -1.7, 0}, {0, 0, 2.3}}}, {1, 0, 1}}}};
+  }
+  if (form == Is::Transforms) {
+    const AffineTransform turn{{{{{0.96, -0.28, 0}, {0.28, 0.96, 0.01}, {0, -0.1, 1}}}, {2, -3, 1}}};
+    transforms.push_back(detail::ends_in(word, ".mat") ? Transform(turn) : field_of(size));
+    return transforms;
   }
   if (form == Is::Mask || form == Is::MaskToRead) {
     const Box middle{{size.x / 4, size.y / 4, size.z / 4},
@@ -65,11 +76,12 @@ Program program_of(const std::string& example, Index3 size, VoxelType type) {
     const detail::Listing& listing = *listing_named(words[next++]);
     std::any step = listing.blank;
     std::array<std::string, 3> taps;
+    Transforms transforms;
     while (next < words.size() && listing_named(words[next]) == nullptr) {
       const std::string_view name = words[next++].substr(2);
       if (const detail::Parameter* parameter = listing.find(name)) {
         const Is form = parameter->form.is;
-        parameter->set(step, form == Is::Flag ? true : value_of(form, words.at(next++), size));
+        parameter->set(step, form == Is::Flag ? true : value_of(form, words.at(next++), size, transforms));
       } else {
         taps.at(name[0] - 'x') = words.at(next++);
         listing.find("taps")->set(step, taps);

@@ -168,7 +168,11 @@ TEST_F(CommandLine, RunsEveryExampleOfTheHelp) {
         const bool is_file =
             word.find(".nii") != std::string::npos || word.find(".mha") != std::string::npos;
         const std::string path = folder.path(std::string(word));
-        if (option == "--field") {
+        if (option == "--transform" && !is_file) {
+          folder.write(std::string(word),
+                       "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
+                       "Parameters: 1 2 3\nFixedParameters:\n");
+        } else if (option == "--field" || option == "--transform") {
           NiftiSample field;
           field.set<std::int16_t>(40, {5, 2, 2, 2, 1, 3}).set<std::int16_t>(68, {1007});
           folder.write(std::string(word),

@@ -3,6 +3,7 @@
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
 #include "kernels/weights.h"
+#include "volfilt/run_on_stream.h"
 #include "support/device_volume.h"
 #include "support/devices.h"
 #include "support/reference.h"
@@ -160,7 +161,7 @@ TEST_P(Kernels, DiffusionAndWarp) {
     for (const double shift : {0.0, 0.3}) {
       Warp warp{{{field.view()}}};
       warp.to_field.shift[0] = shift;
-      gpu::filter(queue(), warp, from.view(), to.view());
+      run_on_stream({warp}, from.view(), to.view(), queue().stream);
       warp.field.samples.view = vectors.view();
       EXPECT_TRUE(matches_reference({warp}, input.view(), to.download().view()));
     }

@@ -23,6 +23,7 @@ const std::vector<Listing>& catalogue() {
       listing<steps::Separable>(),
       listing<steps::Convolve>(),
       listing<steps::Deconvolve>(),
+      listing<steps::Resample>(),
       listing<steps::Warp>(),
       listing<steps::Threshold>(),
       listing<steps::Clip>(),

@@ -102,6 +102,21 @@ Kind<Lengths> lengths(Unit unit, std::int64_t most_voxels, const char* note) {
       {Is::Lengths, "LENGTH", note}, read, [](const Lengths& all) { return text(all[0].value); }};
 }
 
+/// Two values serve an image of one slice.
+template <class Read>
+auto one_or_each(const Value& value, const Read& read) {
+  using T = decltype(read(""));
+  const auto* list = std::get_if<std::string>(&value);
+  Words words = list != nullptr ? between_commas(*list) : Words{};
+  if (words.size() == 1) return OneOrEach<T>(read(words[0]));
+  if (words.size() == 2) return OneOrEach<T>(read(words[0]), read(words[1]), std::nullopt);
+  words = for_each_axis(value, true);
+  const auto along = [&](int axis) {
+    return words[axis].empty() ? std::nullopt : std::optional(read(words[axis]));
+  };
+  return OneOrEach<T>(along(0), along(1), along(2));
+}
+
 template <class Volume>
 Kind<Volume> file(Is is) {
   return {{is, "FILE"}, [](const Value& value) { return std::get<Volume>(value); }};
@@ -184,6 +199,26 @@ Kind<Index3> indices(std::int64_t missing) {
           }};
 }
 
+Kind<OneOrEach<recipes::Length>> spacing() {
+  const auto read = [](std::string_view word) {
+    const auto length = read_length(word, Unit::Millimetres);
+    if (!length || length->value == 0) refuse(word, "a spacing above 0, such as 1.5 or 2vox");
+    return *length;
+  };
+  return {{Is::Lengths, "MM", "One value, or one for each axis. An axis stays as it is with 1vox"},
+          [read](const Value& value) { return one_or_each(value, read); }};
+}
+
+Kind<OneOrEach<std::int64_t>> size() {
+  const auto read = [](std::string_view word) {
+    const std::int64_t count = to_number<std::int64_t>(word).value_or(0);
+    if (count < 1) refuse(word, "a whole number of voxels, of 1 or more");
+    return count;
+  };
+  return {{Is::Indices, "N", "One value, or one for each axis"},
+          [read](const Value& value) { return one_or_each(value, read); }};
+}
+
 Kind<std::array<Taps, 3>> taps() {
   return {{Is::Taps, "TAPS"}, [](const Value& value) {
             std::array<Taps, 3> result;
@@ -226,6 +261,18 @@ Kind<FieldImage> field() {
   return file<FieldImage>(Is::Field);
 }
 
+Kind<GridImage> grid() {
+  return file<GridImage>(Is::Grid);
+}
+
+Kind<Transforms> transforms() {
+  Kind<Transforms> kind = file<Transforms>(Is::Transforms);
+  kind.form.note =
+      "ITK's .tfm, .txt or .mat, a displacement field, or inverse:FILE. Repeat it for a list, in "
+      "the order of antsApplyTransforms";
+  return kind;
+}
+
 Kind<int> place_among(const char* type_name, const char* subject, std::vector<std::string> names) {
   const std::string choices = alternatives({names.begin(), names.end()});
   const auto read = [=](const Value& value) {
@@ -243,6 +290,11 @@ Kind<Boundary> boundary() {
   for (int i = 0; i <= static_cast<int>(Boundary::Mirror); ++i)
     names.emplace_back(to_string(static_cast<Boundary>(i)));
   return choice<Boundary>("Boundary", "boundary rule", std::move(names));
+}
+
+Kind<Interpolation> interpolation() {
+  return choice<Interpolation>("Interpolation", "interpolation",
+                               {"linear", "nearest", "cubic", "sinc", "label"});
 }
 
 }  // namespace volfilt::detail::kinds

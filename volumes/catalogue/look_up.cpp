@@ -6,10 +6,9 @@
 namespace volfilt::detail {
 namespace {
 
-template <class Named>
-const Named* find_in(const std::vector<Named>& all, std::string_view name) {
-  const auto found =
-      std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
+template <class Named, class Test>
+const Named* find_in(const std::vector<Named>& all, const Test& test) {
+  const auto found = std::find_if(all.begin(), all.end(), test);
   return found != all.end() ? &*found : nullptr;
 }
 
@@ -17,6 +16,8 @@ const Named* find_in(const std::vector<Named>& all, std::string_view name) {
 std::string spelt_option(const std::string& option, Spelling spelling) {
   const std::size_t equals = option.find('=');
   std::string name = option.substr(0, equals);
+  if (const std::size_t slash = name.find('/'); slash != std::string::npos)
+    name = spelling == Spelling::Python ? name.substr(slash + 1) : name.substr(0, slash);
   const std::string value = equals == std::string::npos ? "" : option.substr(equals + 1);
   if (spelling == Spelling::CommandLine)
     return text("--", name, value.empty() || value == "True" ? "" : " " + value);
@@ -26,7 +27,7 @@ std::string spelt_option(const std::string& option, Spelling spelling) {
 }
 
 bool names_a_parameter(const std::string& option) {
-  const std::string name = option.substr(0, option.find('='));
+  const std::string name = option.substr(0, option.find_first_of("=/"));
   return std::any_of(catalogue().begin(), catalogue().end(),
                      [&](const Listing& step) { return step.find(name) != nullptr; });
 }
@@ -34,11 +35,11 @@ bool names_a_parameter(const std::string& option) {
 }  // namespace
 
 const Parameter* Listing::find(std::string_view parameter) const {
-  return find_in(parameters, parameter);
+  return find_in(parameters, [&](const Parameter& each) { return each.name() == parameter; });
 }
 
 const Listing* find_listing(std::string_view name) {
-  return find_in(catalogue(), name);
+  return find_in(catalogue(), [&](const Listing& each) { return each.name == name; });
 }
 
 std::string spelt(std::string text, Spelling spelling) {

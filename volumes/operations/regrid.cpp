@@ -67,7 +67,8 @@ Traits Regrid::traits() const {
   return Traits(values, fill_fits ? Types::any() : Types::real(), Nan::Stays, {1},
                 {"it moves voxels from one part to another"}, Expects::anything())
       .onto({size, move.to_input.affine(), reads_afar,
-             [move = move](const Box& region) { return move.source_of(region); }});
+             [move = move](const Box& region) { return move.source_of(region); },
+             move.to_input.axis == Lattice{}.axis});
 }
 
 void Regrid::enqueue(const Task& task) const {

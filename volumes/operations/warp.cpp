@@ -4,7 +4,7 @@
 
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
-#include "volfilt/detail/task.h"
+#include "volfilt/detail/route.h"
 #include "volfilt/detail/traits.h"
 
 namespace volfilt {
@@ -50,10 +50,15 @@ Traits Warp::traits() const {
 }
 
 void Warp::enqueue(const Task& task) const {
-  const ConstBuffer samples = task.executor.import(field.samples.view);
-  Warp nearby = *this;
-  nearby.field.samples.view = samples.view;
-  task.filter(nearby);
+  const ConstView input = task.input.moved_to({});
+  const AffineMap from_corner{AffineMap{}.rows, point_at(Index3{} - task.input.box.begin)};
+  const bool nearest = interpolation == Interpolation::Nearest;
+  Route()
+      .then({field, to_field, to_input, {to_offset.rows}, false})
+      .then(from_corner)
+      .sample({nearest ? volfilt::Interpolation::Nearest : volfilt::Interpolation::Linear,
+               input.box, outside},
+              task.between(input, task.output), traits().effort.fmas);
 }
 
 }  // namespace volfilt

@@ -54,7 +54,15 @@ Lattice by_geometry(const AffineMap& to_space, const Description& image) {
 /// Without two orientations, only the size tells which grid it is on.
 Lattice by_size(const SideImage& side, const std::string& role, Draft& draft) {
   const Index3 size = side.voxels.view.box.size;
-  const bool is_original = size == draft.original().size;
+  // Once the image is resampled, the input's voxels are no longer its own.
+  const Lattice moved = nearest_lattice(draft.to_original());
+  const bool on_lattice = corner_distance(moved.affine(), draft.to_original(),
+                                          draft.image().size) <= kGridTolerance;
+  if (!on_lattice && size != draft.image().size) {
+    throw UnfitData(differs("size", to_string(size), to_string(draft.image().size)) +
+                    " after resampling");
+  }
+  const bool is_original = on_lattice && size == draft.original().size;
   const Description& image = is_original ? draft.original() : draft.image();
   if (size != image.size)
     throw UnfitData(differs("size", to_string(size), to_string(draft.original().size)));
@@ -63,7 +71,6 @@ Lattice by_size(const SideImage& side, const std::string& role, Draft& draft) {
                             spacing_text(image.to_space.spacing())));
   }
   if (!is_original) return {};
-  const Lattice moved = nearest_lattice(draft.to_original());
   if (size == draft.image().size && !(moved.only_shifts() && moved.origin == Index3{})) {
     draft.warn(about(side.place, text("the ", role,
                                       " has the size of both the input and the image at this step, "

@@ -113,4 +113,9 @@ void regrid_acquisition(Header& header, Index3 size, const AffineMap& to_stored)
   header.dim_info = dim_info;
 }
 
+void clear_acquisition(Header& header) {
+  header.dim_info = header.slice_code = header.slice_start = header.slice_end = 0;
+  header.slice_duration = 0;
+}
+
 }  // namespace volfilt::io::nifti

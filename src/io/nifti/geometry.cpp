@@ -15,10 +15,11 @@ using detail::text;
 using Rotation = std::array<Vector3, 3>;  // Columns.
 
 constexpr std::int64_t kScannerSpace = 1;
+constexpr std::int64_t kLengthUnitBits = 0x07;
 enum Unit { Metre = 1, Millimetre, Micron, Second = 8, Millisecond = 16, Microsecond = 24 };
 
 double mm_per_unit(const Header& header) {
-  const auto unit = header.xyzt_units & 0x07;
+  const auto unit = header.xyzt_units & kLengthUnitBits;
   return unit == Metre ? 1e3 : unit == Micron ? 1e-3 : 1;
 }
 
@@ -248,6 +249,16 @@ void write_geometry(const VolumeInfo& info, Header& header) {
   if (!info.oriented) return;
   set_sform(header, kScannerSpace, info.affine);
   set_qform(header, kScannerSpace, info.affine, info.size);
+}
+
+void copy_geometry(const Header& from, Header& to) {
+  to.qform_code = from.qform_code;
+  to.sform_code = from.sform_code;
+  to.quatern = from.quatern;
+  to.qoffset = from.qoffset;
+  to.srow = from.srow;
+  std::copy_n(from.pixdim.begin(), 4, to.pixdim.begin());
+  to.xyzt_units = (to.xyzt_units & ~kLengthUnitBits) | (from.xyzt_units & kLengthUnitBits);
 }
 
 void regrid_geometry(Header& header, Index3 size, const AffineMap& to_stored) {

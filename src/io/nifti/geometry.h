@@ -13,6 +13,9 @@ void read_geometry(const Header& header, StoredVolume& volume);
 /// rounding, the qform.
 void write_geometry(const VolumeInfo& info, Header& header);
 
+/// Gives a header the forms, their codes, the spacing and its unit of another's.
+void copy_geometry(const Header& from, Header& to);
+
 /// Moves each form, and the spacing, to a grid of `size`, whose indices `to_stored` takes to the
 /// header's. A qform that cannot hold the new axes is dropped, or becomes the sform if there is
 /// none.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "io/deflate_writer.h"
 #include "io/formats.h"
@@ -47,21 +48,44 @@ Header new_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
   return header;
 }
 
-bool is_on_stored_grid(const VolumeInfo& info) {
-  return info.size == info.nifti_header->grid_size() && info.to_stored.rows == AffineMap{}.rows &&
+bool has_header_to_keep(const VolumeInfo& info) {
+  return info.nifti_header && info.nifti_header->version != Version::Analyze;
+}
+
+bool is_on_grid_of(const Header& header, const VolumeInfo& info) {
+  return info.size == header.grid_size() && info.to_stored.rows == AffineMap{}.rows &&
          info.to_stored.shift == PerAxis{};
 }
 
-Header kept_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
-  Header header = *info.nifti_header;
-  if (is_on_stored_grid(info)) return header;
+Header regridded_header(const Header& stored, const VolumeInfo& info,
+                        std::vector<std::string>& warnings) {
+  Header header = stored;
+  if (is_on_grid_of(stored, info)) return header;
   regrid_geometry(header, info.size, info.to_stored);
   regrid_acquisition(header, info.size, info.to_stored);
   set_size(header, info);
-  if (info.nifti_header->qform_code > 0 && header.qform_code == 0) {
+  if (stored.qform_code > 0 && header.qform_code == 0) {
     warnings.emplace_back(
         "the input's qform is damaged, or sheared on the new grid, so this has only an sform, and "
         "ITK may refuse it; a .mha holds shear");
+  }
+  return header;
+}
+
+/// A header whose geometry is right, whatever else it says.
+Header header_of_grid(const VolumeInfo& info, std::vector<std::string>& warnings) {
+  const VolumeInfo& source = info.reference ? *info.reference : info;
+  return has_header_to_keep(source) ? regridded_header(*source.nifti_header, info, warnings)
+                                    : new_header(info, warnings);
+}
+
+Header kept_header(const VolumeInfo& info, const Header& grid, std::vector<std::string>& warnings) {
+  if (!info.reference && is_on_grid_of(*info.nifti_header, info)) return grid;
+  Header header = info.reference ? *info.nifti_header : grid;
+  if (info.reference) {
+    copy_geometry(grid, header);
+    clear_acquisition(header);
+    set_size(header, info);
   }
   if (drop_extensions(header, kAfniExtension)) {
     warnings.emplace_back("the input's AFNI extension is left out, as it describes the old grid");
@@ -70,8 +94,13 @@ Header kept_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
 }
 
 Header header_for(const VolumeInfo& info, std::vector<std::string>& warnings) {
-  const bool keep = info.nifti_header && info.nifti_header->version != Version::Analyze;
-  Header header = keep ? kept_header(info, warnings) : new_header(info, warnings);
+  Header header = header_of_grid(info, warnings);
+  if (has_header_to_keep(info)) {
+    header = kept_header(info, header, warnings);
+  } else if (info.reference) {
+    std::vector<std::string> said_already;
+    copy_geometry(std::exchange(header, new_header(info, said_already)), header);
+  }
   header.set_voxel_type(info.type);
   header.scl_slope = 1;
   header.scl_inter = 0;

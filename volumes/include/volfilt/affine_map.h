@@ -30,6 +30,7 @@ struct AffineMap {
     return result;
   }
 
+  double determinant() const;
   /// Throws `InvalidArgument` if there is none.
   AffineMap inverse() const;
   /// The map that applies `first`, and then this one.

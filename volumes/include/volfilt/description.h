@@ -1,9 +1,12 @@
 #pragma once
 
+#include <any>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
+#include "volfilt/error.h"
 #include "volfilt/recipes.h"
 
 // What steps are told of their input, and of the other volumes that they read.
@@ -11,6 +14,33 @@ namespace volfilt {
 
 /// Along x, y and z, such as `{mm(2), mm(2), voxels(0)}`.
 using Lengths = std::array<recipes::Length, 3>;
+
+/// A value for all axes, or one for each.
+template <class T>
+class OneOrEach {
+ public:
+  using Each = std::array<std::optional<T>, 3>;
+
+  /// It leaves out an axis of one voxel, so that a slice stays a slice.
+  OneOrEach(T all) : each_{all, all, all}, is_one_(true) {}
+  /// Only an axis of one voxel may be left unset.
+  OneOrEach(std::optional<T> x, std::optional<T> y, std::optional<T> z) : each_{x, y, z} {}
+
+  /// Unset for an axis that is left out. Throws `InvalidArgument`.
+  Each along(Index3 size) const {
+    Each result = each_;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (size[axis] == 1 && is_one_) result[axis].reset();
+      if (size[axis] > 1 && !result[axis])
+        throw InvalidArgument("the image has three axes; give one value, or three");
+    }
+    return result;
+  }
+
+ private:
+  Each each_;
+  bool is_one_ = false;
+};
 
 /// All that is known of a volume but its voxels.
 struct Description {
@@ -60,6 +90,41 @@ struct FieldImage {
   Place place = {};
   bool ras_vectors = false;  ///< With a `to_space`: they are in RAS coordinates, and not in LPS.
   std::array<int, 3> components = {0, 1, 2};  ///< Without one: which lies along x, y and z.
+  std::optional<double> longest = {};  ///< No component is longer. Without it, there are no slabs.
+};
+
+/// The grid of another volume. Without a `to_space`, it has the outer faces of the step's image.
+struct GridImage {
+  Index3 size;
+  Place place = {};
+  std::any header = {};  ///< What a front end needs to give its file the same geometry.
+};
+
+/// Takes a point of the output to a point of the input, in mm.
+struct AffineTransform {
+  enum class Space {
+    Lps,        ///< The patient's, as in ITK.
+    InputAxes,  ///< From the first voxel of the program's input, along its x, y and z.
+  };
+
+  AffineMap map;
+  Space space = Space::Lps;
+  int dimensions = 3;     ///< With 2, it leaves z alone and needs an image of one axial slice.
+  std::string name = {};  ///< Of its file, for messages.
+};
+
+/// A field moves a point by its vector there, and leaves a point beyond its faces alone.
+using Transform = std::variant<AffineTransform, FieldImage>;
+
+/// In the order that a point of the output passes through them, as in `antsApplyTransforms`.
+using Transforms = std::vector<Transform>;
+
+enum class Interpolation {
+  Linear,
+  Nearest,  ///< A half rounds up.
+  Cubic,    ///< The B-spline that passes through the voxels.
+  Sinc,     ///< In a Lanczos window of radius 3.
+  Label,    ///< The value with the largest linear weight, and the smaller on a tie.
 };
 
 }  // namespace volfilt

@@ -44,8 +44,11 @@ class Program {
   /// Of the steps' parameters. One line each, for the user.
   const std::vector<std::string>& warnings() const { return draft_.warnings(); }
 
-  /// As `volfilt::run`. The input's box starts at 0, and the output's lies within `output().size`.
-  /// Throws `UnfitData` if a measurement cannot be made.
+  /// The part of the input that is read to make a region of the result.
+  Box source_of(const Box& region) const;
+
+  /// As `volfilt::run`. The output's box lies within `output().size`. The input's is the whole, from
+  /// index 0, or a part that holds the `source_of` the output. Throws `UnfitData` if a measurement cannot be made.
   RunReport run(const ConstView& input, const View& output, const RunOptions& options = {}) const;
 
   /// As `volfilt::run_series`. Each frame is measured by itself.
@@ -82,6 +85,7 @@ class Program {
   }
 
  private:
+  Box volume() const { return {{}, input().size}; }
   void check_size(const std::vector<Frame>& frames) const;
 
   detail::Draft draft_;

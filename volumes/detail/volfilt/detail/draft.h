@@ -58,11 +58,21 @@ class Draft {
   /// Takes an index of the image to one of the original.
   const AffineMap& to_original() const { return to_original_; }
 
+  /// The latest grid that a step took from another volume, and the way from the image to it.
+  struct Adopted {
+    GridImage grid;
+    AffineMap to_grid = {};
+  };
+  const std::optional<Adopted>& adopted() const { return adopted_; }
+
   // For a step's `add_to`.
   void add(const AnyOperation& operation);
   void add(const recipes::Step& made);
   void add(const Pointwise::Link& link) { add(Pointwise{{link}}); }
   void warn(const std::string& line);
+
+  /// Says that the image now lies on this grid, and in its space.
+  void adopt(const GridImage& grid);
 
   /// Adds a measurement, and returns the slot of its reading.
   Slot measure(Statistic statistic, const std::optional<SideImage>& mask = {},
@@ -85,6 +95,7 @@ class Draft {
   Description original_;
   Description image_;
   AffineMap to_original_;
+  std::optional<Adopted> adopted_;
   std::vector<Made> steps_;
   Operations operations_;
   std::vector<std::string> warnings_;

@@ -5,8 +5,10 @@
 #include <variant>
 #include <vector>
 
+#include "volfilt/detail/argmax.h"
 #include "volfilt/detail/formulas.h"
 #include "volfilt/detail/rearrange.h"
+#include "volfilt/detail/sample.h"
 #include "volfilt/detail/terms.h"
 #include "volfilt/operations.h"
 #include "volfilt/value_range.h"
@@ -20,9 +22,9 @@ struct DiffusionStep {
 };
 
 /// The filters that each back end implements. The views of one that selects have a
-/// `selection_type`, those of a `Rearrange` any type, and those of any other a real type.
+/// `selection_type`, the last three say what they take, and those of any other have a real type.
 using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
-                               GradientMagnitude, Bilateral, DiffusionStep, Warp, Rearrange>;
+                               GradientMagnitude, Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax>;
 
 enum class Saturation { Ignore, Count };
 

@@ -11,9 +11,9 @@
 // The kinds of value that parameters take. Each is read and checked here, once for all front ends.
 namespace volfilt::detail {
 
-/// What a front end gives: text, text for each of x, y and z, a flag, or a volume.
-using Value =
-    std::variant<std::string, std::array<std::string, 3>, bool, SideImage, KernelImage, FieldImage>;
+/// What a front end gives: text, text for each of x, y and z, a flag, or what a file holds.
+using Value = std::variant<std::string, std::array<std::string, 3>, bool, SideImage, KernelImage,
+                           FieldImage, GridImage, Transforms>;
 
 /// What a front end must know to make a `Value`.
 struct Form {
@@ -32,6 +32,8 @@ struct Form {
     Operand,     ///< A number or a volume.
     Kernel,
     Field,
+    Grid,
+    Transforms,  ///< The command line takes it more than once.
   };
 
   Is is;
@@ -66,6 +68,8 @@ Kind<Lengths> extent();
 
 /// `missing` stands for an axis that the volume lacks.
 Kind<Index3> indices(std::int64_t missing);
+Kind<OneOrEach<recipes::Length>> spacing();
+Kind<OneOrEach<std::int64_t>> size();
 Kind<std::array<Taps, 3>> taps();
 Kind<std::string> orientation();
 
@@ -74,6 +78,8 @@ Kind<SideImage> mask_to_read();
 Kind<Operand> operand();
 Kind<KernelImage> kernel();
 Kind<FieldImage> field();
+Kind<GridImage> grid();
+Kind<Transforms> transforms();
 
 /// `subject` is what is chosen, for an error. The names are in the order of the enumerators.
 Kind<int> place_among(const char* type_name, const char* subject, std::vector<std::string> names);
@@ -87,6 +93,7 @@ Kind<Enum> choice(const char* type_name, const char* subject, std::vector<std::s
 }
 
 Kind<Boundary> boundary();
+Kind<Interpolation> interpolation();
 
 }  // namespace kinds
 }  // namespace volfilt::detail

@@ -24,10 +24,7 @@ Box bounds_of(const Placed& mask, Index3 image);
 recipes::Step with_kernel(const KernelImage& kernel, const recipes::Grid& grid, bool resample,
                           const std::function<recipes::Step(const Kernel&)>& use);
 
-recipes::Step warp_by(const FieldImage& field, Warp::Interpolation interpolation,
-                      const Draft& draft);
-
-/// Refuses a field whose values have this range, unless they are all finite.
-void check_field_values(const ValueRange& range, const Place& place);
+/// Of a field whose values have this range. Refuses it unless they are all finite.
+double longest_component(const ValueRange& range, const Place& place);
 
 }  // namespace volfilt::detail

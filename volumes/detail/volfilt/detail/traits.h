@@ -17,6 +17,7 @@ enum class Values {
   Maps,       ///< Changes each by itself, into a real number.
   Mixes,      ///< Makes real numbers from several.
   MakesMask,  ///< Of uint8.
+  MakesLabels,  ///< Of `Types::gives`.
   Converts,   ///< To `Types::gives`.
   Measures,   ///< Has no output. The next operation reads its input.
 };
@@ -84,13 +85,14 @@ struct Cut {
 
 /// The values that it is meant for.
 struct Expects {
-  enum class Kind { Anything, GreyValues, Counts };
+  enum class Kind { Anything, GreyValues, Intensities, Counts };
 
   Kind kind;
   double least_peak;  ///< Counts below this are lost.
 
   static constexpr Expects anything() { return {Kind::Anything, 0}; }
   static constexpr Expects grey_values() { return {Kind::GreyValues, 0}; }
+  static constexpr Expects intensities() { return {Kind::Intensities, 0}; }
   static constexpr Expects counts(double least_peak) { return {Kind::Counts, least_peak}; }
 };
 
@@ -100,6 +102,7 @@ struct NewGrid {
   AffineMap to_input;
   bool reads_afar;  ///< Whether a slab of the output may need more than a slab of the input.
   std::function<Box(const Box& region)> source_of;  ///< What a region reads. Never empty.
+  bool along_axes;  ///< Whether that depends, along each axis, only on the region's range along it.
 };
 
 struct Traits {

@@ -1,0 +1,69 @@
+"""From a network's class scores to labels on another grid."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from . import _arguments, _engine
+from ._in_memory import execute
+from ._libraries import is_from, library_of
+from ._options import DeviceOptions, check_keywords
+from ._signatures import array_to_array
+from ._volume import volume_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@array_to_array
+def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOptions]) -> Any:
+    """Resample each class linearly, and give the number of the first largest.
+
+    The resampled scores are never stored. The volume keeps its outer faces, as with `resample`.
+    Labels are uint8, or uint16 for more than 256 classes. As in `numpy.argmax`, NaN is largest.
+
+    Args:
+        scores: Logits or probabilities in float16, float32 or float64. The classes lie along axis
+            0, and one to three axes of space follow.
+        shape: That of the labels.
+    """
+    check_keywords(options, DeviceOptions)
+    if is_from("dask.array", "Array", scores):
+        raise TypeError("resample_argmax takes scores that are in memory; compute them first")
+    library = library_of(scores)
+    with library.scope():
+        scores = library.adopt(scores)
+        _check(scores)
+        if str(scores.dtype).endswith("float16"):
+            scores = library.as_int16(scores)  # The engine reads the bits.
+        source = library.export(scores, "scores")
+        volume = volume_of(source.shape[1:], source.strides[1:], {})
+        layout = [*(axis + 1 for axis in volume.order), 0]
+        if not source.lies_in(layout, False):
+            source = library.repacked(scores, source, layout)
+
+        dtype = "uint8" if source.shape[0] <= 256 else "uint16"
+        labels = library.empty(_lengths(shape, len(volume.axes)), dtype, volume.layout)
+        job = _engine.Job.argmax(source, library.export(labels, "the result"), volume.order)
+        execute(job, library, options, measures=False)
+        return labels
+
+
+def _check(scores: Any) -> None:
+    if str(scores.dtype).removeprefix("torch.") not in ("float16", "float32", "float64"):
+        raise TypeError(f"scores must hold float16, float32 or float64, not {scores.dtype}")
+    if not 2 <= scores.ndim <= 4 or 0 in scores.shape:
+        raise ValueError(
+            "scores must have classes along axis 0 and then 1 to 3 axes of space, none of them "
+            f"empty, but have shape {tuple(scores.shape)}"
+        )
+
+
+def _lengths(shape: Any, axes: int) -> list[int]:
+    given = _arguments.one_or_several(shape, "shape", _arguments.count)
+    lengths = list(given) if isinstance(given, tuple) else [given] * axes
+    if len(lengths) != axes or 0 in lengths:
+        raise ValueError(f"shape must give a length of 1 or more for each of {axes} axes: {shape}")
+    return lengths
