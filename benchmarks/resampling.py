@@ -115,7 +115,9 @@ def on_cpu(atlas: NDArray[np.uint8]) -> None:
     print(threads, "threads; SciPy has one")
     rng = np.random.default_rng(1)
     small, large = (rng.random((side,) * 3, np.float32) for side in (128, 256))
-    for (name, order), itks in zip(ORDERS.items(), [sitk.sitkLinear, sitk.sitkBSpline], strict=True):
+    for (name, order), itks in zip(
+        ORDERS.items(), [sitk.sitkLinear, sitk.sitkBSpline], strict=True
+    ):
         zoom = partial(ndimage.zoom, small, 2, order=order, mode="nearest", grid_mode=True)
         report(f"128 to 256, {name}", small, itks, zoom, new_spacing=0.5, interpolation=name)
         matrix = rotation(256)

@@ -24,6 +24,6 @@ endfunction()
 # Makes volfilt::itk_modules: the modules whose classes volfilt's filters derive from.
 function(volfilt_import_itk_modules)
   volfilt_import_itk(volfilt::itk_modules ITKAnisotropicSmoothing ITKCommon ITKConvolution
-    ITKDeconvolution ITKImageFeature ITKImageFunction ITKImageGradient ITKImageGrid
-    ITKMathematicalMorphology ITKSmoothing)
+    ITKDeconvolution ITKDisplacementField ITKImageFeature ITKImageFunction ITKImageGradient
+    ITKImageGrid ITKMathematicalMorphology ITKSmoothing ITKTransform)
 endfunction()

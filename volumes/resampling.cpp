@@ -79,7 +79,8 @@ OutputGrid OutputGrid::of_size(Index3 input, Index3 size) {
 
 OutputGrid OutputGrid::of_spacing(const recipes::Grid& input,
                                   const std::array<std::optional<double>, 3>& spacing) {
-  constexpr double kRounding = 1 + 2e-7;  // Headers hold the spacing as a float, and a half goes up.
+  constexpr double kRounding =
+      1 + 2e-7;  // Headers hold the spacing as a float, and a half goes up.
   constexpr double kCountable = 1e15;
   OutputGrid grid{input.size};
   for (int axis = 0; axis < 3; ++axis) {
@@ -114,7 +115,8 @@ void Resampling::add_to(Draft& draft) const {
   }
   sampling.faces = {margin, image.size};
   if (antialias) blur_before_shrinking(*this, draft);
-  (sampling.interpolation == Interpolation::Cubic ? make_coefficients : pad)(margin, boundary, draft);
+  (sampling.interpolation == Interpolation::Cubic ? make_coefficients : pad)(margin, boundary,
+                                                                             draft);
   draft.add(Resample{Route(route).then(shift_by(margin)),
                      sampling,
                      {{}, draft.image().size},

@@ -208,12 +208,13 @@ void label(const Queue& queue, const ResampleArgmax& op, const ConstView& input,
                                     window.box.voxels()};
   std::shared_ptr<Word> rivals;
   if (op.prunes()) {
-    const auto winners =
-        std::static_pointer_cast<Label>(queue.allocate(scores.voxels * std::int64_t{sizeof(Label)}));
+    const auto winners = std::static_pointer_cast<Label>(
+        queue.allocate(scores.voxels * std::int64_t{sizeof(Label)}));
     rivals = std::static_pointer_cast<Word>(queue.allocate(bytes_of_rivals(op, scores.voxels)));
     const auto blocks = divide_up<std::int64_t>(scores.voxels, kThreads);
     Launcher(queue, find_winners<Real, Stored>, kThreads)(blocks, scores, winners.get());
-    Launcher(queue, find_rivals<Real, Stored>, kThreads)(blocks, scores, winners.get(), rivals.get());
+    Launcher(queue, find_rivals<Real, Stored>, kThreads)(blocks, scores, winners.get(),
+                                                         rivals.get());
   }
   const Tiling tiling(to_int3(output.box.size),
                       {kLanes, kThreads / kLanes * kWarpTile.y, kWarpTile.z});

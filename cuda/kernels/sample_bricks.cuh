@@ -65,7 +65,8 @@ __device__ void stage_box(const Sampler& sampler, int3 first, int3 size, float* 
   const int runs = size.x / kRun;
   for (int i = thread; i < runs * size.y; i += Threads) {
     const int x = first.x + i % runs * kRun;
-    const float* const row = sampler.data + sampler.clamped(first.y + i / runs, 1) * sampler.row_pitch;
+    const float* const row =
+        sampler.data + sampler.clamped(first.y + i / runs, 1) * sampler.row_pitch;
     const auto row_in = [&](int z) {
       return row + sampler.clamped(first.z + z, 2) * sampler.slice_pitch;
     };
@@ -106,8 +107,8 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLaye
   bool is_inside = true;
 #pragma unroll
   for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t start = plan.map(axis, target.origin.x + corner.x, target.origin.y + corner.y,
-                                        target.origin.z + corner.z);
+    const std::int64_t start = plan.map(axis, target.origin.x + corner.x,
+                                        target.origin.y + corner.y, target.origin.z + corner.z);
     const std::int64_t lowest = start + plan.lowest[axis];
     const std::int64_t highest = start + plan.highest[axis];
     is_outside |= highest < plan.low[axis] || lowest >= plan.high[axis];
@@ -118,7 +119,8 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLaye
   first[0] &= -kVector<float>;
   float* const box = shared_memory<float>();
   if (!is_outside) {
-    stage_box<kLayerThreads * Tuning::kLayers>(sampler, {first[0], first[1], first[2]}, plan.box, box);
+    stage_box<kLayerThreads * Tuning::kLayers>(sampler, {first[0], first[1], first[2]}, plan.box,
+                                               box);
   }
 
   const int3 voxel{corner.x + own.x, corner.y + own.y, corner.z + own.z};
@@ -160,14 +162,15 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLaye
 
 /// Unset where the map shrinks so much that most of a box would go unread.
 template <class Tuning, class Sampler>
-std::optional<BrickPlan> plan_bricks(const Sampler& sampler, const AffineMap& map, const Box& output,
-                                     const Limits& limits) {
+std::optional<BrickPlan> plan_bricks(const Sampler& sampler, const AffineMap& map,
+                                     const Box& output, const Limits& limits) {
   constexpr Index3 kBrick{Tuning::kWidth, Tuning::kHeight, Tuning::kDepth};
   const detail::Bounds reached = detail::Bounds::of(output.grown(kBrick)).mapped(map);
   BrickPlan plan{};
   Index3 box;
   for (int axis = 0; axis < 3; ++axis) {
-    for (const double value : {reached.low[axis], reached.high[axis], sampler.high[axis], map.shift[axis]}) {
+    for (const double value :
+         {reached.low[axis], reached.high[axis], sampler.high[axis], map.shift[axis]}) {
       if (!(std::abs(value) < FixedMap::kLargest)) return std::nullopt;
     }
     const std::int64_t moved = FixedMap::fixed(detail::kTie - sampler.begin[axis]);

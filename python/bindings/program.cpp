@@ -65,7 +65,8 @@ std::vector<StepReach> reaches(const Draft& draft) {
     StepReach& total = all.emplace_back();
     for (const detail::AnyOperation& operation : step.operations) {
       const detail::Traits& traits = operation.traits();
-      const Reach& reach = traits.grid && !traits.grid->along_axes ? kWholeVolume : operation.reach();
+      const Reach& reach =
+          traits.grid && !traits.grid->along_axes ? kWholeVolume : operation.reach();
       total.wraps |= reach.wraps;
       total.changes_grid |= traits.grid.has_value();
       if (total.why_whole.empty()) total.why_whole = traits.cut.why_not;
@@ -97,7 +98,8 @@ struct Job {
     const std::vector<View> inputs = input.frames(axes);
     const std::vector<View> outputs = output.frames(axes);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      frames.push_back({inputs[i].moved_to(index_at(origin)), outputs.at(i).moved_to(index_at(begin))});
+      frames.push_back(
+          {inputs[i].moved_to(index_at(origin)), outputs.at(i).moved_to(index_at(begin))});
     }
   }
 
@@ -120,9 +122,12 @@ Job argmax_job(const Array& scores, const Array& labels, const Axes& axes) {
   for (int& axis : score_axes) ++axis;
   const View first = scores.volume(score_axes);
   const View output = labels.volume(axes);
-  const detail::ResampleArgmax operation{first.box.size, first.row_pitch, scores.get().shape_ptr()[0],
-                                         output.box.size};
-  const View folded{first.data, first.type, {{}, operation.folded_size()}, first.slice_pitch,
+  const detail::ResampleArgmax operation{first.box.size, first.row_pitch,
+                                         scores.get().shape_ptr()[0], output.box.size};
+  const View folded{first.data,
+                    first.type,
+                    {{}, operation.folded_size()},
+                    first.slice_pitch,
                     scores.get().stride(0)};
   Draft draft({folded.box.size, folded.type});
   draft.add_step(ArgmaxStep{operation});
@@ -201,7 +206,8 @@ void bind_program(nb::module_& module) {
       .def_prop_ro("measurements", &findings)
       .def_ro("saturated_voxels", &RunReport::saturated_voxels);
   nb::class_<Job>(module, "Job")
-      .def(nb::init<const Draft&, const Array&, const Array&, const Axes&, const Sizes&, const Sizes&>(),
+      .def(nb::init<const Draft&, const Array&, const Array&, const Axes&, const Sizes&,
+                    const Sizes&>(),
            nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
       .def_static("argmax", &argmax_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
       .def("run", &run_on_host)

@@ -74,7 +74,13 @@ class Image:
 
 class Field:
     def __init__(
-        self, field: Array, axes: Sequence[int], planar: bool, components: Sequence[int], longest: float | None, /
+        self,
+        field: Array,
+        axes: Sequence[int],
+        planar: bool,
+        components: Sequence[int],
+        longest: float | None,
+        /,
     ) -> None: ...
     @staticmethod
     def stand_in(size: Sequence[int], /) -> Field: ...
@@ -105,7 +111,9 @@ class Draft:
         self, size: Sequence[int], spacing: Sequence[float], dtype: str, orientation: str | None, /
     ) -> None: ...
     def add(self, listing: Listing, given: Sequence[tuple[Parameter, object]], /) -> None: ...
-    def source_of(self, begin: Sequence[int], size: Sequence[int], /) -> tuple[list[int], list[int]]: ...
+    def source_of(
+        self, begin: Sequence[int], size: Sequence[int], /
+    ) -> tuple[list[int], list[int]]: ...
 
 class Report:
     device: str

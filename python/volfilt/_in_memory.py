@@ -93,7 +93,9 @@ class Work:
         return True
 
     def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
-        job = _engine.Job(self._draft, self._source, target, self._volume.order, begin, self._origin)
+        job = _engine.Job(
+            self._draft, self._source, target, self._volume.order, begin, self._origin
+        )
         execute(job, self._library, self._options, measures=self._draft.measures)
 
 

@@ -153,7 +153,9 @@ def _for_workers(step: Step, volume: Volume, send_along: Callable[[Any, Form], o
             setattr(step, parameter.keyword, _ComesWithTheChunk(tuple(value.shape)))
         elif form == Form.TRANSFORMS:
             sent = [
-                send_along(each, Form.FIELD) if _transforms.is_field(each, volume) else on_host(each)
+                send_along(each, Form.FIELD)
+                if _transforms.is_field(each, volume)
+                else on_host(each)
                 for each in _transforms.listed(value)
             ]
             setattr(step, parameter.keyword, sent)
@@ -214,7 +216,15 @@ class _ChunkFilter:
             source = library.export(window, "the array")
             arrived = _ChunkSides(library, volume, whole, sides)
             draft = draft_of(self.steps, volume, source.dtype, arrived)
-            work = Work(library, window, source, volume, draft, self.options, volume.xyz(origin, "origin", 0))
+            work = Work(
+                library,
+                window,
+                source,
+                volume,
+                draft,
+                self.options,
+                volume.xyz(origin, "origin", 0),
+            )
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
 
 

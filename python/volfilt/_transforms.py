@@ -22,9 +22,7 @@ def is_field(transform: Any, volume: Volume) -> bool:
 
 def for_engine(value: Any, name: str, sides: SideVolumes) -> list[object]:
     return [
-        sides.field(each)
-        if is_field(each, sides.volume)
-        else _affine(each, name, sides.volume)
+        sides.field(each) if is_field(each, sides.volume) else _affine(each, name, sides.volume)
         for each in listed(value)
     ]
 

@@ -63,7 +63,8 @@ KernelImage read_kernel(const std::string& path, Warnings& warnings) {
 }
 
 void find_longest(FieldImage& field) {
-  field.longest = detail::longest_component(cpu::value_range(field.vectors.samples.view), field.place);
+  field.longest =
+      detail::longest_component(cpu::value_range(field.vectors.samples.view), field.place);
 }
 
 FieldImage read_field(const std::string& path, Warnings& warnings) {

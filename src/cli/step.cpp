@@ -42,7 +42,8 @@ Options Step::options() {
     const detail::Form& form = parameter.form;
     if (form.is != Is::Taps) {
       all.push_back({"--" + parameter.name(), form.placeholder, help_of(parameter),
-                     [this, &parameter](const std::string& word) { set(parameter, word); }, "", form.is == Is::Transforms});
+                     [this, &parameter](const std::string& word) { set(parameter, word); }, "",
+                     form.is == Is::Transforms});
       continue;
     }
     for (int axis = 0; axis < 3; ++axis) {

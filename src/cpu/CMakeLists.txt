@@ -30,4 +30,4 @@ set_source_files_properties(correlate_rows.cpp recurse_columns.cpp
 
 # Formulas vectorise only if both sides of a selection may be computed.
 set_source_files_properties(along_axes.cpp argmax.cpp gradient.cpp map.cpp pointwise.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+                            sample_vectors.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")

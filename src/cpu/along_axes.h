@@ -22,8 +22,8 @@ class AxisTables {
       std::vector<Taps>& table = tables_[axis];
       for (std::int64_t i = region.begin[axis]; i < region.end()[axis]; ++i)
         table.push_back(sampler.taps(map, i, axis));
-      inside_.begin[axis] =
-          region.begin[axis] + (std::find_if(table.begin(), table.end(), is_inside) - table.begin());
+      inside_.begin[axis] = region.begin[axis] +
+                            (std::find_if(table.begin(), table.end(), is_inside) - table.begin());
       inside_.size[axis] = std::count_if(table.begin(), table.end(), is_inside);
     }
   }
@@ -41,7 +41,8 @@ class AxisTables {
   std::array<std::vector<Taps>, 3> tables_;
 };
 
-/// One thread's passes along x, y and z. Rings keep the rows and planes that the next outputs share.
+/// One thread's passes along x, y and z. Rings keep the rows and planes that the next outputs
+/// share.
 template <class Interpolant, class Stored = typename Interpolant::Value>
 class AxisPasses {
  public:

@@ -112,7 +112,9 @@ class Argmax {
   std::int64_t words() const { return divide_up(classes_, kWordBits); }
 
   /// Rows are counted through all slices.
-  void for_rows(const Span& work) const { parallel_for(size_.y * size_.z, kTile.product() / kSegment, work); }
+  void for_rows(const Span& work) const {
+    parallel_for(size_.y * size_.z, kTile.product() / kSegment, work);
+  }
 
   const Stored* scores_of(int label, std::int64_t row) const {
     return sampler_.data + label * class_pitch_ + row / size_.y * sampler_.slice_pitch +

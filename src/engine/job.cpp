@@ -139,8 +139,7 @@ RunReport run_on_gpu(const Job& job, int index) {
 RunReport run_on_the_quicker(const Job& job) {
   std::string fallback;
   Workload work = workload_of(job.frames, job.volume);
-  const Chain unlowered(job.operations, work.input_type, job.volume,
-                        detail::Saturation::Ignore);
+  const Chain unlowered(job.operations, work.input_type, job.volume, detail::Saturation::Ignore);
   if (!unlowered.changes_grid()) work.size = unlowered.source_of(job.frames[0].output.box).size;
   const auto [index, obstacle] = choose_gpu(gpu_saving(job.operations, work));
   if (!obstacle.empty() && is_first_to_tell()) fallback = obstacle;
@@ -191,14 +190,16 @@ RunReport run_and_check(const Job& job) {
 }
 
 std::unique_ptr<detail::Executor> executor_for(const Operations& operations, const Frames& frames,
-                                               CUstream_st* stream, const std::optional<Box>& volume) {
+                                               CUstream_st* stream,
+                                               const std::optional<Box>& volume) {
   check_request(operations, frames, volume);
   return gpu::on_stream(stream, frames[0].input.data, frames[0].output.data);
 }
 
 }  // namespace
 
-RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options, const std::optional<Box>& volume) {
+RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options,
+                  const std::optional<Box>& volume) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
   const Box whole = check_request(operations, frames, volume);
@@ -226,7 +227,8 @@ void warm_up(const Operations& operations, const Workload& workload, const RunOp
   lower(operations, workload, Device::Kind::Cuda);  // Loads cuFFT, if it will be needed.
 }
 
-Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_st* stream, const std::optional<Box>& volume)
+Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_st* stream,
+                   const std::optional<Box>& volume)
     : executor_(executor_for(operations, frames, stream, volume)),
       readings_(*executor_, operations, static_cast<std::int64_t>(frames.size())) {
   const Box whole = volume.value_or(frames[0].input.box);

@@ -14,7 +14,8 @@ Box Program::source_of(const Box& region) const {
 void Program::check_size(const std::vector<Frame>& frames) const {
   if (frames.empty()) return;
   const Box& held = frames[0].input.box;
-  if (held == volume() || (volume().contains(held) && held.contains(source_of(frames[0].output.box))))
+  if (held == volume() ||
+      (volume().contains(held) && held.contains(source_of(frames[0].output.box))))
     return;
   throw InvalidArgument(detail::text("the program is for an input of ", to_string(input().size),
                                      " voxels that starts at index 0"));

@@ -36,8 +36,8 @@ std::int64_t thickness_for(Grain grain, const Chain& chain, const Box& region) {
   if (!chain.can_be_cut_into_slabs()) return region.size.z;
   const std::int64_t voxel = std::max(size_of(chain.input_type()), size_of(chain.output_type()));
   const std::int64_t read = chain.window(region).voxels();
-  const std::int64_t slice =
-      voxel * std::max(region.size.x * region.size.y, chain.changes_grid() ? read / region.size.z : 0);
+  const std::int64_t slice = voxel * std::max(region.size.x * region.size.y,
+                                              chain.changes_grid() ? read / region.size.z : 0);
   const std::int64_t halos = chain.has_fft() ? std::max(grain.halos, kFftHalos) : grain.halos;
   const auto& grid = chain.operations().front().traits().grid;
   const bool crosses_rows = grid && grid->to_input.rows[0][2] != 0;
@@ -130,7 +130,8 @@ SlabPlan plan_measurement(const Chain& chain, const detail::Executor& executor,
 
 SlabPlan plan_across_bus(const Chain& chain, const detail::Executor& executor, const Box& region,
                          std::int64_t frames, std::int64_t budget) {
-  const std::int64_t thickest = with_little_overlap(thickness_for(kBusGrain, chain, region), chain, region);
+  const std::int64_t thickest =
+      with_little_overlap(thickness_for(kBusGrain, chain, region), chain, region);
   const std::int64_t thinnest = chain.can_be_cut_into_slabs() ? 1 : thickest;
   // Below this, work on halos costs more than overlap gains.
   const std::int64_t thin = std::clamp(chain.z_halo() / 2, thinnest, thickest);

@@ -40,7 +40,8 @@ struct VolumeInfo {
 
   /// Of another file, whose geometry it has taken.
   std::shared_ptr<const VolumeInfo> reference;
-  AffineMap to_stored;  ///< From an index of this grid to one of the reference, or else of its own file.
+  AffineMap
+      to_stored;  ///< From an index of this grid to one of the reference, or else of its own file.
 };
 
 /// `info.dimensions`, or more if the size or the frames need them.

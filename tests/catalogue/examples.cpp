@@ -17,9 +17,8 @@ SideVolume side_volume(Index3 size, const Change& change) {
 }
 
 FieldImage field_of(Index3 size) {
-  return {{side_volume<float>({size.x, size.y, 3 * size.z}, [](Index3, float noise) {
-    return std::round(noise / 20) / 17.3F;
-  })}};
+  return {{side_volume<float>({size.x, size.y, 3 * size.z},
+                              [](Index3, float noise) { return std::round(noise / 20) / 17.3F; })}};
 }
 
 /// `transforms` are those that the step has so far.
@@ -27,10 +26,12 @@ detail::Value value_of(Is form, std::string_view word, Index3 size, Transforms& 
   if (form == Is::Kernel) return KernelImage{{{3, 2, 2}, {1, 2, 1, 0, 3, 1, 2, 9, 1, 1, 4, 2}}};
   if (form == Is::Field) return field_of(size);
   if (form == Is::Grid) {
-    return GridImage{size + Index3{3, -1, 2}, {AffineMap{{{{-1.1, 0, 0}, {0, -1.7, 0}, {0, 0, 2.3}}}, {1, 0, 1}}}};
+    return GridImage{size + Index3{3, -1, 2},
+                     {AffineMap{{{{-1.1, 0, 0}, {0, -1.7, 0}, {0, 0, 2.3}}}, {1, 0, 1}}}};
   }
   if (form == Is::Transforms) {
-    const AffineTransform turn{{{{{0.96, -0.28, 0}, {0.28, 0.96, 0.01}, {0, -0.1, 1}}}, {2, -3, 1}}};
+    const AffineTransform turn{
+        {{{{0.96, -0.28, 0}, {0.28, 0.96, 0.01}, {0, -0.1, 1}}}, {2, -3, 1}}};
     transforms.push_back(detail::ends_in(word, ".mat") ? Transform(turn) : field_of(size));
     return transforms;
   }
@@ -81,7 +82,8 @@ Program program_of(const std::string& example, Index3 size, VoxelType type) {
       const std::string_view name = words[next++].substr(2);
       if (const detail::Parameter* parameter = listing.find(name)) {
         const Is form = parameter->form.is;
-        parameter->set(step, form == Is::Flag ? true : value_of(form, words.at(next++), size, transforms));
+        parameter->set(
+            step, form == Is::Flag ? true : value_of(form, words.at(next++), size, transforms));
       } else {
         taps.at(name[0] - 'x') = words.at(next++);
         listing.find("taps")->set(step, taps);

@@ -26,13 +26,15 @@ io::VolumeInfo on_grid(Index3 size, const AffineMap& to_space) {
 
 Numbers ramp_on(const io::VolumeInfo& info) {
   Numbers values;
-  for_each_position({{}, info.size}, [&](Index3 at) { values.push_back(ramp(info.affine(detail::point_at(at)))); });
+  for_each_position({{}, info.size},
+                    [&](Index3 at) { values.push_back(ramp(info.affine(detail::point_at(at)))); });
   return values;
 }
 
 /// Each voxel holds the ramp at `moved(its place)`, or `fill` if that is beyond the input's faces.
 template <class Moved>
-void expect_ramp(const Loaded& output, const io::VolumeInfo& input, const Moved& moved, double fill = 0) {
+void expect_ramp(const Loaded& output, const io::VolumeInfo& input, const Moved& moved,
+                 double fill = 0) {
   auto value = output.values.begin();
   int compared = 0;
   for_each_position({{}, output.info.size}, [&](Index3 at) {
@@ -50,7 +52,8 @@ void expect_ramp(const Loaded& output, const io::VolumeInfo& input, const Moved&
   EXPECT_GT(compared, 20);
 }
 
-const io::VolumeInfo kAxial = on_grid({20, 12, 10}, {{{{-1, 0, 0}, {0, -2, 0}, {0, 0, 3}}}, {9, 11, -14}});
+const io::VolumeInfo kAxial =
+    on_grid({20, 12, 10}, {{{{-1, 0, 0}, {0, -2, 0}, {0, 0, 3}}}, {9, 11, -14}});
 const io::VolumeInfo kOblique =
     on_grid({17, 13, 9}, {{{{0.8, -0.9, 0}, {0.6, 1.2, 0}, {0, 0, 2.5}}}, {-1, -12, -10}});
 const io::VolumeInfo kLeftHandedAndSheared =
@@ -58,26 +61,31 @@ const io::VolumeInfo kLeftHandedAndSheared =
 
 std::string affine_file(const std::string& parameters) {
   return "#Insight Transform File V1.0\n#Transform 0\nTransform: AffineTransform_double_3_3\n"
-         "Parameters: " + parameters + "\nFixedParameters: 0 0 0\n";
+         "Parameters: " +
+         parameters + "\nFixedParameters: 0 0 0\n";
 }
 
 TEST_P(Steps, ARampStaysInItsPlaceOnAnyGrid) {
   const auto unmoved = [](const PerAxis& place) { return place; };
   for (const io::VolumeInfo& input : {kAxial, kOblique, kLeftHandedAndSheared}) {
-    for (const char* step : {"resample --spacing 0.7", "resample --spacing 2,1vox,3.1", "resample --size 9,30,8"})
+    for (const char* step :
+         {"resample --spacing 0.7", "resample --spacing 2,1vox,3.1", "resample --size 9,30,8"})
       expect_ramp(filtered(input, ramp_on(input), step), input, unmoved);
     for (const io::VolumeInfo& other : {kAxial, kOblique, kLeftHandedAndSheared}) {
       save(folder.path("other.mha"), other, ramp_on(other));
       const Loaded output = filtered("in.nii.gz", "resample --like other.mha --fill -1000");
       EXPECT_EQ(output.info.size, other.size);
       expect_ramp(output, input, unmoved, -1000);
-      expect_ramp(filtered("in.nii.gz", "resample --like other.mha crop --start 2,1,1 --size 8,9,7"), input, unmoved);
+      expect_ramp(
+          filtered("in.nii.gz", "resample --like other.mha crop --start 2,1,1 --size 8,9,7"), input,
+          unmoved);
     }
   }
 }
 
 TEST_P(Steps, ASpacingIsExactAndASliceStaysOne) {
-  const Loaded output = filtered(grid({25, 4, 1}, {0.1, 0.1, 5}), Numbers(100, 3), "resample --spacing 0.01");
+  const Loaded output =
+      filtered(grid({25, 4, 1}, {0.1, 0.1, 5}), Numbers(100, 3), "resample --spacing 0.01");
   EXPECT_EQ(output.info.size, (Index3{250, 40, 1}));
   EXPECT_EQ(output.info.affine.spacing(), (Spacing{0.01F, 0.01F, 5}));
   EXPECT_THAT(output.values, Each(3));
@@ -87,7 +95,8 @@ TEST_P(Steps, ASpacingIsExactAndASliceStaysOne) {
 TEST_P(Steps, ItsOwnObliqueGridFromAnotherFileIsACopy) {
   const Numbers noise = as_float64(random_volume<float>(kOblique.size).view()).voxels;
   save(folder.path("same.mha"), kOblique, noise);
-  EXPECT_EQ(filtered(kOblique, noise, "resample --like same.mha --interpolation cubic").values, noise);
+  EXPECT_EQ(filtered(kOblique, noise, "resample --like same.mha --interpolation cubic").values,
+            noise);
 }
 
 TEST_P(Steps, TransformsApplyInOrderAndInLps) {
@@ -96,22 +105,25 @@ TEST_P(Steps, TransformsApplyInOrderAndInLps) {
   save(folder.path("fixed.nii"), kOblique, ramp_on(kOblique));
   const auto shifted = [](const PerAxis& p) { return PerAxis{p[0] - 2, p[1] + 1, p[2] + 0.5}; };
   const auto turned = [](const PerAxis& p) { return PerAxis{-p[1], p[0], p[2]}; };
-  expect_ramp(filtered(kAxial, ramp_on(kAxial), "resample --like fixed.nii --transform shift.tfm --transform turn.txt"),
+  expect_ramp(filtered(kAxial, ramp_on(kAxial),
+                       "resample --like fixed.nii --transform shift.tfm --transform turn.txt"),
               kAxial, [&](const PerAxis& p) { return turned(shifted(p)); });
   expect_ramp(filtered("in.nii.gz", "resample --transform inverse:turn.txt --transform shift.tfm"),
               kAxial, [&](const PerAxis& p) { return shifted(turned(turned(turned(p)))); });
 }
 
 TEST_P(Steps, AFieldOnTheFixedGridFillsWithAir) {
-  std::string field = "NDims = 3\nDimSize = 3 3 3\nElementSpacing = 12 12 12\nOffset = -12 -12 -12\n"
-                      "TransformMatrix = 1 0 0 0 1 0 0 0 1\nElementNumberOfChannels = 3\n"
-                      "ElementType = MET_FLOAT\nBinaryData = False\nElementDataFile = LOCAL\n";
+  std::string field =
+      "NDims = 3\nDimSize = 3 3 3\nElementSpacing = 12 12 12\nOffset = -12 -12 -12\n"
+      "TransformMatrix = 1 0 0 0 1 0 0 0 1\nElementNumberOfChannels = 3\n"
+      "ElementType = MET_FLOAT\nBinaryData = False\nElementDataFile = LOCAL\n";
   for (int i = 0; i < 27; ++i) field += "3 -1 2\n";
   folder.write("field.mha", field);
   save(folder.path("fixed.nii"), kOblique, ramp_on(kOblique));
   const auto moved = [](const PerAxis& p) { return PerAxis{p[0] - 3, p[1] + 1, p[2] + 2}; };
   for (const std::string step : {"warp --field", "resample --transform"}) {
-    const Loaded output = filtered(kAxial, ramp_on(kAxial), step + " field.mha --like fixed.nii --fill -1000");
+    const Loaded output =
+        filtered(kAxial, ramp_on(kAxial), step + " field.mha --like fixed.nii --fill -1000");
     EXPECT_EQ(output.info.size, kOblique.size);
     EXPECT_THAT(output.values, ::testing::Contains(-1000));
     expect_ramp(output, kAxial, moved, -1000);
@@ -155,7 +167,9 @@ TEST_P(Steps, KnownLabelsStayLabelsInTheSpaceOfTheReference) {
 TEST_F(CommandLine, ResamplingRefusesBadInputAtOnce) {
   folder.write("flat.tfm", affine_file("1 2 3 2 4 6 0 0 1 0 0 0"));
   folder.write("far.tfm", affine_file("1 0 0 0 1 0 0 0 1 900 0 0"));
-  folder.write("odd.tfm", "#Insight Transform File V1.0\nTransform: OddTransform_double_3_3\nParameters: 1\nFixedParameters:\n");
+  folder.write("odd.tfm",
+               "#Insight Transform File V1.0\nTransform: OddTransform_double_3_3\nParameters: "
+               "1\nFixedParameters:\n");
   const std::string start = "in.nii -o out.nii resample ";
   expect_failure(2, start + "--spacing 1,0,1", "'0' is not a spacing above 0");
   expect_failure(2, start + "--spacing 1 --size 4", "only one of --spacing, --size and --like");

@@ -3,10 +3,10 @@
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
 #include "kernels/weights.h"
-#include "volfilt/run_on_stream.h"
 #include "support/device_volume.h"
 #include "support/devices.h"
 #include "support/reference.h"
+#include "volfilt/run_on_stream.h"
 
 namespace volfilt::test {
 namespace {

@@ -37,7 +37,8 @@ class SamplingKernels : public OnGpu {
     const Volume<T> whole = result_with(kSize.x, expected.box);
     const double bound = on_host.sampling.selects() ? 0 : sizeof(T) == 4 ? 2e-3 : 1e-9;
     EXPECT_TRUE(is_near(whole.view(), expected.view(), bound));
-    EXPECT_TRUE(is_near(result_with(kSize.x + 3, {{5, 3, 2}, {61, 9, 31}}).view(), whole.view(), 0));
+    EXPECT_TRUE(
+        is_near(result_with(kSize.x + 3, {{5, 3, 2}, {61, 9, 31}}).view(), whole.view(), 0));
   }
 
   static void expect_each_as_on_cpu(Sample on_host, Sample on_device) {
@@ -46,11 +47,13 @@ class SamplingKernels : public OnGpu {
       on_host.sampling = on_device.sampling = {interpolation, {{}, kSize}, 7};
       auto input = random_volume<decltype(zero)>(kSize);
       for (auto& voxel : input.voxels) {
-        if (interpolation == Interpolation::Label) voxel = static_cast<decltype(zero)>(int(voxel) % 3);
+        if (interpolation == Interpolation::Label)
+          voxel = static_cast<decltype(zero)>(int(voxel) % 3);
       }
       expect_as_on_cpu(on_host, on_device, input);
     };
-    for (const Interpolation each : {Interpolation::Linear, Interpolation::Cubic, Interpolation::Sinc}) {
+    for (const Interpolation each :
+         {Interpolation::Linear, Interpolation::Cubic, Interpolation::Sinc}) {
       expect(each, float{});
       expect(each, double{});
     }
@@ -76,9 +79,11 @@ TEST_F(SamplingKernels, AlongTheAxes) {
 }
 
 TEST_F(SamplingKernels, Turned) {
-  expect_each_as_on_cpu({{{{0.96, -0.281, 0}, {0.27, 0.913, -0.3}, {0.08, 0.29, 0.95}}}, {-2, 1, -3}});
+  expect_each_as_on_cpu(
+      {{{{0.96, -0.281, 0}, {0.27, 0.913, -0.3}, {0.08, 0.29, 0.95}}}, {-2, 1, -3}});
   expect_each_as_on_cpu({{{{0, -0.5, 0}, {0, 0, 1}, {1. / 3, 0, 0}}}, {30.5, 0.5, -1.5}});
-  expect_each_as_on_cpu({{{{3.1, 2, 0}, {-2, 3.3, 0}, {0, 0.1, 4}}}, {-70, 40, -30}});  // No bricks.
+  expect_each_as_on_cpu(
+      {{{{3.1, 2, 0}, {-2, 3.3, 0}, {0, 0.1, 4}}}, {-70, 40, -30}});  // No bricks.
 }
 
 TEST_F(SamplingKernels, ThroughFields) {
@@ -109,7 +114,8 @@ TEST_F(SamplingKernels, Argmax) {
     const detail::ResampleArgmax op{kGrid, kGrid.x, classes, kResult};
     auto scores = random_volume<double>(op.folded_size());
     // One class wins the first slices outright.
-    for_each_position({{0, 0, 2}, {scores.box.size.x, 3, 1}}, [&](Index3 at) { scores[at] = 5000; });
+    for_each_position({{0, 0, 2}, {scores.box.size.x, 3, 1}},
+                      [&](Index3 at) { scores[at] = 5000; });
     const auto expect_in = [&](auto zero) {
       Volume<decltype(zero)> expected(kResult);
       const DeviceVolume labels(expected);

@@ -34,7 +34,13 @@ def ties(rng, classes):
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 @pytest.mark.parametrize("make", [smooth, one_hot, ties])
 def test_it_equals_resampling_each_class(rng, device, make, dtype):
-    for classes, shape in [(1, (3, 4, 5)), (3, (20, 31, 70)), (32, (19, 33, 101)), (70, (4, 14, 9)), (300, (9, 20, 50))]:
+    for classes, shape in [
+        (1, (3, 4, 5)),
+        (3, (20, 31, 70)),
+        (32, (19, 33, 101)),
+        (70, (4, 14, 9)),
+        (300, (9, 20, 50)),
+    ]:
         scores = make(rng, classes).astype(dtype)
         labels = volfilt.resample_argmax(scores, shape)
         assert labels.dtype == (np.uint8 if classes <= 256 else np.uint16)
@@ -43,7 +49,9 @@ def test_it_equals_resampling_each_class(rng, device, make, dtype):
 
 def test_it_agrees_with_scipy_where_the_winner_is_clear(rng, device):
     scores = smooth(rng, 20).astype(np.float16)
-    zoomed = ndimage.zoom(scores.astype(float), (1, 2, 2.5, 1.8), order=1, mode="nearest", grid_mode=True)
+    zoomed = ndimage.zoom(
+        scores.astype(float), (1, 2, 2.5, 1.8), order=1, mode="nearest", grid_mode=True
+    )
     second, first = np.sort(zoomed, 0)[-2:]
     clear = first - second > 1e-5
     assert clear.mean() > 0.999
@@ -63,12 +71,19 @@ def test_infinity_nan_and_tiny_scores(rng, device, dtype):
     for value in (-np.inf, -np.inf, np.inf, np.nan):
         scores[rng.random(scores.shape) < 0.001] = value
     scores[0], scores[:, 0, 0] = -np.inf, -np.inf
-    assert_array_equal(volfilt.resample_argmax(scores, (20, 14, 99)), by_class(scores, (20, 14, 99)))
+    assert_array_equal(
+        volfilt.resample_argmax(scores, (20, 14, 99)), by_class(scores, (20, 14, 99))
+    )
 
 
 def test_any_layout(rng, device):
     scores = smooth(rng, 15).astype(np.float16)
-    for view in (scores[:, 1:-2, 2:, 3:-5], scores[::2, 4], scores.transpose(0, 3, 1, 2), np.asfortranarray(scores)):
+    for view in (
+        scores[:, 1:-2, 2:, 3:-5],
+        scores[::2, 4],
+        scores.transpose(0, 3, 1, 2),
+        np.asfortranarray(scores),
+    ):
         shape = tuple(2 * length + 1 for length in view.shape[1:])
         assert_array_equal(volfilt.resample_argmax(view, shape), by_class(view, shape))
 
@@ -76,7 +91,9 @@ def test_any_layout(rng, device):
 def test_slabs_give_the_same_labels(rng, gpu):
     scores = smooth(rng, 20, (120, 20, 30)).astype(np.float16)
     whole = volfilt.resample_argmax(scores, (250, 41, 70), device="cuda")
-    cut = volfilt.resample_argmax(scores, (250, 41, 70), device="cuda", gpu_memory=scores.nbytes // 4)
+    cut = volfilt.resample_argmax(
+        scores, (250, 41, 70), device="cuda", gpu_memory=scores.nbytes // 4
+    )
     assert_array_equal(cut, whole)
 
 

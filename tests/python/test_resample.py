@@ -72,7 +72,7 @@ def test_a_new_shape_is_scipys_zoom(volume, device, interpolation, boundary):
     for shape in [(27, 19, 71), (5, 18, 9), (13, 1, 301)]:
         expected = ndimage.zoom(
             volume.astype(float),
-            np.divide(shape, volume.shape) ,
+            np.divide(shape, volume.shape),
             order=ORDERS[interpolation],
             mode=MODES[boundary],
             grid_mode=True,
@@ -106,7 +106,9 @@ def test_a_matrix_means_what_it_does_to_scipy(rng, volume, device):
     matrix = np.vstack([turning(rng, volume.shape), [0, 0, 0, 1]])
     expected = ndimage.affine_transform(volume.astype(float), matrix, mode="mirror")
     inside = is_inside(mapped(matrix[:3], np.indices(volume.shape)), volume.shape)
-    result = volfilt.resample(volume, transform=matrix.tolist(), interpolation="cubic", boundary="mirror")
+    result = volfilt.resample(
+        volume, transform=matrix.tolist(), interpolation="cubic", boundary="mirror"
+    )
     assert_allclose(result, expected * inside, 0, 2e-6)
 
 
@@ -174,11 +176,17 @@ def test_a_spacing_is_exact_and_keeps_the_centre(device):
         assert result.shape == lengths
         lines = [
             ((np.arange(m) - (m - 1) / 2) * step + (n - 1) / 2 * old).clip(0, (n - 1) * old)
-            for m, step, n, old in zip(lengths, np.broadcast_to(new, 3), shape, spacing, strict=True)
+            for m, step, n, old in zip(
+                lengths, np.broadcast_to(new, 3), shape, spacing, strict=True
+            )
         ]
         z, y, x = np.meshgrid(*lines, indexing="ij")
         assert_allclose(result, z + 50 * y - 3 * x, 0, 1e-11)
-    assert volfilt.resample(ramp, spacing=spacing, new_spacing=("1vox", 0.5, "2vox")).shape == (9, 5, 20)
+    assert volfilt.resample(ramp, spacing=spacing, new_spacing=("1vox", 0.5, "2vox")).shape == (
+        9,
+        5,
+        20,
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*(NaN|infinity)")
@@ -270,7 +278,9 @@ def test_dask_takes_other_transforms_in_one_piece(rng, volume):
     transforms = [rng.normal(0, 1, (3, *volume.shape)), turning(rng, volume.shape)]
     expected = volfilt.resample(volume, transform=transforms, like=np.empty((5, 6, 7)))
     lazy = da.from_array(volume, -1)
-    assert_array_equal(volfilt.resample(lazy, transform=transforms, like=da.ones((5, 6, 7))), expected)
+    assert_array_equal(
+        volfilt.resample(lazy, transform=transforms, like=da.ones((5, 6, 7))), expected
+    )
     with pytest.raises(ValueError, match=r"turns its axes.*rechunk"):
         volfilt.resample(lazy.rechunk(5), transform=transforms[1])
 

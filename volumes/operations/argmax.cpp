@@ -29,8 +29,8 @@ Traits ResampleArgmax::traits() const {
     const Box slices = Bounds::of(region).mapped(to_scores).voxels_within(1, {{}, grid});
     return Box{{}, folded_size()}.with_range(1, slices.begin.z, slices.end().z);
   };
-  const double scores_per_label = static_cast<double>(classes * grid.product()) /
-                                  static_cast<double>(size.product());
+  const double scores_per_label =
+      static_cast<double>(classes * grid.product()) / static_cast<double>(size.product());
   return Traits(Values::MakesLabels,
                 Types::any(classes > 256 ? VoxelType::UInt16 : VoxelType::UInt8), Nan::Stays,
                 {1 + scores_per_label, 60}, {"it reads every class"}, Expects::anything())

@@ -40,8 +40,8 @@ std::string Resample::describe() const {
 
 Traits Resample::traits() const {
   const bool keeps_type = sampling.selects() && fill_fits;
-  const Values values = !sampling.selects() ? Values::Mixes
-                        : !fill_fits        ? Values::Maps
+  const Values values = !sampling.selects()  ? Values::Mixes
+                        : !fill_fits         ? Values::Maps
                         : sampling.fill == 0 ? Values::Keeps
                                              : Values::Limits;
   const Cut cut{route.displacements().empty() ? "a transform turns its axes"

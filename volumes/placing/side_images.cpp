@@ -56,8 +56,8 @@ Lattice by_size(const SideImage& side, const std::string& role, Draft& draft) {
   const Index3 size = side.voxels.view.box.size;
   // Once the image is resampled, the input's voxels are no longer its own.
   const Lattice moved = nearest_lattice(draft.to_original());
-  const bool on_lattice = corner_distance(moved.affine(), draft.to_original(),
-                                          draft.image().size) <= kGridTolerance;
+  const bool on_lattice =
+      corner_distance(moved.affine(), draft.to_original(), draft.image().size) <= kGridTolerance;
   if (!on_lattice && size != draft.image().size) {
     throw UnfitData(differs("size", to_string(size), to_string(draft.image().size)) +
                     " after resampling");

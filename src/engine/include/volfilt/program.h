@@ -47,8 +47,9 @@ class Program {
   /// The part of the input that is read to make a region of the result.
   Box source_of(const Box& region) const;
 
-  /// As `volfilt::run`. The output's box lies within `output().size`. The input's is the whole, from
-  /// index 0, or a part that holds the `source_of` the output. Throws `UnfitData` if a measurement cannot be made.
+  /// As `volfilt::run`. The output's box lies within `output().size`. The input's is the whole,
+  /// from index 0, or a part that holds the `source_of` the output. Throws `UnfitData` if a
+  /// measurement cannot be made.
   RunReport run(const ConstView& input, const View& output, const RunOptions& options = {}) const;
 
   /// As `volfilt::run_series`. Each frame is measured by itself.

@@ -15,15 +15,16 @@ struct Warp {
 
   static detail::Entry entry() {
     using namespace detail;
-    return {"Correct distortion with a displacement field",
-            "Each voxel takes the value at its own position plus the displacement there.",
-            {parameter("field", &Warp::field, kinds::field(), "Displacements in mm").required(),
-             parameter("interpolation", &Warp::interpolation, kinds::interpolation(),
-                       "Of the image. Use label or nearest for labels"),
-             fill_parameter(&Warp::fill), like_parameter(&Warp::like)},
-            {"bold.nii.gz -o unwarped.nii.gz warp --field 1Warp.nii.gz",
-             "labels.mha -o moved.mha warp --field field.mha --interpolation nearest",
-             "ct.nii.gz -o moved.nii.gz warp --field 1Warp.nii.gz --like fixed.nii.gz --fill -1000"}};
+    return {
+        "Correct distortion with a displacement field",
+        "Each voxel takes the value at its own position plus the displacement there.",
+        {parameter("field", &Warp::field, kinds::field(), "Displacements in mm").required(),
+         parameter("interpolation", &Warp::interpolation, kinds::interpolation(),
+                   "Of the image. Use label or nearest for labels"),
+         fill_parameter(&Warp::fill), like_parameter(&Warp::like)},
+        {"bold.nii.gz -o unwarped.nii.gz warp --field 1Warp.nii.gz",
+         "labels.mha -o moved.mha warp --field field.mha --interpolation nearest",
+         "ct.nii.gz -o moved.nii.gz warp --field 1Warp.nii.gz --like fixed.nii.gz --fill -1000"}};
   }
 
   void add_to(detail::Draft& draft) const {

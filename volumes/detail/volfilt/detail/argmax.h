@@ -44,8 +44,8 @@ struct ResampleArgmax {
 };
 
 // The formulas, for host and device. Each voxel of the scores has a winner. Between eight voxels,
-// the largest score is at least the mean of their winners' scores, so a class that is below that mean
-// at all eight wins nowhere there. The others are the voxels' rivals, and nearly always few.
+// the largest score is at least the mean of their winners' scores, so a class that is below that
+// mean at all eight wins nowhere there. The others are the voxels' rivals, and nearly always few.
 
 /// As in NumPy, the first NaN is the largest.
 template <class Real>
@@ -106,7 +106,9 @@ struct Neighbours {
   }
 
  private:
-  static constexpr int place(int corner) { return corner % 2 + corner / 2 % 2 * 3 + corner / 4 * 9; }
+  static constexpr int place(int corner) {
+    return corner % 2 + corner / 2 % 2 * 3 + corner / 4 * 9;
+  }
 };
 
 }  // namespace volfilt::detail

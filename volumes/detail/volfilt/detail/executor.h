@@ -23,8 +23,9 @@ struct DiffusionStep {
 
 /// The filters that each back end implements. The views of one that selects have a
 /// `selection_type`, the last three say what they take, and those of any other have a real type.
-using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
-                               GradientMagnitude, Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax>;
+using Primitive =
+    std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology, GradientMagnitude,
+                 Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax>;
 
 enum class Saturation { Ignore, Count };
 

@@ -220,7 +220,8 @@ class LabelVote {
         total += labels[j] == labels[i] ? uncounted[j] : 0;
         uncounted[j] = labels[j] == labels[i] ? 0 : uncounted[j];
       }
-      if (total > most + kRounding || (total + kRounding >= most && rank(labels[i]) < rank(winner))) {
+      if (total > most + kRounding ||
+          (total + kRounding >= most && rank(labels[i]) < rank(winner))) {
         winner = labels[i];
         most = total;
       }

@@ -85,7 +85,8 @@ struct Bend {
                                         : field.interpolated<float>(index));
   }
 
-  /// Whether these points, as indices, are voxels of the field, whose vectors need no interpolation.
+  /// Whether these points, as indices, are voxels of the field, whose vectors need no
+  /// interpolation.
   bool has_voxels_at(const Box& points) const {
     const PerAxis far = point_at(points.end() - Index3{1, 1, 1});
     return to_field.rows == AffineMap{}.rows && to_field.shift == PerAxis{} &&

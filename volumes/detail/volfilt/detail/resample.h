@@ -9,9 +9,9 @@ namespace volfilt::detail {
 struct Resample {
   Route route;
   Sampling sampling;
-  Box volume;         ///< Its input, which may be padded beyond the sampling's faces.
-  Index3 size;        ///< Of its output.
-  AffineMap to_grid;  ///< Where the output lies on the input's grid, whatever the route.
+  Box volume;                 ///< Its input, which may be padded beyond the sampling's faces.
+  Index3 size;                ///< Of its output.
+  AffineMap to_grid;          ///< Where the output lies on the input's grid, whatever the route.
   bool fill_fits = true;      ///< Whether the input's type holds it.
   bool minds_labels = false;  ///< Whether nobody chose the interpolation.
 

@@ -16,8 +16,8 @@ constexpr bool is_diagonal(const AffineMap& map) {
 /// How an input is read at a continuous index.
 struct Sampling {
   Interpolation interpolation = Interpolation::Linear;
-  Box faces = {};  ///< No index in it is negative.
-  double fill = 0;                      ///< The value beyond them.
+  Box faces = {};                      ///< No index in it is negative.
+  double fill = 0;                     ///< The value beyond them.
   std::array<bool, 3> on_voxels = {};  ///< The axes along which there is nothing to interpolate.
 
   /// Whether it only picks voxels, and so takes any type.

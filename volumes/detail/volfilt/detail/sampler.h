@@ -43,12 +43,19 @@ struct Sampler {
   }
 
   constexpr Taps taps(double position, int axis) const {
-    const bool inside = position >= low[axis] && position < high[axis];
-    const double within = inside ? position : 0;
+    bool inside = position >= low[axis];
+    inside &= position < high[axis];
+    Taps result = taps_inside(inside ? position : 0, axis);
+    result.inside = inside;
+    return result;
+  }
+
+  /// For a position that is known to lie between the faces.
+  constexpr Taps taps_inside(double position, int axis) const {
     // The 1 keeps the sum positive, where a conversion rounds down.
-    const int cell = static_cast<int>(within + (1 + (kTaps == 1 ? 0.5 : 0) + kTie)) - 1;
-    const double fraction = within - cell;
-    return {cell - (kTaps - 1) / 2 - begin[axis], inside,
+    const int cell = static_cast<int>(position + (1 + (kTaps == 1 ? 0.5 : 0) + kTie)) - 1;
+    const double fraction = position - cell;
+    return {cell - (kTaps - 1) / 2 - begin[axis], true,
             Interpolant::weights(fraction < kTie ? 0 : fraction, on_voxels[axis])};
   }
 
@@ -59,7 +66,9 @@ struct Sampler {
   }
 
   constexpr int clamped(int index, int axis) const {
-    return index < 0 ? 0 : index > last[axis] ? last[axis] : index;
+    const int most = last[axis];
+    const int above = index < 0 ? 0 : index;
+    return above > most ? most : above;
   }
 
   /// From `load(i, j, k)`, which counts from the first tap of each axis.

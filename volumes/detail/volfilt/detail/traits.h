@@ -12,14 +12,14 @@ namespace volfilt::detail {
 
 /// What it does to values.
 enum class Values {
-  Keeps,      ///< Makes no new one, so the type and the meaning stay.
-  Limits,     ///< The same, but for constants that the type holds.
-  Maps,       ///< Changes each by itself, into a real number.
-  Mixes,      ///< Makes real numbers from several.
-  MakesMask,  ///< Of uint8.
+  Keeps,        ///< Makes no new one, so the type and the meaning stay.
+  Limits,       ///< The same, but for constants that the type holds.
+  Maps,         ///< Changes each by itself, into a real number.
+  Mixes,        ///< Makes real numbers from several.
+  MakesMask,    ///< Of uint8.
   MakesLabels,  ///< Of `Types::gives`.
-  Converts,   ///< To `Types::gives`.
-  Measures,   ///< Has no output. The next operation reads its input.
+  Converts,     ///< To `Types::gives`.
+  Measures,     ///< Has no output. The next operation reads its input.
 };
 
 /// The types that its kernels load and store.

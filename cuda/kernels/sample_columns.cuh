@@ -4,33 +4,31 @@
 #include "block/memory.cuh"
 #include "kernels/launch.cuh"
 
-// Interpolation under a diagonal map. The few inputs that neighbouring outputs share come through
-// the cache, so enlarging is bound by its stores.
+// Nearest voxels and labels under a diagonal map. The few inputs that neighbouring outputs share
+// come through the cache.
 namespace volfilt::gpu {
 
-template <class Interpolant>
-struct AlongAxes {
+struct Columns {
   static constexpr int kThreadsAcross = 64;
   static constexpr int kThreadsDown = 4;
   static constexpr int kThreads = kThreadsAcross * kThreadsDown;
+  static constexpr int kRows = 4;
   static constexpr int kMarch = 32;
-
-  /// As many as leave registers for their taps and planes.
-  static constexpr int kRows = Interpolant::kTaps <= 2 ? 4 : Interpolant::kTaps == 4 ? 2 : 1;
 };
 
-template <class Interpolant, class Tuning = AlongAxes<Interpolant>>
+template <class Interpolant, class Tuning>
 __global__ void __launch_bounds__(Tuning::kThreads)
-    march_along_axes(const __grid_constant__ detail::Sampler<Interpolant> sampler,
-                     const __grid_constant__ AffineMap map,
-                     const Target<typename Interpolant::Value> target, const Tiling tiling) {
+    march_columns(const __grid_constant__ detail::Sampler<Interpolant> sampler,
+                  const __grid_constant__ AffineMap map,
+                  const Target<typename Interpolant::Value> target, const Tiling tiling) {
   __shared__ detail::AxisTaps<Interpolant> slices[Tuning::kMarch];
   const int thread = static_cast<int>(threadIdx.x);
   int3 first = tiling.corner();
   const int count = min(tiling.tile.z, target.size.z - first.z);
   const int step = map.rows[2][2] < 0 ? -1 : 1;  // So that it ascends in the input.
   if (step < 0) first.z += count - 1;
-  if (thread < count) slices[thread] = sampler.taps(map, target.origin.z + first.z + step * thread, 2);
+  if (thread < count)
+    slices[thread] = sampler.taps(map, target.origin.z + first.z + step * thread, 2);
   __syncthreads();
 
   first.x += thread % Tuning::kThreadsAcross;
@@ -50,13 +48,13 @@ __global__ void __launch_bounds__(Tuning::kThreads)
   }
 }
 
-template <class Interpolant, class Tuning = AlongAxes<Interpolant>>
-void sample_along_axes(const Queue& queue, const detail::Sampler<Interpolant>& sampler,
-                       const AffineMap& map, const Target<typename Interpolant::Value>& target) {
-  const Tiling tiling(target.size,
-                      {Tuning::kThreadsAcross, Tuning::kThreadsDown * Tuning::kRows, Tuning::kMarch});
-  Launcher(queue, march_along_axes<Interpolant, Tuning>, Tuning::kThreads)(tiling.blocks(), sampler,
-                                                                           map, target, tiling);
+template <class Interpolant, class Tuning = Columns>
+void sample_columns(const Queue& queue, const detail::Sampler<Interpolant>& sampler,
+                    const AffineMap& map, const Target<typename Interpolant::Value>& target) {
+  const Tiling tiling(
+      target.size, {Tuning::kThreadsAcross, Tuning::kThreadsDown * Tuning::kRows, Tuning::kMarch});
+  Launcher(queue, march_columns<Interpolant, Tuning>, Tuning::kThreads)(tiling.blocks(), sampler,
+                                                                        map, target, tiling);
 }
 
 }  // namespace volfilt::gpu
