@@ -35,11 +35,9 @@ void blur_before_shrinking(const Resampling& resampling, Draft& draft) {
 }
 
 /// Whether the interpolation would read other values beyond the faces than by clamping.
-bool needs_padding(Interpolation interpolation, Boundary boundary) {
-  if (interpolation == Interpolation::Nearest) return false;
-  if (interpolation == Interpolation::Cubic) return true;
-  return boundary != Boundary::Clamp &&
-         (boundary != Boundary::Reflect || interpolation == Interpolation::Sinc);
+bool needs_padding(const Sampling& sampling, Boundary boundary) {
+  if (sampling.interpolation == Interpolation::Nearest || boundary == Boundary::Clamp) return false;
+  return boundary != Boundary::Reflect || sampling.radius() > 1;
 }
 
 void pad(Index3 margin, Boundary boundary, Draft& draft) {
@@ -50,13 +48,13 @@ void pad(Index3 margin, Boundary boundary, Draft& draft) {
 }
 
 /// Those of the spline through the image as its boundary rule continues it.
-void make_coefficients(Index3 margin, Boundary boundary, Draft& draft) {
-  if (margin == Index3{}) return;
-  // The coefficients of a periodic image repeat as it does. Those of any other do not.
-  const bool repeats = boundary != Boundary::Clamp && boundary != Boundary::Zero;
-  if (!repeats) pad(margin, boundary, draft);
-  draft.add(SplinePrefilter{{margin.x > 0, margin.y > 0, margin.z > 0}, boundary});
-  if (repeats) pad(margin, boundary, draft);
+void make_coefficients(const Sampling& sampling, Boundary boundary, Draft& draft) {
+  const auto [x, y, z] = sampling.on_voxels;
+  if (x && y && z) return;
+  // The coefficients of a periodic image repeat as it does. Those beside zeros are not zero.
+  if (boundary == Boundary::Zero) pad(sampling.faces.begin, boundary, draft);
+  draft.add(SplinePrefilter{{!x, !y, !z}, boundary});
+  if (boundary != Boundary::Zero) pad(sampling.faces.begin, boundary, draft);
 }
 
 /// It may be wrong, by saying yes, where only the edges of two turned grids pass each other.
@@ -81,12 +79,16 @@ OutputGrid OutputGrid::of_spacing(const recipes::Grid& input,
                                   const std::array<std::optional<double>, 3>& spacing) {
   constexpr double kRounding =
       1 + 2e-7;  // Headers hold the spacing as a float, and a half goes up.
+  constexpr double kWidestStep = 1e9;
   constexpr double kCountable = 1e15;
   OutputGrid grid{input.size};
   for (int axis = 0; axis < 3; ++axis) {
     if (!spacing[axis]) continue;
     check_positive(*spacing[axis], "a spacing");
     const double scale = *spacing[axis] / input.spacing[axis];
+    if (scale > kWidestStep)
+      throw InvalidArgument(
+          text("a spacing of ", *spacing[axis], " is over ", kWidestStep, " voxels"));
     const double count = point_at(input.size)[axis] / scale * kRounding;
     centre(grid, axis, std::llround(std::clamp(count, 1.0, kCountable)), scale);
   }
@@ -106,24 +108,28 @@ void Resampling::add_to(Draft& draft) const {
     draft.warn(text("the new grid does not overlap the image, so every voxel is ", fill));
 
   // The kernels only clamp, so any other rule is laid round the input first.
+  sampling.is_padded = needs_padding(sampling, boundary);
   Index3 margin;
   for (int axis = 0; axis < 3; ++axis) {
     const bool is_constant = image.size[axis] == 1 && boundary != Boundary::Zero;
     sampling.on_voxels[axis] = is_constant || route.meets_voxels(axis);
-    if (!sampling.on_voxels[axis] && needs_padding(sampling.interpolation, boundary))
-      margin[axis] = sampling.radius();
+    if (!sampling.on_voxels[axis] && sampling.is_padded) margin[axis] = sampling.radius();
   }
   sampling.faces = {margin, image.size};
   if (antialias) blur_before_shrinking(*this, draft);
-  (sampling.interpolation == Interpolation::Cubic ? make_coefficients : pad)(margin, boundary,
-                                                                             draft);
+  if (sampling.interpolation == Interpolation::Cubic) {
+    make_coefficients(sampling, boundary, draft);
+  } else {
+    pad(margin, boundary, draft);
+  }
   draft.add(Resample{Route(route).then(shift_by(margin)),
                      sampling,
                      {{}, draft.image().size},
                      grid.size,
                      shift_by(margin).after(grid.to_input),
                      image.can_hold(fill),
-                     !interpolation && !holds_labels});
+                     may_be_default && !holds_labels});
+  if (holds_labels && sampling.selects() && !image.can_hold(fill)) draft.note_labels();
 }
 
 }  // namespace volfilt::detail

@@ -32,10 +32,14 @@ struct Anywhere {
 
   /// A thread makes a few voxels along z, so that their loads are in flight together.
   static constexpr int kDepth = Interpolant::kTaps <= 2 ? 4 : 1;
-  static constexpr int kMinBlocks = Interpolant::kTaps <= 2 ? 4 : 2;
+  static constexpr int kMinBlocks =
+      Interpolant::kTaps <= 2                                               ? 4
+      : Interpolant::kTaps == 4 && sizeof(typename Interpolant::Value) == 4 ? 3
+                                                                            : 2;
 };
 
-template <class Interpolant, class Tuning>
+/// With `OnFloatVoxels` it has no other way, and so no registers to spill.
+template <class Interpolant, class Tuning, bool OnFloatVoxels = false>
 __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight, Tuning::kMinBlocks)
     sample_voxels(const __grid_constant__ detail::Sampler<Interpolant> sampler,
                   const __grid_constant__ Way way, const Target<typename Interpolant::Value> target,
@@ -61,7 +65,7 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight, Tuning::kMinB
                             field.at<decltype(zero)>(field.offset_of(voxel)));
     });
   };
-  if (way.is == Way::Is::OnFloatVoxels) {
+  if (OnFloatVoxels || way.is == Way::Is::OnFloatVoxels) {
     list_on_voxels(float{});
   } else if (way.is == Way::Is::OnDoubleVoxels) {
     list_on_voxels(double{});
@@ -93,8 +97,12 @@ void sample_anywhere(const Queue& queue, const detail::Sampler<Interpolant>& sam
     way.is = Way::Is::Bent;
   }
   const Tiling tiling(target.size, {Tuning::kWidth, Tuning::kHeight, Tuning::kDepth});
-  Launcher(queue, sample_voxels<Interpolant, Tuning>, Tuning::kWidth * Tuning::kHeight)(
-      tiling.blocks(), sampler, way, target, tiling);
+  auto kernel = sample_voxels<Interpolant, Tuning>;
+  if constexpr (std::is_same_v<Interpolant, detail::Linear<float>>) {
+    if (way.is == Way::Is::OnFloatVoxels) kernel = sample_voxels<Interpolant, Tuning, true>;
+  }
+  Launcher(queue, kernel, Tuning::kWidth * Tuning::kHeight)(tiling.blocks(), sampler, way, target,
+                                                            tiling);
 }
 
 }  // namespace volfilt::gpu

@@ -47,13 +47,16 @@ struct BrickPlan {
   int3 box;  ///< Its x starts and ends on a vector.
 };
 
+/// Few taps are bound by the copy, which is least for a cube. Many are bound by the banks of shared
+/// memory, where a warp in one row collides least.
+template <class Interpolant>
 struct Bricks {
-  static constexpr int kWidth = 16;
-  static constexpr int kHeight = 16;
-  static constexpr int kDepth = 16;
-  static constexpr int kLayers = 1;  ///< Of threads.
-  static constexpr int kUnroll = 4;
-  static constexpr int kMinBlocks = 3;
+  static constexpr bool kHasFewTaps = Interpolant::kTaps <= 2;
+  static constexpr int kWidth = kHasFewTaps ? 16 : 32;
+  static constexpr int kHeight = kHasFewTaps ? 16 : 8;
+  static constexpr int kDepth = kHasFewTaps ? 16 : 8;
+  static constexpr int kUnroll = kHasFewTaps ? 4 : 1;
+  static constexpr int kMinBlocks = Interpolant::kTaps <= 4 ? 3 : 2;
 };
 
 /// Copies a box of the input, with its voxels clamped.
@@ -88,18 +91,15 @@ __device__ void stage_box(const Sampler& sampler, int3 first, int3 size, float* 
 }
 
 template <class Interpolant, class Tuning>
-__global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLayers,
-                                  Tuning::kMinBlocks)
+__global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight, Tuning::kMinBlocks)
     sample_staged(const __grid_constant__ detail::Sampler<Interpolant> sampler,
                   const __grid_constant__ BrickPlan plan, const Target<float> target,
                   const Tiling tiling) {
-  constexpr int kLayerThreads = Tuning::kWidth * Tuning::kHeight;
-  constexpr int kCount = Tuning::kDepth / Tuning::kLayers;
+  constexpr int kThreads = Tuning::kWidth * Tuning::kHeight;
   constexpr int kBefore = (Interpolant::kTaps - 1) / 2;
   const int3 corner = tiling.corner();
   const int thread = static_cast<int>(threadIdx.x);
-  const int3 own{thread % Tuning::kWidth, thread % kLayerThreads / Tuning::kWidth,
-                 thread / kLayerThreads * kCount};
+  const int2 own{thread % Tuning::kWidth, thread / Tuning::kWidth};
 
   int first[3];
   std::int64_t position[3];
@@ -114,22 +114,20 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLaye
     is_outside |= highest < plan.low[axis] || lowest >= plan.high[axis];
     is_inside &= lowest >= plan.low[axis] && highest < plan.high[axis];
     first[axis] = FixedMap::whole(lowest) - kBefore;
-    position[axis] = start - plan.map.shift[axis] + plan.map(axis, own.x, own.y, own.z);
+    position[axis] = start - plan.map.shift[axis] + plan.map(axis, own.x, own.y, 0);
   }
   first[0] &= -kVector<float>;
   float* const box = shared_memory<float>();
   if (!is_outside) {
-    stage_box<kLayerThreads * Tuning::kLayers>(sampler, {first[0], first[1], first[2]}, plan.box,
-                                               box);
+    stage_box<kThreads>(sampler, {first[0], first[1], first[2]}, plan.box, box);
   }
 
-  const int3 voxel{corner.x + own.x, corner.y + own.y, corner.z + own.z};
+  const int3 voxel{corner.x + own.x, corner.y + own.y, corner.z};
   if (!target.contains(voxel)) return;
-  const int count = min(kCount, target.size.z - voxel.z);
+  const int count = min(Tuning::kDepth, target.size.z - voxel.z);
   float* result = target.at(voxel.x, voxel.y, voxel.z);
   const int slice = plan.box.x * plan.box.y;
-  const float* const origin =
-      box - (first[0] + kBefore) - (first[1] + kBefore) * plan.box.x - (first[2] + kBefore) * slice;
+  const float* const origin = box - first[0] - first[1] * plan.box.x - first[2] * slice;
   const auto march = [&](const auto& value_here) {
 #pragma unroll Tuning::kUnroll
     for (int i = 0; i < count; ++i, result += target.slice_pitch) {
@@ -139,9 +137,9 @@ __global__ void __launch_bounds__(Tuning::kWidth* Tuning::kHeight* Tuning::kLaye
     }
   };
   const auto interpolated = [&] {
-    const auto taps = [&](int axis) -> detail::AxisTaps<Interpolant> {
-      return {FixedMap::whole(position[axis]), true,
-              Interpolant::weights(FixedMap::fraction(position[axis]), sampler.on_voxels[axis])};
+    const auto taps = [&](int axis) {
+      return sampler.taps_of(FixedMap::whole(position[axis]), FixedMap::fraction(position[axis]),
+                             axis);
     };
     const auto x = taps(0);
     const auto y = taps(1);
@@ -190,16 +188,15 @@ std::optional<BrickPlan> plan_bricks(const Sampler& sampler, const AffineMap& ma
 }
 
 /// Returns false, and does nothing, if bricks do not serve.
-template <class Interpolant, class Tuning = Bricks>
+template <class Interpolant, class Tuning = Bricks<Interpolant>>
 bool sample_in_bricks(const Queue& queue, const detail::Sampler<Interpolant>& sampler,
                       const AffineMap& map, const Box& region, const Target<float>& target) {
   const std::optional<BrickPlan> plan = plan_bricks<Tuning>(sampler, map, region, queue.limits);
   if (!plan) return false;
   const Tiling tiling(target.size, {Tuning::kWidth, Tuning::kHeight, Tuning::kDepth});
   const int bytes = plan->box.x * plan->box.y * plan->box.z * int{sizeof(float)};
-  Launcher(queue, sample_staged<Interpolant, Tuning>,
-           Tuning::kWidth * Tuning::kHeight * Tuning::kLayers,
-           bytes)(tiling.blocks(), sampler, *plan, target, tiling);
+  Launcher(queue, sample_staged<Interpolant, Tuning>, Tuning::kWidth * Tuning::kHeight, bytes)(
+      tiling.blocks(), sampler, *plan, target, tiling);
   return true;
 }
 

@@ -11,11 +11,12 @@ namespace volfilt::gpu {
 
 template <class Interpolant>
 struct Passes {
-  static constexpr int kWarps = 8;
-  static constexpr int kRowsPerThread = Interpolant::kTaps <= 4 ? 2 : 1;
-  static constexpr int kRowsInFlight = 3;
-  static constexpr int kMarch = 64;
-  static constexpr int kMinBlocks = 3;
+  static constexpr int kWarps = 4;
+  static constexpr int kRowsPerThread = 2;
+  static constexpr int kRowsInFlight = Interpolant::kTaps == 2 ? 6 : 4;
+  static constexpr int kMarch = Interpolant::kTaps == 2 ? 32 : 64;  ///< At most.
+  static constexpr int kMinBlocks =
+      (10 - Interpolant::kTaps) * sizeof(float) / sizeof(typename Interpolant::Value);
 };
 
 /// The rows of a slice that a tile reads: neighbours, or where the map skips some, `kTaps` for each
@@ -45,7 +46,7 @@ __global__ void __launch_bounds__(Tuning::kWarps* kLanes, Tuning::kMinBlocks)
 
   const int thread = static_cast<int>(threadIdx.x);
   int3 corner = tiling.corner();
-  const int count = min(Tuning::kMarch, target.size.z - corner.z);
+  const int count = min(tiling.tile.z, target.size.z - corner.z);
   const int step = map.rows[2][2] < 0 ? -1 : 1;  // So that it ascends in the input.
   if (step < 0) corner.z += count - 1;
   const auto taps_at = [&](int axis, int origin, int index, int size) {
@@ -154,17 +155,17 @@ template <class Interpolant, class Tuning = Passes<Interpolant>>
 void sample_in_passes(const Queue& queue, const detail::Sampler<Interpolant>& sampler,
                       const AffineMap& map, const Target<typename Interpolant::Value>& target) {
   using T = typename Interpolant::Value;
-  constexpr int3 kTile{kVector<T> * kLanes, Tuning::kRowsPerThread * Tuning::kWarps,
-                       Tuning::kMarch};
+  constexpr int2 kTile{kVector<T> * kLanes, Tuning::kRowsPerThread * Tuning::kWarps};
   constexpr int kMostRows = kTile.y * Interpolant::kTaps;
   constexpr double kRounding = 1e-6;
   const double neighbours =
       std::floor(std::abs(map.rows[1][1]) * (kTile.y - 1) + kRounding) + 1 + Interpolant::kTaps;
   const RowPlan plan{static_cast<int>(std::fmin(neighbours, kMostRows)), neighbours > kMostRows};
-  const Tiling tiling(target.size, kTile);
-  Launcher(queue, march_in_passes<Interpolant, Tuning>, Tuning::kWarps * kLanes,
-           plan.count * kTile.x * int{sizeof(T)})(tiling.blocks(), sampler, map, plan, target,
-                                                  tiling);
+  const Launcher launch(queue, march_in_passes<Interpolant, Tuning>, Tuning::kWarps * kLanes,
+                        plan.count * kTile.x * int{sizeof(T)});
+  const int march = launch.march_along_z(target.size, kTile, Interpolant::kTaps).tile.z;
+  const Tiling tiling(target.size, {kTile.x, kTile.y, std::min(march, Tuning::kMarch)});
+  launch(tiling.blocks(), sampler, map, plan, target, tiling);
 }
 
 }  // namespace volfilt::gpu

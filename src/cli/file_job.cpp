@@ -89,12 +89,12 @@ void FileJob::open(const FilterCommand& command) {
   io::VolumeInfo info = on_final_grid(reader.info(), draft);
   info.type = output_type(command, reader.info(), draft);
   info.holds_labels = draft.image().meaning == Description::Meaning::Labels;
+  info.has_moved = draft.has_moved();
   const bool makes_mask = draft.has(detail::Values::MakesMask);
   info.has_new_scale = makes_mask || draft.has(detail::Values::Maps);
   reader.scale_for(makes_mask ? VoxelType::UInt8 : info.type);
   workload_ = {reader.info().size, reader.info().type, info.type, info.frames};
-  const io::VolumeWriter& writer = writer_.emplace(paths_.output, info, command.compression);
-  for (const std::string& warning : writer.warnings()) log_.warn(warning);
+  writer_.emplace(paths_.output, info, command.compression);
   if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
 }
 
@@ -187,6 +187,7 @@ void FileJob::commit() {
   // The output comes last, because `--skip-existing` takes it as the sign that all is done.
   if (preview_) preview_->commit();
   writer_->commit();
+  for (const std::string& warning : writer_->warnings()) log_.warn(warning);
   if (saturated_ == 0) return;
   const VoxelType type = workload_.output_type;
   log_.warn(text(paths_.output, ": ", saturated_, saturated_ == 1 ? " voxel" : " voxels",

@@ -59,11 +59,13 @@ void InputCheck::add(const std::string& step, const detail::Traits& traits) {
                  " takes for grey values: where two meet, one eats the other. Filter each label as "
                  "a mask of its own";
   }
-  if (traits.expects.kind == Kind::Intensities && !has_new_values_ && on_labels_.empty()) {
+  if (traits.expects.kind == Kind::Intensities && on_labels_.empty() &&
+      (!has_new_values_ || step == first_to_mix_)) {
     on_labels_ = "its values look like several labels, which " + step +
                  " mixes into others; `interpolation=label` keeps them";
   }
   const Values values = traits.values;
+  if (!has_new_values_) first_to_mix_ = step;
   has_new_values_ = has_new_values_ || (values != Values::Keeps && values != Values::Limits);
   has_new_range_ = has_new_range_ || values == Values::Limits || values == Values::Maps;
   is_mask_ = values == Values::MakesMask;
@@ -90,7 +92,7 @@ std::vector<std::string> InputCheck::warnings(const RunReport& report) const {
         "its values, from ", range.least, " to ", range.greatest,
         ", are at the end of what their arithmetic holds; clip a fill value, or scale the image"));
   }
-  if (report.input_holds_labels) lines.push_back(on_labels_);
+  if (report.input_holds_labels && minds_labels()) lines.push_back(on_labels_);
   return lines;
 }
 

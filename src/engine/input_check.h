@@ -30,6 +30,7 @@ class InputCheck {
   detail::Nan spread_ = detail::Nan::Stays;
   bool thinned_ = false;
   bool has_new_values_ = false;
+  std::string first_to_mix_;  ///< The step that made them.
   bool has_new_range_ = false;
   bool is_mask_ = false;
 

@@ -25,6 +25,7 @@ struct VolumeInfo {
   VoxelType stored_type = VoxelType::Float32;
   bool holds_labels = false;   ///< The header says that values name regions.
   bool has_new_scale = false;  ///< The values are no longer the statistic that a header may name.
+  bool has_moved = false;      ///< Its axes and slices are no longer those that were acquired.
 
   AffineMap affine;           ///< From a voxel's index to its centre, in RAS and mm.
   bool oriented = true;       ///< If not, only the spacing of `affine` comes from the file.

@@ -228,7 +228,7 @@ TEST_F(CommandLine, RefusesSenselessParametersBeforeOpeningAFile) {
       {"diffusion --time-step 0", "above 0"},
       {"deconvolve", "--kernel FILE"},
       {"warp", "--field FILE"},
-      {"warp --field f.nii --interpolation cubic", "nearest"},
+      {"warp --field f.nii --interpolation quintic", "nearest"},
   };
   for (const auto& [steps, cause] : cases) expect_failure(2, "none.nii -o out.nii " + steps, cause);
 }

@@ -160,8 +160,26 @@ TEST_P(Steps, KnownLabelsStayLabelsInTheSpaceOfTheReference) {
             std::tie(header.sform_code, header.qform_code, header.srow));
   EXPECT_EQ(written.slice_code, 0);
   EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+  folder.write("turn.txt", affine_file("1 0 0 0 0 -1 0 1 0 0 0 0"));
+  EXPECT_EQ(filtered("labels.nii", "resample --transform turn.txt").info.nifti_header->slice_code,
+            0);
   filtered("labels.nii", "resample --spacing 0.4 --interpolation cubic");
   EXPECT_THAT(outcome.err, HasSubstr("the values are labels"));
+}
+
+TEST_F(CommandLine, WhatAHeaderCannotSayOfANewGridGetsAWarning) {
+  io::VolumeInfo unoriented = on_grid({24, 6, 6}, {});
+  unoriented.oriented = false;
+  save(folder.path("bare.nii"), unoriented, ramp_on(unoriented));
+  EXPECT_THAT(call("bare.nii -o coarse.nii resample --spacing 2").err,
+              HasSubstr("a .mha keeps it"));
+  ASSERT_EQ(call("bare.nii -o coarse.mha resample --spacing 2").status, 0);
+  ASSERT_EQ(call("coarse.mha -o back.nii resample --like bare.nii").status, 0);
+  EXPECT_EQ(load(folder.path("back.nii")).values[(2 * 6 + 2) * 24 + 10], ramp({10, 2, 2}));
+
+  save(folder.path("sheared.nii"), kLeftHandedAndSheared, ramp_on(kLeftHandedAndSheared));
+  EXPECT_THAT(call("in.nii -o out.nii resample --like sheared.nii").err,
+              HasSubstr("ITK may refuse"));
 }
 
 TEST_F(CommandLine, ResamplingRefusesBadInputAtOnce) {
@@ -174,7 +192,7 @@ TEST_F(CommandLine, ResamplingRefusesBadInputAtOnce) {
   expect_failure(2, start + "--spacing 1,0,1", "'0' is not a spacing above 0");
   expect_failure(2, start + "--spacing 1 --size 4", "only one of --spacing, --size and --like");
   expect_failure(2, start + "--like out.nii", "would replace out.nii");
-  expect_failure(1, start + "--size 4,4", "give one value, or three");
+  expect_failure(2, start + "--size 4,4", "give one value, or three");
   expect_failure(1, start + "--size 100000", "cannot allocate");
   expect_failure(1, start + "--transform flat.tfm", "flat.tfm: the transform is singular");
   expect_failure(1, start + "--transform odd.tfm", "OddTransform");

@@ -151,8 +151,17 @@ def test_a_mask_stays_one_and_labels_that_would_mix_get_a_warning(rng, device):
     mask = volfilt.resample(labels == 2, shape=20)
     assert mask.dtype == bool
     assert_array_equal(mask, voted(labels == 2, centres(labels.shape, mask.shape)))
-    with pytest.warns(volfilt.FilterWarning, match='labels.*interpolation="label"'):
-        volfilt.resample(labels, shape=20)
+    for mix in [
+        steps.Resample(shape=20),
+        steps.Resample(shape=5, antialias=True),
+        steps.Warp(np.zeros((3, *labels.shape))),
+    ]:
+        with pytest.warns(volfilt.FilterWarning, match='labels.*interpolation="label"'):
+            volfilt.run(labels, [mix])
+    twice = volfilt.run(
+        labels == 2, [steps.Resample(transform=2 * np.eye(3), fill=-1), steps.Resample(shape=20)]
+    )
+    assert set(np.unique(twice)) == {-1, 0, 1}
     assert volfilt.resample(labels, shape=20, interpolation="nearest", fill=-1).dtype == np.float32
 
 
@@ -274,6 +283,12 @@ def test_dask_chunks_give_the_same_bits(rng, interpolation, boundary):
         assert_array_equal(result, volfilt.run(array, some, axes=(1, 2, 3), device="cpu"))
 
 
+def test_dask_crops_pads_and_flips_across_chunks(volume):
+    chain = [steps.Pad(3, boundary="reflect"), steps.Reorient("LAI"), steps.Crop(start=1, size=15)]
+    result = volfilt.run(da.from_array(volume, 5), chain, orientation="RAS")
+    assert_array_equal(result, np.pad(volume, 3, "symmetric")[::-1, :, ::-1][1:16, 1:16, 1:16])
+
+
 def test_dask_takes_other_transforms_in_one_piece(rng, volume):
     transforms = [rng.normal(0, 1, (3, *volume.shape)), turning(rng, volume.shape)]
     expected = volfilt.resample(volume, transform=transforms, like=np.empty((5, 6, 7)))
@@ -292,6 +307,7 @@ def test_dask_takes_other_transforms_in_one_piece(rng, volume):
         ({"shape": (3, 0, 3)}, ValueError, "shape: '0' is not"),
         ({"shape": 5, "new_spacing": 1}, TypeError, "only one of new_spacing, shape and like"),
         ({"new_spacing": 1e-12}, ValueError, "limit on an axis"),
+        ({"new_spacing": 1e40}, ValueError, "is over 1e.09 voxels"),
         ({"new_spacing": 2e-4}, MemoryError, "cannot allocate"),
         ({"transform": np.ones((3, 3))}, ValueError, "singular"),
         ({"transform": np.eye(3) * np.nan}, ValueError, "NaN"),
@@ -312,6 +328,20 @@ def test_a_grid_beside_the_image_gets_a_warning(volume, device):
     with pytest.warns(volfilt.FilterWarning, match="does not overlap the image"):
         result = volfilt.resample(volume, transform=np.eye(3, 4) + 99 * np.eye(3, 4, 3), fill=5)
     assert_array_equal(result, 5)
+
+
+def test_a_field_beside_the_grid_gets_a_warning(volume):
+    with pytest.warns(volfilt.FilterWarning, match="lies outside the field"):
+        away = np.eye(3, 4) + 99 * np.eye(3, 4, 3)
+        volfilt.resample(
+            volume, transform=[away, np.ones((3, *volume.shape)), 2 * np.eye(3, 4) - away]
+        )
+
+
+def test_a_matrix_in_a_chain_counts_from_its_own_input(rng, volume):
+    turn = steps.Resample(transform=turning(rng, (8, 8, 8)))
+    chained = volfilt.run(volume, [steps.Crop(start=4, size=8), turn])
+    assert_allclose(chained, volfilt.run(volume[4:12, 4:12, 4:12], [turn]), 0, 1e-6)
 
 
 def test_a_mask_of_the_old_grid_is_refused_after_resampling(volume):

@@ -5,6 +5,7 @@
 
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/interpolants.h"
 #include "volfilt/detail/kinds.h"
 
 namespace volfilt::detail {
@@ -65,10 +66,9 @@ void Resample::enqueue(const Task& task) const {
 }
 
 Separable SplinePrefilter::taps_for(VoxelType type) const {
-  const double pole = std::sqrt(3.0) - 2;
   const int radius = type == VoxelType::Float32 ? 12 : 27;  // Beyond it, rounding hides the taps.
   Taps taps;
-  for (int i = -radius; i <= radius; ++i) taps.push_back(std::pow(pole, std::abs(i)));
+  for (int i = -radius; i <= radius; ++i) taps.push_back(std::pow(kSplinePole, std::abs(i)));
   const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
   for (double& tap : taps) tap /= sum;
 

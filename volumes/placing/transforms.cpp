@@ -68,7 +68,7 @@ class InLps {
       warn_of_orientation(place, "transform", draft_);
       return transform.map;
     }
-    const AffineMap grid = to_lps(draft_.original());
+    const AffineMap grid = to_lps(draft_.image());
     const AffineMap axes = AffineMap::of_axes(grid.directions(), grid.shift);
     return axes.after(transform.map).after(axes.inverse());
   }
@@ -103,6 +103,13 @@ class InLps {
     if (size != draft_.original().size && size != draft_.image().size && size != size_) {
       throw UnfitData(about(field.place, "a field must be as large as the input or as the result"));
     }
+    const AffineMap& moved = draft_.to_original();
+    if (size == draft_.original().size && size == draft_.image().size &&
+        (moved.rows != AffineMap{}.rows || moved.shift != PerAxis{})) {
+      draft_.warn(about(field.place,
+                        "the field has the size of both the input and the image at this step, and "
+                        "was taken to lie as the input does"));
+    }
     const AffineMap grid = size == draft_.original().size ? to_lps(draft_.original())
                            : size == draft_.image().size  ? to_lps(draft_.image())
                                                           : output_;
@@ -126,6 +133,13 @@ bool covers(const Route::Displacement& first, Index3 output) {
   return true;
 }
 
+/// Whether an output that `before` leads to the field lies wholly beyond one of its faces.
+bool misses(const Route::Displacement& displacement, const AffineMap& before, Index3 output) {
+  Bounds reached = Bounds::of({{}, output}).mapped(displacement.to_field.after(before));
+  if (displacement.field.components == 2) reached.low[2] = reached.high[2] = 0;
+  return !reached.meet({{}, displacement.field.size()});
+}
+
 }  // namespace
 
 OutputGrid OutputGrid::like(const GridImage& other, Draft& draft) {
@@ -140,8 +154,17 @@ OutputGrid OutputGrid::like(const GridImage& other, Draft& draft) {
 Route route_through(const Transforms& transforms, const OutputGrid& grid, Draft& draft) {
   const InLps in_lps(grid, draft);
   Route route = in_lps.start();
-  for (const Transform& transform : transforms)
-    std::visit([&](const auto& each) { route.then(in_lps(each)); }, transform);
+  for (const Transform& transform : transforms) {
+    if (const auto* affine = std::get_if<AffineTransform>(&transform)) {
+      route.then(in_lps(*affine));
+      continue;
+    }
+    const auto& field = std::get<FieldImage>(transform);
+    const Route::Displacement displacement = in_lps(field);
+    if (misses(displacement, route.straight(), grid.size))
+      draft.warn(about(field.place, "the new grid lies outside the field, which so moves nothing"));
+    route.then(displacement);
+  }
   return in_lps.ending(route);
 }
 

@@ -46,7 +46,7 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file,
                                                             : axis == row);
     }
   }
-  const Vector3 origin = info.oriented ? swap_ras_lps(info.affine.shift) : Vector3{};
+  const Vector3 origin = info.oriented ? swap_ras_lps(info.affine.shift) : info.affine.shift;
   const Spacing spacing = info.affine.spacing();
   const double interval = info.frame_interval > 0 ? info.frame_interval : 1;
 

@@ -36,16 +36,18 @@ void set_size(Header& header, const VolumeInfo& info) {
   }
 }
 
-Header new_header(const VolumeInfo& info, std::vector<std::string>& warnings) {
+Header new_header(const VolumeInfo& info) {
   Header header;
   header.dim = {0, 1, 1, 1, info.frames, 1, 1, 1};
   set_size(header, info);
   write_geometry(info, header);
-  if (info.oriented && header.qform_code == 0) {
-    warnings.emplace_back(
-        "its axes are sheared, so it has no qform, and ITK may refuse it; a .mha holds shear");
-  }
   return header;
+}
+
+void warn_if_sheared(const VolumeInfo& info, std::vector<std::string>& warnings) {
+  if (!info.oriented || new_header(info).qform_code > 0) return;
+  warnings.emplace_back(
+      "its axes are sheared, so it has no qform, and ITK may refuse it; a .mha holds shear");
 }
 
 bool has_header_to_keep(const VolumeInfo& info) {
@@ -76,7 +78,7 @@ Header regridded_header(const Header& stored, const VolumeInfo& info,
 Header header_of_grid(const VolumeInfo& info, std::vector<std::string>& warnings) {
   const VolumeInfo& source = info.reference ? *info.reference : info;
   return has_header_to_keep(source) ? regridded_header(*source.nifti_header, info, warnings)
-                                    : new_header(info, warnings);
+                                    : new_header(info);
 }
 
 Header kept_header(const VolumeInfo& info, const Header& grid, std::vector<std::string>& warnings) {
@@ -84,7 +86,6 @@ Header kept_header(const VolumeInfo& info, const Header& grid, std::vector<std::
   Header header = info.reference ? *info.nifti_header : grid;
   if (info.reference) {
     copy_geometry(grid, header);
-    clear_acquisition(header);
     set_size(header, info);
   }
   if (drop_extensions(header, kAfniExtension)) {
@@ -95,11 +96,18 @@ Header kept_header(const VolumeInfo& info, const Header& grid, std::vector<std::
 
 Header header_for(const VolumeInfo& info, std::vector<std::string>& warnings) {
   Header header = header_of_grid(info, warnings);
+  if (header.qform_code == 0 && (info.reference || !has_header_to_keep(info)))
+    warn_if_sheared(info, warnings);
   if (has_header_to_keep(info)) {
     header = kept_header(info, header, warnings);
   } else if (info.reference) {
-    std::vector<std::string> said_already;
-    copy_geometry(std::exchange(header, new_header(info, said_already)), header);
+    copy_geometry(std::exchange(header, new_header(info)), header);
+  }
+  if (info.reference || info.has_moved) clear_acquisition(header);
+  if (!info.oriented && info.affine.shift != PerAxis{}) {
+    warnings.emplace_back(
+        "with no orientation, NIfTI cannot say where the new grid starts, so its place against the "
+        "input is lost; a .mha keeps it");
   }
   header.set_voxel_type(info.type);
   header.scl_slope = 1;

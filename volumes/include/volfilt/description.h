@@ -104,7 +104,7 @@ struct GridImage {
 struct AffineTransform {
   enum class Space {
     Lps,        ///< The patient's, as in ITK.
-    InputAxes,  ///< From the first voxel of the program's input, along its x, y and z.
+    InputAxes,  ///< From the first voxel of the step's input, along its x, y and z.
   };
 
   AffineMap map;

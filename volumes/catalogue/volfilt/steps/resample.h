@@ -56,6 +56,7 @@ struct Resample {
         grid, route_through(transforms, grid, draft), interpolation, fill, boundary, antialias}
         .add_to(draft);
     if (like) draft.adopt(*like);
+    if (!transforms.empty()) draft.note_motion();
   }
 
   detail::OutputGrid grid_for(detail::Draft& draft) const {

@@ -30,7 +30,9 @@ struct Warp {
   void add_to(detail::Draft& draft) const {
     using detail::OutputGrid;
     const OutputGrid grid = like ? OutputGrid::like(*like, draft) : OutputGrid{draft.image().size};
-    detail::Resampling{grid, route_by(field, grid, draft), interpolation, fill}.add_to(draft);
+    detail::Resampling resampling{grid, route_by(field, grid, draft), interpolation, fill};
+    resampling.may_be_default = interpolation == Interpolation::Linear;
+    resampling.add_to(draft);
     if (like) draft.adopt(*like);
   }
 };

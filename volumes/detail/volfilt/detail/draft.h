@@ -73,6 +73,10 @@ class Draft {
 
   /// Says that the image now lies on this grid, and in its space.
   void adopt(const GridImage& grid);
+  /// Says that what the image shows has moved against its grid.
+  void note_motion() { has_moved_ = true; }
+  /// Says that the values are labels, whatever their type.
+  void note_labels() { image_.meaning = Description::Meaning::Labels; }
 
   /// Adds a measurement, and returns the slot of its reading.
   Slot measure(Statistic statistic, const std::optional<SideImage>& mask = {},
@@ -86,6 +90,7 @@ class Draft {
   bool keeps_type() const;
   /// Whether any operation does that to values.
   bool has(Values values) const;
+  bool has_moved() const { return has_moved_; }
   bool measures() const { return readings_ > 0; }
 
  private:
@@ -99,6 +104,7 @@ class Draft {
   std::vector<Made> steps_;
   Operations operations_;
   std::vector<std::string> warnings_;
+  bool has_moved_ = false;
   int readings_ = 0;
 };
 

@@ -101,6 +101,8 @@ struct WeightedLine {
   }
 };
 
+inline constexpr double kSplinePole = -0.2679491924311227;  // √3 - 2
+
 /// The cubic B-spline. It reads the coefficients that a `SplinePrefilter` makes.
 template <class T>
 struct CubicLine : WeightedLine<T, 4> {
@@ -113,6 +115,20 @@ struct CubicLine : WeightedLine<T, 4> {
     const auto past = static_cast<T>(fraction);
     const T before = 1 - past;
     return {{outer(before), inner(past), inner(before), outer(past)}, on_voxel};
+  }
+
+  /// For an image that is constant beyond its faces, where some taps lie. Its coefficients are not:
+  /// each step outwards changes them by `kSplinePole` times as much as the step before.
+  static constexpr void fold(typename CubicLine::Weights& weights, int before, int after) {
+    const auto fold_in = [&w = weights.each](int tap, int inwards) {
+      w[tap + inwards] = multiply_add(w[tap], T{1 + kSplinePole}, w[tap + inwards]);
+      w[tap + 2 * inwards] = multiply_add(w[tap], T{-kSplinePole}, w[tap + 2 * inwards]);
+      w[tap] = 0;
+    };
+    if (before > 0) fold_in(0, 1);
+    if (before > 1) fold_in(1, 1);
+    if (after > 0) fold_in(3, -1);
+    if (after > 1) fold_in(2, -1);
   }
 };
 

@@ -36,6 +36,7 @@ struct Resampling {
   double fill = 0;
   Boundary boundary = Boundary::Clamp;
   bool antialias = false;
+  bool may_be_default = !interpolation;  ///< Then an input that looks like labels gets a warning.
 
   void add_to(Draft& draft) const;
 };

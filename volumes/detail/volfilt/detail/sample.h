@@ -19,6 +19,7 @@ struct Sampling {
   Box faces = {};                      ///< No index in it is negative.
   double fill = 0;                     ///< The value beyond them.
   std::array<bool, 3> on_voxels = {};  ///< The axes along which there is nothing to interpolate.
+  bool is_padded = false;  ///< If not, the image goes on beyond the faces as it is at them.
 
   /// Whether it only picks voxels, and so takes any type.
   constexpr bool selects() const {

@@ -34,9 +34,13 @@ struct Sampler {
         on_voxels(sampling.on_voxels),
         fill(std::is_integral_v<Value> ? static_cast<Value>(bits_of(sampling.fill, input.type))
                                        : static_cast<Value>(sampling.fill)) {
+    const Box known =
+        sampling.is_padded ? sampling.faces.grown({kTaps, kTaps, kTaps}) : sampling.faces;
     for (int axis = 0; axis < 3; ++axis) {
       begin[axis] = static_cast<int>(input.box.begin[axis]);
       last[axis] = static_cast<int>(input.box.size[axis] - 1);
+      first_known[axis] = static_cast<int>(known.begin[axis]) - begin[axis];
+      last_known[axis] = static_cast<int>(known.end()[axis] - 1) - begin[axis];
       low[axis] = static_cast<double>(sampling.faces.begin[axis]) - 0.5 - kTie;
       high[axis] = static_cast<double>(sampling.faces.end()[axis]) - 0.5 - kTie;
     }
@@ -55,8 +59,19 @@ struct Sampler {
     // The 1 keeps the sum positive, where a conversion rounds down.
     const int cell = static_cast<int>(position + (1 + (kTaps == 1 ? 0.5 : 0) + kTie)) - 1;
     const double fraction = position - cell;
-    return {cell - (kTaps - 1) / 2 - begin[axis], true,
-            Interpolant::weights(fraction < kTie ? 0 : fraction, on_voxels[axis])};
+    return taps_of(cell - begin[axis], fraction < kTie ? 0 : fraction, axis);
+  }
+
+  /// For a position that is `fraction` past a voxel of the view.
+  template <class Real>
+  constexpr Taps taps_of(int voxel, Real fraction, int axis) const {
+    Taps result{voxel - (kTaps - 1) / 2, true, Interpolant::weights(fraction, on_voxels[axis])};
+    if constexpr (kTaps == Cubic<float>::kTaps) {
+      const int before = first_known[axis] - result.first;
+      const int after = result.first + (kTaps - 1) - last_known[axis];
+      if (before > 0 || after > 0) Interpolant::fold(result.weights, before, after);
+    }
+    return result;
   }
 
   /// For an index of the output, under a diagonal map.
@@ -105,7 +120,9 @@ struct Sampler {
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
   std::array<int, 3> begin{};
-  std::array<int, 3> last{};  ///< Counted from `begin`.
+  std::array<int, 3> last{};         ///< Counted from `begin`, like the next two.
+  std::array<int, 3> first_known{};  ///< Of the whole input.
+  std::array<int, 3> last_known{};
   PerAxis low{};
   PerAxis high{};
   std::array<bool, 3> on_voxels;
