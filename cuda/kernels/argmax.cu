@@ -116,7 +116,7 @@ __device__ Word rivals_in(const Scores<Real, Stored>& scores, const Word* rivals
 }
 
 template <class Real, class Stored>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, sizeof(Real) == sizeof(float) ? 2 : 1)
     compare_rivals(const __grid_constant__ Scores<Real, Stored> scores,
                    const __grid_constant__ AffineMap map, const Word* __restrict__ rivals,
                    const Target<std::uint8_t> target, const bool is_wide, const Tiling tiling) {
