@@ -11,11 +11,14 @@ target_sources(volfilt_gpu PRIVATE
   executors.cpp
   kernels/argmax.cu
   kernels/bilateral.cu
+  kernels/components.cu
   kernels/convert.cu
   kernels/convolve.cu
+  kernels/distances.cu
   kernels/fft.cu
   kernels/fused_choice.cu
   kernels/gradient.cu
+  kernels/labels.cu
   kernels/map.cu
   kernels/measure.cu
   kernels/median.cu
@@ -33,8 +36,9 @@ target_sources(volfilt_gpu PRIVATE
   runtime/pools.cpp
   runtime/tensor_map.cu)
 
-# A percentile and a bin's edge must round as NumPy's do.
-set_source_files_properties(kernels/measure.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
+# A percentile and a bin's edge must round as NumPy's do, and a distance as the CPU's does.
+set_source_files_properties(kernels/distances.cu kernels/measure.cu
+                            PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

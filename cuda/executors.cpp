@@ -61,6 +61,8 @@ class QueueExecutor : public Interface {
   }
 
   void scan(const detail::Scan& scan, const ConstView& slab, const ConstView& mask) final {
+    if (scan.kind == detail::Scan::Kind::Wholeness)
+      return scan_wholeness(queue_, slab, scan.reading);
     gpu::scan(queue_, scan, slab, mask);
   }
 

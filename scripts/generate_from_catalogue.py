@@ -33,6 +33,10 @@ TYPES = {
     Form.TAPS: "Sequence[ArrayLike | None]",
     Form.LETTERS: "str | Sequence[str]",
     Form.KERNEL: "ArrayLike",
+    Form.VOLUME: "float | str",
+    Form.AXIS: "int",
+    Form.LABELS: "int | Iterable[int]",
+    Form.LABEL_CHANGES: "Mapping[int, int]",
 }
 
 # Where an array differs from a file.
@@ -122,7 +126,7 @@ Each takes the parameters of the function of its name, which documents them.
 
 # {NOTICE}
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -156,7 +160,7 @@ def filters_module(catalogue: list[Listing]) -> str:
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike

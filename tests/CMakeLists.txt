@@ -26,7 +26,7 @@ volfilt_add_test(catalogue
 target_include_directories(test_catalogue PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 target_compile_options(test_catalogue PRIVATE -Og)
 if(VOLFILT_WITH_CUDA)
-  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/pointwise_test.cpp
+  volfilt_add_test(cuda SOURCES cuda/kernels_test.cpp cuda/labels_test.cpp cuda/pointwise_test.cpp
                    cuda/program_test.cpp cuda/sample_test.cpp cuda/stream_test.cpp
                    LIBRARIES CUDA::cudart_static)
   target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")

@@ -9,16 +9,21 @@ add_library(volfilt_volumes OBJECT
   fft_blocks.cpp
   gaussian_taps.cpp
   grids.cpp
+  holes.cpp
+  labelling.cpp
   names.cpp
   neighbourhood_recipes.cpp
   operations.cpp
   operations/argmax.cpp
+  operations/components.cpp
   operations/deconvolve.cpp
   operations/differential.cpp
+  operations/distances.cpp
   operations/linear.cpp
   operations/measure.cpp
   operations/pointwise.cpp
   operations/regrid.cpp
+  operations/relabel.cpp
   operations/resample.cpp
   operations/restoring.cpp
   operations/selecting.cpp

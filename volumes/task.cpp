@@ -24,6 +24,13 @@ Checkpoint part_of(const Checkpoint& whole, std::int64_t round, std::int64_t rou
   };
 }
 
+void Task::filter_all(const Primitive& primitive) const {
+  if (output.box == input.box) return filter(primitive);
+  const Buffer all = allocate_volume(executor, output.type, input.box);
+  executor.filter(primitive, input, all.view);
+  copy(all.view.cropped(output.box), output);
+}
+
 void Task::filter_in_pieces(const Primitive& primitive, double fmas_per_voxel) const {
   if (!checkpoint) return filter(primitive);
   const Box& region = output.box;

@@ -24,6 +24,12 @@ void filter(const Queue& queue, const detail::Sample& op, const ConstView& input
             const View& output);
 void filter(const Queue& queue, const detail::ResampleArgmax& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const detail::Distances& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const detail::Components& op, const ConstView& input,
+            const View& output);
+void filter(const Queue& queue, const detail::Relabel& op, const ConstView& input,
+            const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
@@ -34,6 +40,10 @@ std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
 std::int64_t scratch_bytes(const Limits& limits, const Morphology& op, const ConstView& input,
                            const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::ResampleArgmax& op,
+                           const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::Distances& op,
+                           const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::Components& op,
                            const ConstView& input, const View& output);
 
 /// The others need only small tables.
@@ -51,6 +61,7 @@ void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range)
 
 void scan(const Queue& queue, const detail::Scan& scan, const ConstView& slab,
           const ConstView& mask);
+void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* reading);
 void conclude(const Queue& queue, const detail::Scan& scan);
 
 using VoxelCount = detail::Counter;

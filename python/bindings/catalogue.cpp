@@ -27,7 +27,11 @@ void bind_enums(nb::module_& module) {
       .value("KERNEL", Is::Kernel)
       .value("FIELD", Is::Field)
       .value("GRID", Is::Grid)
-      .value("TRANSFORMS", Is::Transforms);
+      .value("TRANSFORMS", Is::Transforms)
+      .value("VOLUME", Is::Volume)
+      .value("AXIS", Is::Axis)
+      .value("LABELS", Is::Labels)
+      .value("LABEL_CHANGES", Is::LabelChanges);
   using Use = Parameter::Use;
   nb::enum_<Use>(module, "Use")
       .value("BY_NAME", Use::ByName)

@@ -63,6 +63,13 @@ def count(value: Any, name: str, limit: int = 2**31) -> int:
     return result
 
 
+def label(value: Any, name: str) -> int:
+    """It may be a whole float, as `np.unique` gives for labels that are stored so."""
+    if not number(value, name).is_integer():
+        raise ValueError(f"{name} must hold whole numbers, not {value}")
+    return int(value)
+
+
 def flag(value: Any, name: str) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise _wrong_type(name, "True or False", value)

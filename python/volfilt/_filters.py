@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -24,22 +24,29 @@ __all__ = [
     "bilateral",
     "clip",
     "close",
+    "components",
     "convolve",
     "crop",
     "deconvolve",
     "diffusion",
     "dilate",
+    "distance",
     "divide",
     "erode",
+    "fill_holes",
     "gaussian",
     "gradient_magnitude",
+    "keep_largest",
     "laplacian",
+    "margin",
     "mean",
     "median",
     "multiply",
     "normalize",
     "open",
     "pad",
+    "relabel",
+    "remove_small",
     "reorient",
     "resample",
     "separable",
@@ -645,4 +652,127 @@ def reorient(array: Any, /, to: str | Sequence[str] = "RAS", **options: Unpack[O
             `orientation`, which says how they run now.
     """
     step = _steps.Reorient(to)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def distance(
+    array: Any, /, *, inside: bool = False, signed: bool = False, **options: Unpack[Options]
+) -> Any:
+    """Measure the distance to a mask.
+
+    In mm, from each voxel's centre to that of the nearest voxel that is neither 0 nor NaN. It is
+    infinity if there is none.
+
+    Args:
+        inside: Measure to the nearest voxel outside the mask.
+        signed: The distance to the mask outside it, and minus that to the background within it.
+    """
+    step = _steps.Distance(inside=inside, signed=signed)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def margin(array: Any, /, by: ArrayLike, **options: Unpack[Options]) -> Any:
+    """Grow or shrink every label by a distance.
+
+    A voxel of the background within that distance takes the nearest label. A negative margin
+    shrinks each label from the background and from other labels, but not from the volume's faces.
+
+    Args:
+        by: The distance between voxel centres. In voxels, or as "5mm". One value, or one for each
+            axis.
+    """
+    step = _steps.Margin(by)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def components(array: Any, /, *, connectivity: int = 6, **options: Unpack[Options]) -> Any:
+    """Number the connected pieces of a mask.
+
+    All voxels that are neither 0 nor NaN belong to the mask. Its pieces are numbered from 1, in the
+    order of their first voxels in memory, as uint32.
+
+    Args:
+        connectivity: Voxels join by their faces with 6, also by edges with 18, and also by corners
+            with 26.
+    """
+    step = _steps.Components(connectivity=connectivity)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def keep_largest(
+    array: Any, /, count: int = 1, *, connectivity: int = 6, **options: Unpack[Options]
+) -> Any:
+    """Keep the largest piece of each label.
+
+    Of two pieces of one size, the first in memory counts as larger.
+
+    Args:
+        count: How many pieces of each label to keep.
+        connectivity: Voxels join by their faces with 6, also by edges with 18, and also by corners
+            with 26.
+    """
+    step = _steps.KeepLargest(count, connectivity=connectivity)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def remove_small(
+    array: Any, /, volume: float | str, *, connectivity: int = 6, **options: Unpack[Options]
+) -> Any:
+    """Remove the small pieces of each label.
+
+    Args:
+        volume: A piece of less than this goes. In cubic mm, or as "50vox".
+        connectivity: Voxels join by their faces with 6, also by edges with 18, and also by corners
+            with 26.
+    """
+    step = _steps.RemoveSmall(volume, connectivity=connectivity)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def fill_holes(
+    array: Any,
+    /,
+    *,
+    connectivity: int = 6,
+    per_slice: int | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Fill the holes in each label.
+
+    A hole is background that one label cuts off from the volume's faces. Other labels within it
+    stay.
+
+    Args:
+        connectivity: The voxels of a hole join by their faces with 6, also by edges with 18, and
+            also by corners with 26.
+        per_slice: Fill each slice across this axis by itself.
+    """
+    step = _steps.FillHoles(connectivity=connectivity, per_slice=per_slice)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def relabel(
+    array: Any,
+    /,
+    *,
+    keep: int | Iterable[int] | None = None,
+    map: Mapping[int, int] | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Keep, merge or renumber labels.
+
+    All changes apply at once, so two labels can swap. The type grows if it cannot hold a new label.
+
+    Args:
+        keep: Clear every label but these, and those that map changes.
+        map: The new value of each label that changes.
+    """
+    step = _steps.Relabel(keep=keep, map=map)
     return run_steps(array, [step], options)

@@ -1,7 +1,7 @@
 """How a step's parameters reach the engine, whose catalogue reads and checks their values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,21 @@ def _taps(rows: Any, name: str, sides: SideVolumes) -> list[str]:
     return sides.volume.xyz(lists, name, "")
 
 
+def _labels(values: Any, name: str, _: SideVolumes) -> str:
+    return ",".join(
+        str(_arguments.label(each, name)) for each in (values if np.iterable(values) else [values])
+    )
+
+
+def _label_changes(changes: Any, name: str, _: SideVolumes) -> str:
+    if not isinstance(changes, Mapping):
+        raise TypeError(f"{name} must be a dict such as {{1: 5}}, not {type(changes).__name__}")
+    return ",".join(
+        f"{_arguments.label(old, name)}:{_arguments.label(new, name)}"
+        for old, new in changes.items()
+    )
+
+
 def _for_each_axis(read: Callable[[Any, str], object]) -> Callable[..., list[str]]:
     def convert(values: Any, name: str, sides: SideVolumes) -> list[str]:
         given = _arguments.one_or_several(values, name, read)
@@ -73,6 +88,10 @@ _CONVERTERS: dict[Form, Callable[[Any, str, SideVolumes], object]] = {
     Form.FIELD: lambda value, _, sides: sides.field(value),
     Form.GRID: lambda value, name, sides: sides.grid(value, name),
     Form.TRANSFORMS: _transforms.for_engine,
+    Form.VOLUME: lambda value, name, _: value if isinstance(value, str) else _number(value, name),
+    Form.AXIS: lambda value, name, sides: sides.volume.letter_of(value, name),
+    Form.LABELS: _labels,
+    Form.LABEL_CHANGES: _label_changes,
 }
 
 # A default of these forms depends on the array's axes, so it is passed like any other value.

@@ -101,6 +101,15 @@ class Volume:
             return self.xyz(values, name, missing)
         return [values] * len(self.axes) + [missing] * (3 - len(self.axes))
 
+    def letter_of(self, axis: Any, name: str) -> str:
+        """Which of x, y and z an axis of the array is."""
+        dimensions = len(self.layout)
+        if not isinstance(axis, (int, np.integer)):
+            raise TypeError(f"{name} must be the number of an axis, not {axis!r}")
+        if not -dimensions <= axis < dimensions or axis % dimensions not in self.order:
+            raise ValueError(f"{name} must be one of the axes {self.axes}, not {axis}")
+        return "xyz"[self.order.index(axis % dimensions)]
+
     def _sides(self, letters: str, name: str) -> str:
         """The letters along x, y and z. Axes that are not there take the sides that are left."""
         given = "".join(self.xyz(letters.upper(), name, ""))

@@ -7,7 +7,7 @@ Each takes the parameters of the function of its name, which documents them.
 
 # scripts/generate writes this file from the catalogue in volumes/catalogue.
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -22,19 +22,24 @@ __all__ = [
     "Boundary",
     "Clip",
     "Close",
+    "Components",
     "Convolve",
     "ConvolveMethod",
     "Crop",
     "Deconvolve",
     "Diffusion",
     "Dilate",
+    "Distance",
     "Divide",
     "Erode",
+    "FillHoles",
     "Gaussian",
     "GaussianMethod",
     "GradientMagnitude",
     "Interpolation",
+    "KeepLargest",
     "Laplacian",
+    "Margin",
     "Mean",
     "Median",
     "Multiply",
@@ -42,6 +47,8 @@ __all__ = [
     "NormalizeMethod",
     "Open",
     "Pad",
+    "Relabel",
+    "RemoveSmall",
     "Reorient",
     "Resample",
     "Separable",
@@ -394,3 +401,77 @@ class Reorient(Step):
     to: str | Sequence[str] = "RAS"
 
     _function = "reorient"
+
+
+@dataclass(eq=False)
+class Distance(Step):
+    """See `volfilt.distance`."""
+
+    _: KW_ONLY
+    inside: bool = False
+    signed: bool = False
+
+    _function = "distance"
+
+
+@dataclass(eq=False)
+class Margin(Step):
+    """See `volfilt.margin`."""
+
+    by: ArrayLike
+
+    _function = "margin"
+
+
+@dataclass(eq=False)
+class Components(Step):
+    """See `volfilt.components`."""
+
+    _: KW_ONLY
+    connectivity: int = 6
+
+    _function = "components"
+
+
+@dataclass(eq=False)
+class KeepLargest(Step):
+    """See `volfilt.keep_largest`."""
+
+    count: int = 1
+    _: KW_ONLY
+    connectivity: int = 6
+
+    _function = "keep_largest"
+
+
+@dataclass(eq=False)
+class RemoveSmall(Step):
+    """See `volfilt.remove_small`."""
+
+    volume: float | str
+    _: KW_ONLY
+    connectivity: int = 6
+
+    _function = "remove_small"
+
+
+@dataclass(eq=False)
+class FillHoles(Step):
+    """See `volfilt.fill_holes`."""
+
+    _: KW_ONLY
+    connectivity: int = 6
+    per_slice: int | None = None
+
+    _function = "fill_holes"
+
+
+@dataclass(eq=False)
+class Relabel(Step):
+    """See `volfilt.relabel`."""
+
+    _: KW_ONLY
+    keep: int | Iterable[int] | None = None
+    map: Mapping[int, int] | None = None
+
+    _function = "relabel"

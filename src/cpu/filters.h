@@ -24,6 +24,9 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
 void filter(const detail::Rearrange& operation, const ConstView& input, const View& output);
 void filter(const detail::Sample& operation, const ConstView& input, const View& output);
 void filter(const detail::ResampleArgmax& operation, const ConstView& input, const View& output);
+void filter(const detail::Distances& operation, const ConstView& input, const View& output);
+void filter(const detail::Components& operation, const ConstView& input, const View& output);
+void filter(const detail::Relabel& operation, const ConstView& input, const View& output);
 
 /// Both views have the same `selection_type`.
 void filter(const Median& operation, const ConstView& input, const View& output);

@@ -153,9 +153,22 @@ detail::Reading otsu_threshold(const Scan& scan) {
   return {{histogram.centre(best), 0}};
 }
 
+void scan_wholeness(const ConstView& slab, detail::Reading& reading) {
+  std::atomic<bool> found = false;
+  visit_real_type(slab.type, [&](auto zero) {
+    using T = decltype(zero);
+    for_each_run(slab.box, [&](Index3 first, std::int64_t count) {
+      if (!std::all_of(slab.at<T>(first), slab.at<T>(first) + count, detail::is_label<T>))
+        found = true;
+    });
+  });
+  if (found) reading.fault = detail::Reading::Fault::NotWhole;
+}
+
 }  // namespace
 
 void scan(const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  if (scan.kind == Scan::Kind::Wholeness) return scan_wholeness(slab, *scan.reading);
   if (scan.kind == Scan::Kind::Moments)
     return scan_moments(scan.volume, slab, mask, static_cast<Moments*>(scan.cells));
   visit_type(slab.type, [&](auto zero) {

@@ -19,6 +19,7 @@ VoxelType target_type(const Operations& operations, std::size_t position, VoxelT
   for (; position < operations.size(); ++position) {
     const detail::Traits& traits = operations[position].traits();
     if (traits.values == Values::MakesMask) return VoxelType::UInt8;
+    if (traits.types.takes == Takes::One) return traits.types.one;
     if (traits.types.gives) return *traits.types.gives;
   }
   return output;
@@ -36,6 +37,7 @@ class Lowering {
     const Takes takes = traits.types.takes;
     convert_to(takes == Takes::Real    ? arithmetic_type(type_, target)
                : takes == Takes::Exact ? selection_type(type_)
+               : takes == Takes::One   ? traits.types.one
                                        : type_);
     lowered_.push_back(choose_algorithm(operation, volume_.size, type_, kind_));
     volume_ = operation.result_of(volume_);

@@ -36,6 +36,13 @@ const std::vector<Listing>& catalogue() {
       listing<steps::Crop>(),
       listing<steps::Pad>(),
       listing<steps::Reorient>(),
+      listing<steps::Distance>(),
+      listing<steps::Margin>(),
+      listing<steps::Components>(),
+      listing<steps::KeepLargest>(),
+      listing<steps::RemoveSmall>(),
+      listing<steps::FillHoles>(),
+      listing<steps::Relabel>(),
   };
   // clang-format on
   return all;

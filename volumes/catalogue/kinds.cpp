@@ -102,6 +102,12 @@ Kind<Lengths> lengths(Unit unit, std::int64_t most_voxels, const char* note) {
       {Is::Lengths, "LENGTH", note}, read, [](const Lengths& all) { return text(all[0].value); }};
 }
 
+std::int64_t read_label(std::string_view word) {
+  const std::optional<std::int64_t> label = to_number<std::int64_t>(trimmed(word));
+  if (!label) refuse(word, "a label, which is a whole number");
+  return *label;
+}
+
 /// Two values serve an image of one slice.
 template <class Read>
 auto one_or_each(const Value& value, const Read& read) {
@@ -184,6 +190,64 @@ Kind<Lengths> radius() {
 Kind<Lengths> extent() {
   return lengths(Unit::Voxels, kMaxRadius,
                  "In voxels, or as 3mm, which rounds up. One value, or one for each axis");
+}
+
+Kind<Lengths> margin() {
+  const auto read = [](const Value& value) {
+    const Words words = for_each_axis(value, true);
+    Lengths result;
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool shrinks = starts_with(words[axis], "-");
+      const auto length = read_length(
+          words[axis].empty() ? "0" : words[axis].substr(shrinks ? 1 : 0), Unit::Voxels);
+      if (!length) refuse(words[axis], "a length, such as 5mm, -5mm or 2vox");
+      result[axis] = {shrinks ? -length->value : length->value, length->unit};
+    }
+    return result;
+  };
+  return {{Is::Lengths, "LENGTH", "In voxels, or as 5mm. One value, or one for each axis"}, read};
+}
+
+Kind<recipes::Length> volume() {
+  const auto read = [](const Value& value) {
+    const std::string_view word = trimmed(text_of(value));
+    const auto volume = read_length(word.substr(0, word.size() - (ends_in(word, "mm3") ? 1 : 0)),
+                                    Unit::Millimetres);
+    if (!volume) refuse(word, "a volume of 0 or more, such as 50, 50mm3 or 50vox");
+    return *volume;
+  };
+  return {{Is::Volume, "MM3", "In cubic mm, or as 50vox"}, read};
+}
+
+Kind<int> axis() {
+  return {{Is::Axis, "x|y|z"}, place_among("", "axis", {"x", "y", "z"}).read};
+}
+
+Kind<std::vector<std::int64_t>> labels() {
+  return {{Is::Labels, "LIST"}, [](const Value& value) {
+            std::vector<std::int64_t> all;
+            if (text_of(value).empty()) return all;
+            for (const std::string_view word : between_commas(text_of(value)))
+              all.push_back(read_label(word));
+            return all;
+          }};
+}
+
+Kind<std::map<std::int64_t, std::int64_t>> label_changes() {
+  return {{Is::LabelChanges, "OLD:NEW,..."}, [](const Value& value) {
+            std::map<std::int64_t, std::int64_t> all;
+            if (text_of(value).empty()) return all;
+            for (const std::string_view word : between_commas(text_of(value))) {
+              const std::size_t colon = word.find(':');
+              if (colon == std::string_view::npos)
+                refuse(word, "an old label and a new one, such as 1:5");
+              const std::int64_t to = read_label(word.substr(colon + 1));
+              const auto change = all.emplace(read_label(word.substr(0, colon)), to).first;
+              if (change->second != to)
+                throw InvalidArgument(text("label ", change->first, " has two new values"));
+            }
+            return all;
+          }};
 }
 
 Kind<Index3> indices(std::int64_t missing) {

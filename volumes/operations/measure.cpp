@@ -36,6 +36,10 @@ void run_scans(const Measure& op, const Task& task, const Cover& cover) {
             0,
             op.percentiles,
             whole_bins(op.described)};
+  if (op.statistic == Statistic::Wholeness) {
+    scan.kind = Scan::Kind::Wholeness;
+    return cover(scan, task);
+  }
   for (int i = 0, scans = op.scans(scan.type); i < scans; ++i) {
     if (op.statistic == Statistic::Percentiles) {
       scan.kind = Scan::Kind::Digit;
@@ -65,6 +69,10 @@ std::string cause_of(Reading::Fault fault, bool masked) {
   const char* place = masked ? " in the mask" : "";
   if (fault == Reading::Fault::NoVoxels) {
     return masked ? "the mask is empty, or holds only NaN of the image" : "every voxel is NaN";
+  }
+  if (fault == Reading::Fault::NotWhole) {
+    return "labels are whole numbers within 32 bits, and the image holds others, or NaN; threshold "
+           "it, or resample it with `interpolation=label`";
   }
   if (fault == Reading::Fault::Constant) return text("the image is constant", place);
   if (fault == Reading::Fault::Infinite) {
@@ -109,6 +117,7 @@ std::vector<Measurement> Measure::results(const Reading& reading, std::int64_t f
   const auto named = [&](int i, std::string name) {
     return Measurement{step, std::move(name), frame, reading.values[i]};
   };
+  if (statistic == Statistic::Wholeness) return {};
   if (statistic == Statistic::MeanAndDeviation) return {named(0, "mean"), named(1, "sd")};
   if (statistic == Statistic::Range) return {named(0, "min"), named(1, "max")};
   if (statistic == Statistic::OtsuThreshold) return {named(0, "threshold")};
@@ -126,9 +135,10 @@ void Measure::validate() const {
 }
 
 std::string Measure::describe() const {
-  const std::array<std::string, 4> names = {
+  const std::array<std::string, 5> names = {
       "the mean and the deviation", "the range",
-      text("percentiles ", percentiles[0], " and ", percentiles[1]), "Otsu's threshold"};
+      text("percentiles ", percentiles[0], " and ", percentiles[1]), "Otsu's threshold",
+      "whether the labels are whole"};
   return text("measure ", names.at(static_cast<std::size_t>(statistic)), mask ? " in a mask" : "");
 }
 

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include "volfilt/detail/argmax.h"
+#include "volfilt/detail/components.h"
+#include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
 #include "volfilt/detail/rearrange.h"
+#include "volfilt/detail/relabel.h"
 #include "volfilt/detail/sample.h"
 #include "volfilt/detail/terms.h"
 #include "volfilt/operations.h"
@@ -22,10 +25,11 @@ struct DiffusionStep {
 };
 
 /// The filters that each back end implements. The views of one that selects have a
-/// `selection_type`, the last three say what they take, and those of any other have a real type.
-using Primitive =
-    std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology, GradientMagnitude,
-                 Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax>;
+/// `selection_type`, those from `Rearrange` on say what they take, and those of any other have a
+/// real type.
+using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
+                               GradientMagnitude, Bilateral, DiffusionStep, Rearrange, Sample,
+                               ResampleArgmax, Distances, Components, Relabel>;
 
 enum class Saturation { Ignore, Count };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -34,6 +35,10 @@ struct Form {
     Field,
     Grid,
     Transforms,  ///< The command line takes it more than once.
+    Volume,      ///< In cubic mm, or in voxels.
+    Axis,
+    Labels,
+    LabelChanges,
   };
 
   Is is;
@@ -65,6 +70,14 @@ Kind<Lengths> width();
 /// These are in whole voxels unless they say otherwise.
 Kind<Lengths> radius();
 Kind<Lengths> extent();
+/// It may be negative, and need not be whole.
+Kind<Lengths> margin();
+Kind<recipes::Length> volume();
+
+/// 0 for x.
+Kind<int> axis();
+Kind<std::vector<std::int64_t>> labels();
+Kind<std::map<std::int64_t, std::int64_t>> label_changes();
 
 /// `missing` stands for an axis that the volume lacks.
 Kind<Index3> indices(std::int64_t missing);

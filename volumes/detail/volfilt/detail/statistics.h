@@ -13,11 +13,19 @@
 // nothing waits between one scan and the next.
 namespace volfilt::detail {
 
-enum class Statistic { MeanAndDeviation, Range, Percentiles, OtsuThreshold };
+/// `Wholeness` finds no value, and only a fault if a real number is no label.
+enum class Statistic { MeanAndDeviation, Range, Percentiles, OtsuThreshold, Wholeness };
+
+/// Whether int32 holds it.
+template <class Real>
+constexpr bool is_label(Real value) {
+  return std::abs(value) < Real{0x1p31} &&
+         static_cast<Real>(static_cast<std::int32_t>(value)) == value;
+}
 
 /// The result of a measurement. After a fault its values are harmless.
 struct Reading {
-  enum class Fault { None, NoVoxels, Constant, Infinite, TooManyBins };
+  enum class Fault { None, NoVoxels, Constant, Infinite, TooManyBins, NotWhole };
 
   std::array<double, 2> values = {0, 1};
   Fault fault = Fault::None;
@@ -89,9 +97,10 @@ struct Bands {
 /// One pass of a measurement over a volume. NaN, and what lies outside the mask, is left out.
 struct Scan {
   enum class Kind {
-    Moments,  ///< `cells` holds `Moments` for each band.
-    Digit,    ///< Of a radix selection. `cells` is a `Selection`.
-    Bins,     ///< For Otsu's threshold. `cells` is for a `Histogram`.
+    Moments,    ///< `cells` holds `Moments` for each band.
+    Digit,      ///< Of a radix selection. `cells` is a `Selection`.
+    Bins,       ///< For Otsu's threshold. `cells` is for a `Histogram`.
+    Wholeness,  ///< It sets the reading's fault, and needs no conclusion.
   };
 
   Kind kind;

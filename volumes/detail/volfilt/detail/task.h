@@ -39,6 +39,9 @@ struct Task {
 
   void filter(const Primitive& primitive) const { executor.filter(primitive, input, output); }
 
+  /// For a primitive that makes the whole of its input's box.
+  void filter_all(const Primitive& primitive) const;
+
   /// Makes the output from the same voxel of two volumes, of which it may be the first.
   void combine(Term::Kind how, const ConstView& first, const ConstView& second) const {
     executor.pointwise({{how, {}, nullptr, second}}, input.type, first, output, saturation);

@@ -28,14 +28,19 @@ struct Types {
     Real,   ///< `arithmetic_type`
     Exact,  ///< `selection_type`
     Any,
+    One,  ///< `one`
   };
 
   Takes takes;
   std::optional<VoxelType> gives;  ///< Unset, what it takes.
+  VoxelType one = {};
 
   static constexpr Types real() { return {Takes::Real, {}}; }
   static constexpr Types exact() { return {Takes::Exact, {}}; }
   static constexpr Types any(std::optional<VoxelType> gives = {}) { return {Takes::Any, gives}; }
+  static constexpr Types only(VoxelType type, std::optional<VoxelType> gives = {}) {
+    return {Takes::One, gives, type};
+  }
 };
 
 /// What becomes of a NaN in its input.

@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Times the steps for masks and labels: on a GPU beside CuPy, or on the CPU beside edt and cc3d.
+
+benchmarks/label_steps.py gpu ch2.nii.gz aal.nii.gz
+benchmarks/label_steps.py cpu ch2.nii.gz aal.nii.gz
+"""
+
+import os
+import statistics
+import sys
+import timeit
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import nibabel
+import numpy as np
+from numpy.typing import NDArray
+
+import volfilt
+from volfilt import steps
+
+Call = Callable[[], object]
+CLEANING = [steps.KeepLargest(), steps.FillHoles(), steps.RemoveSmall(50), steps.Margin("5mm")]
+
+
+def head_mask(scan: Any) -> Any:
+    return volfilt.run(scan, [steps.Resample(shape=512), steps.Threshold(otsu=True)])
+
+
+def on_gpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
+    import cupy
+    from cupyx.scipy import ndimage
+    from python_calls import gpu_microseconds, median_of
+
+    def report(name: str, ours: Call, peer: Call | None = None) -> None:
+        own = median_of(partial(gpu_microseconds, ours, 3), 5, warm_up=1) / 1e3
+        theirs = median_of(partial(gpu_microseconds, peer, 1), 3, warm_up=1) / 1e3 if peer else None
+        print(f"{name:<28} {own:6.3f} ms" + (f"; CuPy {theirs:.2f}" if theirs else ""), flush=True)
+
+    mask, labels = head_mask(cupy.asarray(scan)), cupy.asarray(atlas)
+    background, corners = mask == 0, cupy.ones((3, 3, 3))
+    result = cupy.empty(mask.shape, np.float32)
+    report("copy of float32", partial(cupy.copyto, cupy.empty_like(result), result))
+    peer = partial(ndimage.distance_transform_edt, background, float64_distances=False)
+    report("distance", partial(volfilt.distance, mask), peer)
+    peer = partial(ndimage.label, mask, corners)
+    report("components, 26", partial(volfilt.components, mask, connectivity=26), peer)
+    report(
+        "fill-holes", partial(volfilt.fill_holes, mask), partial(ndimage.binary_fill_holes, mask)
+    )
+    report("keep-largest", partial(volfilt.keep_largest, mask))
+    for by in (50, -5):
+        report(f"margin by {by}", partial(volfilt.margin, mask, by))
+    report("cleaning the atlas", partial(volfilt.run, labels, CLEANING))
+
+
+def cleaned_by_scipy(labels: NDArray[np.uint8]) -> Any:
+    """Each label within its own box, which is the quick way."""
+    from scipy import ndimage
+
+    clean = np.zeros_like(labels)
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        pieces, _ = ndimage.label(labels[box] == label)
+        largest = ndimage.binary_fill_holes(pieces == np.bincount(pieces.ravel())[1:].argmax() + 1)
+        if largest.sum() >= 50:
+            clean[box][largest] = label
+    distance, nearest = ndimage.distance_transform_edt(clean == 0, return_indices=True)
+    return np.where(distance <= 5, clean[tuple(nearest)], 0)
+
+
+def on_cpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
+    import cc3d
+    import edt
+
+    def report(name: str, ours: Call, peer_name: str, peer: Call) -> None:
+        own = statistics.median(timeit.repeat(ours, number=1, repeat=5))
+        theirs = min(timeit.repeat(peer, number=1, repeat=2))
+        print(
+            f"{name:<28} {own * 1e3:6.0f} ms; {peer_name} {theirs * 1e3:.0f}, {theirs / own:.1f} times"
+        )
+
+    threads = len(os.sched_getaffinity(0))
+    mask = head_mask(scan)
+    ours = partial(volfilt.distance, mask, device="cpu")
+    report(
+        f"distance, {threads} threads", ours, "edt", partial(edt.edt, mask == 0, parallel=threads)
+    )
+    ours = partial(volfilt.components, mask, connectivity=26, device="cpu", threads=1)
+    report("components, 26, one thread", ours, "cc3d", partial(cc3d.connected_components, mask))
+    ours = partial(volfilt.run, atlas, CLEANING, device="cpu", threads=1)
+    report("cleaning, one thread", ours, "SciPy", partial(cleaned_by_scipy, atlas))
+
+
+if __name__ == "__main__":
+    print(volfilt.devices())
+    volumes = [np.asarray(nibabel.load(path).dataobj, np.uint8).T.copy() for path in sys.argv[2:4]]
+    {"gpu": on_gpu, "cpu": on_cpu}[sys.argv[1]](*volumes)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "kernels/launch.cuh"
+
+// Kernels in which a warp has a whole row of a volume, or some other item, to itself.
+namespace volfilt::gpu {
+
+constexpr int kRowThreads = 256;
+constexpr unsigned kWholeWarp = ~0U;
+
+__device__ inline int own_lane() {
+  return static_cast<int>(threadIdx.x % kLanes);
+}
+
+/// The lanes up to and with this one.
+__device__ inline unsigned lanes_so_far() {
+  return kWholeWarp >> (kLanes - 1 - own_lane());
+}
+
+__device__ inline int last_lane_of(unsigned lanes) {
+  return kLanes - 1 - __clz(static_cast<int>(lanes));
+}
+
+/// For a warp that goes along a row, 32 voxels at a time from `first`. Returns the latest place up
+/// to this lane's where a voxel was marked. `before` carries that from one call to the next.
+__device__ inline int latest_mark(bool is_marked, int first, int& before) {
+  const unsigned marks = __ballot_sync(kWholeWarp, is_marked);
+  const int own =
+      (marks & lanes_so_far()) != 0 ? first + last_lane_of(marks & lanes_so_far()) : before;
+  if (marks != 0) before = first + last_lane_of(marks);
+  return own;
+}
+
+__device__ inline std::int64_t own_warp() {
+  return std::int64_t{blockIdx.x} * (kRowThreads / kLanes) + threadIdx.x / kLanes;
+}
+
+/// This warp's row, as y and z. The warps that are left over have a z beyond the volume.
+__device__ inline int2 own_row(int3 size) {
+  return {static_cast<int>(own_warp() % size.y), static_cast<int>(own_warp() / size.y)};
+}
+
+template <class... Parameters, class... Arguments>
+void launch_warps(const Queue& queue, void (*kernel)(Parameters...), std::int64_t warps,
+                  const Arguments&... arguments) {
+  Launcher(queue, kernel, kRowThreads)(divide_up<std::int64_t>(warps, kRowThreads / kLanes),
+                                       arguments...);
+}
+
+template <class... Parameters, class... Arguments>
+void launch_rows(const Queue& queue, void (*kernel)(Parameters...), const Box& box,
+                 const Arguments&... arguments) {
+  launch_warps(queue, kernel, box.size.y * box.size.z, arguments...);
+}
+
+template <class T>
+std::shared_ptr<T> allocate_array(const Queue& queue, std::int64_t count) {
+  return std::static_pointer_cast<T>(queue.allocate(count * std::int64_t{sizeof(T)}));
+}
+
+}  // namespace volfilt::gpu

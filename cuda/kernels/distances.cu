@@ -1,0 +1,244 @@
+#include "block/rows.cuh"
+#include "kernels/primitives.h"
+#include "volfilt/detail/voxel_bits.h"
+
+namespace volfilt::gpu {
+namespace {
+
+using detail::Distances;
+using Gives = Distances::Gives;
+
+/// The voxels of a line for which a thread searches at once.
+constexpr int kGroup = 8;
+
+template <class T>
+Target<T> whole(const View& view) {
+  return target_of<T>(view, view);
+}
+
+/// Along x, once in each direction. `nearest` has data only if labels grow.
+template <class Bits>
+__global__ void __launch_bounds__(kRowThreads)
+    sweep_rows(const Distances op, const Source<Bits> input, const Target<float> squares,
+               const Target<Bits> nearest) {
+  const auto [y, z] = own_row(input.size);
+  if (z >= input.size.z) return;
+  const int width = input.size.x;
+  const Bits* const row = input.at(0, y, z);
+#pragma unroll
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    const auto place = [&](int i) { return sweep == 0 ? i : width - 1 - i; };
+    int before = -1;
+#pragma unroll 4
+    for (int first = 0; first < width; first += kLanes) {
+      const int i = first + own_lane();
+      const int x = place(min(i, width - 1));
+      const Bits previous =
+          op.gives == Gives::Shrunk ? __ldg(row + place(max(min(i, width) - 1, 0))) : 0;
+      const int mark = latest_mark(op.is_mark(__ldg(row + x), previous), first, before);
+      if (i >= width || (sweep == 1 && mark < 0)) continue;
+      const float square = mark < 0 ? Distances::kNone : op.squared_past_mark(i - mark);
+      float& least = *squares.at(x, y, z);
+      const float so_far = sweep == 0 ? Distances::kNone : least;
+      if (nearest.data != nullptr) {
+        const Bits label = row[place(max(mark, 0))];
+        Bits& kept = *nearest.at(x, y, z);
+        if (sweep == 0 || square < so_far || (square == so_far && label < kept)) kept = label;
+      }
+      if (sweep == 0 || square < so_far) least = square;
+    }
+    __syncwarp();
+  }
+}
+
+/// A thread's line along the y of some views. A warp's lines are neighbours along x.
+struct Line {
+  int x;  ///< Lanes beyond the volume repeat its last line.
+  int z;
+  bool is_own;
+
+  __device__ explicit Line(int3 size) {
+    const int across = divide_up(size.x, kLanes);
+    const int column = static_cast<int>(own_warp() % across) * kLanes + own_lane();
+    x = min(column, size.x - 1);
+    z = static_cast<int>(own_warp() / across);
+    is_own = column < size.x;
+  }
+
+  template <class Volume>
+  __device__ auto& in(const Volume& volume, int i) const {
+    return *volume.at(x, i, z);
+  }
+};
+
+__device__ int least_in_warp(int value) {
+#pragma unroll
+  for (int step = kLanes / 2; step > 0; step /= 2)
+    value = min(value, __shfl_xor_sync(kWholeWarp, value, step));
+  return value;
+}
+
+/// Each voxel takes the least of every other's square plus the square of the way to it. Where that
+/// least lies never falls along a line. So the warp finds it for a few anchors, then for those
+/// between them, and so on, and each level reads the line about once. `Bits` is void unless labels
+/// grow.
+template <class Bits, class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
+__global__ void __launch_bounds__(kRowThreads)
+    search_lines(const Distances op, const int axis, const Source<float> squares,
+                 const Target<float> results, const Source<Label> labels,
+                 const Target<Label> nearest, int2* all_anchors) {
+  const Line line(squares.size);
+  if (line.z >= squares.size.z) return;
+  const int length = squares.size.y;
+  const float step = op.steps[axis];
+
+  // The lowest and the highest place of the least among the warp's lines, for each kGroup-th voxel.
+  int2* const anchors = all_anchors + own_warp() * divide_up(length, kGroup);
+  int widest = 1;
+  while (widest < divide_up(length, kGroup)) widest *= kGroup;
+
+  const auto search = [&](int first, int stride, const auto& consider) {
+    const bool is_last = length - first <= std::int64_t{kGroup} * stride;
+    const int low = stride == widest ? 0 : anchors[first / kGroup].x;
+    const int high = is_last ? length - 1 : anchors[first / kGroup + stride].y;
+#pragma unroll 4
+    for (int j = low; j <= high; ++j) {
+      const float square = __ldg(&line.in(squares, j));
+      const auto offset = static_cast<float>(first - j);
+#pragma unroll
+      for (int k = 0; k < kGroup; ++k) {
+        const float way = (offset + static_cast<float>(k) * static_cast<float>(stride)) * step;
+        consider(k, j, square + way * way);
+      }
+    }
+  };
+
+  float least[kGroup];
+  const auto clear = [&] {
+#pragma unroll
+    for (float& each : least) each = Distances::kNone;
+  };
+  for (int stride = widest; stride > 1; stride /= kGroup) {
+    for (std::int64_t first = 0; first < length; first += std::int64_t{kGroup} * stride) {
+      int where[kGroup] = {};
+      clear();
+      search(static_cast<int>(first), stride, [&](int k, int j, float square) {
+        where[k] = square < least[k] ? j : where[k];
+        least[k] = fminf(least[k], square);
+      });
+#pragma unroll
+      for (int k = 0; k < kGroup; ++k) {
+        const int2 range{least_in_warp(least[k] < Distances::kNone ? where[k] : length),
+                         -least_in_warp(-where[k])};
+        const std::int64_t i = first + std::int64_t{k} * stride;
+        if (own_lane() == 0 && i < length && (k > 0 || stride == widest))
+          anchors[i / kGroup] = range;
+      }
+    }
+    __syncwarp();
+  }
+
+  for (int first = 0; first < length; first += kGroup) {
+    Label kept[kGroup] = {};
+    clear();
+    search(first, 1, [&](int k, int j, float square) {
+      if constexpr (!std::is_void_v<Bits>) {
+        const Label label = __ldg(&line.in(labels, j));
+        if (square < least[k] || (square == least[k] && label < kept[k])) kept[k] = label;
+      }
+      least[k] = fminf(least[k], square);
+    });
+#pragma unroll
+    for (int k = 0; k < kGroup; ++k) {
+      if (!line.is_own || first + k >= length) continue;
+      line.in(results, first + k) =
+          axis == 2 && !op.gives_labels() ? sqrtf(least[k]) * op.unit : least[k];
+      if constexpr (!std::is_void_v<Bits>)
+        line.in(nearest, first + k) = axis == 2 ? op.final_label(least[k], kept[k]) : kept[k];
+    }
+  }
+}
+
+/// A square beyond another label is never less than the way to that label.
+template <class Bits>
+__global__ void __launch_bounds__(kRowThreads)
+    end_at_other_labels(const Distances op, const int axis, const Source<Bits> labels,
+                        const Target<float> squares, const Target<Bits> output) {
+  const Line line(labels.size);
+  if (line.z >= labels.size.z || !line.is_own) return;
+  const int length = labels.size.y;
+  for (const int step : {1, -1}) {
+    int since = 0;  // 0 until there has been another.
+    const int start = step > 0 ? 0 : length - 1;
+    Bits previous = line.in(labels, start);
+    for (int i = start; i >= 0 && i < length; i += step) {
+      const Bits label = line.in(labels, i);
+      since = label != previous ? 1 : since + (since > 0 ? 1 : 0);
+      previous = label;
+      float& square = line.in(squares, i);
+      if (since > 0) square = fminf(square, op.squared(since, axis));
+      if (axis == 2 && step < 0) line.in(output, i) = op.final_label(square, label);
+    }
+  }
+}
+
+std::int64_t warps_for(Index3 size) {
+  return divide_up<std::int64_t>(size.x, kLanes) * size.z;
+}
+
+std::int64_t anchors_for(Index3 size) {
+  return warps_for(size) * divide_up<std::int64_t>(size.y, kGroup);
+}
+
+template <class Bits>
+void find_distances(const Queue& queue, const Distances& op, const ConstView& input,
+                    const View& output) {
+  // Each pass goes from one of a pair to the other, and the last ends in the first.
+  const Box& box = input.box;
+  const auto temporary = [&](VoxelType type, bool is_needed) {
+    return is_needed ? detail::allocate_volume(queue, type, box) : detail::Buffer{nullptr, output};
+  };
+  const bool grows = op.gives == Gives::Grown;
+  const std::array squares = {temporary(VoxelType::Float32, op.gives_labels()),
+                              temporary(VoxelType::Float32, true)};
+  const std::array nearest = {temporary(input.type, false), temporary(input.type, grows)};
+  launch_rows(queue, sweep_rows<Bits>, box, op, Source<Bits>::of(input, {}),
+              whole<float>(squares[0].view), grows ? whole<Bits>(output) : Target<Bits>{});
+
+  for (const int axis : {1, 2}) {
+    const auto along_y = [&](const auto& view) { return axis == 1 ? view : view.turned(); };
+    const Index3 size = along_y(box).size;
+    const auto from = Source<float>::of(along_y(squares[axis - 1].view), {});
+    const auto to = whole<float>(along_y(squares[2 - axis].view));
+    const auto anchors = allocate_array<int2>(queue, anchors_for(size));
+    if (grows) {
+      launch_warps(queue, search_lines<Bits>, warps_for(size), op, axis, from, to,
+                   Source<Bits>::of(along_y(nearest[axis - 1].view), {}),
+                   whole<Bits>(along_y(nearest[2 - axis].view)), anchors.get());
+    } else {
+      launch_warps(queue, search_lines<void>, warps_for(size), op, axis, from, to, Source<char>{},
+                   Target<char>{}, anchors.get());
+    }
+    if (op.gives != Gives::Shrunk) continue;
+    launch_warps(queue, end_at_other_labels<Bits>, warps_for(size), op, axis,
+                 Source<Bits>::of(along_y(input), {}), to, whole<Bits>(along_y(output)));
+  }
+}
+
+}  // namespace
+
+void filter(const Queue& queue, const Distances& op, const ConstView& input, const View& output) {
+  detail::visit_bits(input.type,
+                     [&](auto bits) { find_distances<decltype(bits)>(queue, op, input, output); });
+}
+
+std::int64_t scratch_bytes(const Limits& /*limits*/, const Distances& op, const ConstView& input,
+                           const View& /*output*/) {
+  const Box& box = input.box;
+  return (op.gives_labels() ? 2 : 1) * detail::aligned_bytes(VoxelType::Float32, box) +
+         (op.gives == Gives::Grown ? detail::aligned_bytes(input.type, box) : 0) +
+         std::max(anchors_for(box.size), anchors_for(box.turned().size)) *
+             std::int64_t{sizeof(int2)};
+}
+
+}  // namespace volfilt::gpu

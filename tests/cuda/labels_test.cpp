@@ -1,0 +1,75 @@
+// The kernels for masks and labels, against the CPU's, at ragged sizes. scripts/sanitize runs this.
+
+#include "cpu/filters.h"
+#include "kernels/primitives.h"
+#include "support/device_volume.h"
+#include "support/devices.h"
+
+namespace volfilt::test {
+namespace {
+
+using detail::Components;
+using detail::Distances;
+
+class LabelKernels : public OnGpu {
+ protected:
+  /// Labels from 0 to 3, of which all but `one_in` are 0.
+  template <class T>
+  static Volume<T> labels(Index3 size, int one_in) {
+    Volume<T> volume = random_volume<T>(size);
+    for (T& voxel : volume.voxels) voxel = static_cast<T>(voxel / 4 % one_in == 0 ? voxel & 3 : 0);
+    return volume;
+  }
+
+  template <class Out, class T, class Op>
+  static void expect_as_on_cpu(const Op& op, const Volume<T>& input) {
+    gpu::Queue queue;
+    gpu::check(cudaDeviceGetDefaultMemPool(&queue.pool, 0), "find the pool");
+    Volume<Out> expected(input.box);
+    const DeviceVolume<T> from(input, input.box.size.x + 1);
+    const DeviceVolume<Out> to(expected, input.box.size.x + 2);
+    cpu::filter(op, input.view(), expected.view());
+    gpu::filter(queue, op, from.view(), to.view());
+    EXPECT_TRUE(same_bits(to.download(), expected)) << to_string(input.box.size);
+  }
+};
+
+TEST_F(LabelKernels, Distances) {
+  using Gives = Distances::Gives;
+  for (const Index3 size : {Index3{35, 67, 3}, Index3{3, 2, 9}}) {
+    for (const int one_in : {1, 97}) {
+      const auto input = labels<std::int16_t>(size, one_in);
+      expect_as_on_cpu<float>(Distances{Gives::ToNonzero, {1, 1.3F, 2.7F}, 0.7F}, input);
+      expect_as_on_cpu<float>(Distances{Gives::ToZero, {1, 1, 1}}, input);
+      expect_as_on_cpu<std::int16_t>(Distances{Gives::Grown, {1, 1, 2}, 1, 30}, input);
+      expect_as_on_cpu<std::int16_t>(Distances{Gives::Shrunk, {2, 1, 2}, 1, 1}, input);
+    }
+  }
+}
+
+TEST_F(LabelKernels, Components) {
+  using Of = Components::Of;
+  const auto input = labels<std::uint8_t>({37, 9, 5}, 1);
+  const auto largest = [](detail::ComponentTable& table) { keep_largest(table, 2); };
+  for (const detail::Connectivity touching :
+       {detail::Connectivity{1}, {3}, {2, {false, true, true}}}) {
+    expect_as_on_cpu<std::uint32_t>(Components{Of::Mask, touching, VoxelType::UInt8, ""}, input);
+    expect_as_on_cpu<std::uint8_t>(Components{Of::Labels, touching, VoxelType::UInt8, "", largest},
+                                   input);
+    // Each component becomes the count of its contacts.
+    const auto contacts = [](detail::ComponentTable& table) {
+      std::fill(table.values.begin(), table.values.end(), 0);
+      for (const auto& [a, b] : table.contacts) ++table.values[a], ++table.values[b];
+    };
+    expect_as_on_cpu<std::uint8_t>(
+        Components{Of::Everything, touching, VoxelType::UInt8, "", contacts}, input);
+  }
+}
+
+TEST_F(LabelKernels, Relabel) {
+  expect_as_on_cpu<std::int64_t>(detail::Relabel{{{1, 7}, {3, 1}}, true, VoxelType::Int64},
+                                 labels<std::int64_t>({37, 9, 5}, 1));
+}
+
+}  // namespace
+}  // namespace volfilt::test
