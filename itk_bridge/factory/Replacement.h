@@ -76,6 +76,8 @@ class Replacement final : public Ours {
     try {
       if constexpr (kResamples) {
         return PlanResampling(execution);
+      } else if constexpr (detail::kMakesProgram<Ours>) {
+        return PlanMasking();
       } else {
         return PlanPipeline(execution);
       }
@@ -101,6 +103,16 @@ class Replacement final : public Ours {
     recipes::Step step = this->MakeStep();
     Job job = FaithfulJob(std::move(step.pipeline));
     execution.warnings = std::move(step.warnings);
+    return job;
+  }
+
+  Job PlanMasking() {
+    Program program = this->MakeProgram();  // First, so that no count outlasts its update.
+    CheckBuffers();
+    Job job = FaithfulJob({});
+    if (!job.whole) throw Inexpressible("only a part of the output is wanted");
+    job.program = std::move(program);
+    job.result = job.volume;
     return job;
   }
 
@@ -148,6 +160,7 @@ class Replacement final : public Ours {
     try {
       output.Allocate();  // Not from our pool: a program may take the buffer and `delete[]` it.
       RunReport done = run_for(*this, job, detail::buffer_of(output));
+      this->ReadResult(done);
       if constexpr (std::is_base_of_v<itk::FiniteDifferenceImageFilter<Input, Output>, Stock>) {
         this->m_ElapsedIterations = this->GetNumberOfIterations();
       }

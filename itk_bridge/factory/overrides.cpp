@@ -5,12 +5,17 @@
 
 #include "Replacement.h"
 #include "volfilt/itk/BilateralImageFilter.h"
+#include "volfilt/itk/BinaryDilateImageFilter.h"
+#include "volfilt/itk/BinaryErodeImageFilter.h"
+#include "volfilt/itk/BinaryFillholeImageFilter.h"
+#include "volfilt/itk/ConnectedComponentImageFilter.h"
 #include "volfilt/itk/ConvolutionImageFilter.h"
 #include "volfilt/itk/FFTConvolutionImageFilter.h"
 #include "volfilt/itk/GradientAnisotropicDiffusionImageFilter.h"
 #include "volfilt/itk/GradientMagnitudeImageFilter.h"
 #include "volfilt/itk/MeanImageFilter.h"
 #include "volfilt/itk/MedianImageFilter.h"
+#include "volfilt/itk/SignedMaurerDistanceMapImageFilter.h"
 
 namespace volfilt::factory {
 namespace {
@@ -57,6 +62,16 @@ void add_real(std::vector<Override>& list) {
       WarpImageFilter<Image, Image, itk::VectorImage<double, 3>>>(list);
 }
 
+void add_masks(std::vector<Override>& list) {
+  using Mask = Volume<std::uint8_t>;
+  using Flat = itk::FlatStructuringElement<3>;
+  using Ball = itk::BinaryBallStructuringElement<std::uint8_t, 3>;
+  add<BinaryDilateImageFilter<Mask, Mask, Flat>, BinaryDilateImageFilter<Mask, Mask, Ball>,
+      BinaryErodeImageFilter<Mask, Mask, Flat>, BinaryErodeImageFilter<Mask, Mask, Ball>,
+      BinaryFillholeImageFilter<Mask>, ConnectedComponentImageFilter<Mask, Volume<std::uint32_t>>,
+      SignedMaurerDistanceMapImageFilter<Mask, Volume<float>>>(list);
+}
+
 }  // namespace
 
 std::vector<Override> overrides() {
@@ -70,6 +85,7 @@ std::vector<Override> overrides() {
   add_exact<std::uint8_t>(list);
   add_exact<std::int16_t>(list);
   add_exact<std::uint16_t>(list);
+  add_masks(list);
   return list;
 }
 

@@ -183,7 +183,8 @@ TEST_F(OneCall, ReplacesIntegerFiltersOnlyIfTheyAreExact) {
   EXPECT_THAT(classes, Contains(kMedian));
   for (const std::string& name : classes) {
     if (name.find("short") == std::string::npos && name.find("char") == std::string::npos) continue;
-    EXPECT_THAT(name, ::testing::ContainsRegex("Median|Dilate|Erode|Resample"));
+    EXPECT_THAT(name,
+                ::testing::ContainsRegex("Median|Dilate|Erode|Resample|Fillhole|Connected|Maurer"));
   }
 }
 

@@ -36,8 +36,8 @@ inline constexpr bool kMakesProgram<Filter, std::void_t<decltype(&Filter::MakePr
 /// image types that the engine takes. Regions, memory, progress, errors and fusion are dealt with
 /// here.
 ///
-/// One that changes the grid provides `Program MakeProgram() const` and `GetInputBox` instead. Its
-/// program counts from each image's first index, and is not fused.
+/// One that no pipeline can express provides `Program MakeProgram() const` and `GetInputBox`
+/// instead. Its program counts from each image's first index, and is not fused.
 template <class Derived, class ItkFilter>
 class EngineFilter : public ItkFilter, public detail::Producer {
  public:
@@ -68,6 +68,9 @@ class EngineFilter : public ItkFilter, public detail::Producer {
     for (const Operation& operation : pipeline) validate(operation);
     return input_region(pipeline, region, volume);
   }
+
+  /// A class that reports on the output of its program hides this with its own. It may throw.
+  void ReadResult(const RunReport& /*report*/) {}
 
   void GenerateInputRequestedRegion() override {
     const std::string why_itk = TryEngine([](auto& self) { self.RequestInputs(); });
@@ -249,7 +252,9 @@ class EngineFilter : public ItkFilter, public detail::Producer {
         detail::box_of(this->GetInput()->GetLargestPossibleRegion()), WorkEndingWith({}).input);
     const Box result = detail::box_of(this->GetOutput()->GetLargestPossibleRegion());
     FillOutput(program.warnings(), [&](const View& output) {
-      return program.run(input, detail::counted_from(result, output), Options());
+      RunReport report = program.run(input, detail::counted_from(result, output), Options());
+      static_cast<Derived&>(*this).ReadResult(report);
+      return report;
     });
   }
 

@@ -19,6 +19,14 @@ bool has_shape(const Element& element, Morphology::Shape shape) {
   return true;
 }
 
+template <class Element>
+Morphology::Shape shape_of(const Element& element) {
+  for (const Morphology::Shape shape : {Morphology::Shape::Box, Morphology::Shape::Ball}) {
+    if (has_shape(element, shape)) return shape;
+  }
+  throw Inexpressible("the structuring element is neither a box nor a ball");
+}
+
 /// What dilation and erosion share.
 template <class Derived, class ItkFilter, recipes::Morphology::Kind kKind>
 class MorphologyFilter : public EngineFilter<Derived, ItkFilter> {
@@ -30,11 +38,8 @@ class MorphologyFilter : public EngineFilter<Derived, ItkFilter> {
       throw Inexpressible("the boundary value is not the default");
     }
     const recipes::Radius radius = radius_of(this->GetKernel().GetRadius());
-    for (const Morphology::Shape shape : {Morphology::Shape::Box, Morphology::Shape::Ball}) {
-      if (!has_shape(this->GetKernel(), shape)) continue;
-      return recipes::Morphology{kKind, radius, shape}.make(grid_of(*this->GetInput()));
-    }
-    throw Inexpressible("the structuring element is neither a box nor a ball");
+    const Morphology::Shape shape = shape_of(this->GetKernel());
+    return recipes::Morphology{kKind, radius, shape}.make(grid_of(*this->GetInput()));
   }
 };
 
