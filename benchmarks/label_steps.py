@@ -50,6 +50,14 @@ def on_gpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
         "fill-holes", partial(volfilt.fill_holes, mask), partial(ndimage.binary_fill_holes, mask)
     )
     report("keep-largest", partial(volfilt.keep_largest, mask))
+    peer = partial(ndimage.binary_dilation, mask, corners)
+    report("dilate 3³, uint8", partial(volfilt.dilate, mask), peer)
+    report("dilate 3³, bool", partial(volfilt.dilate, mask.view(bool)))
+    report("dilate, box of radius 50", partial(volfilt.dilate, mask, 50))
+    for radius in (4, 5, 50):
+        report(
+            f"dilate, ball of radius {radius}", partial(volfilt.dilate, mask, radius, shape="ball")
+        )
     for by in (50, -5):
         report(f"margin by {by}", partial(volfilt.margin, mask, by))
     report("cleaning the atlas", partial(volfilt.run, labels, CLEANING))

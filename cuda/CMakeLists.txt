@@ -11,6 +11,7 @@ target_sources(volfilt_gpu PRIVATE
   executors.cpp
   kernels/argmax.cu
   kernels/bilateral.cu
+  kernels/bit_morphology.cu
   kernels/components.cu
   kernels/convert.cu
   kernels/convolve.cu

@@ -77,7 +77,6 @@ volfilt::Morphology ball(const Radius& radius, const Grid& grid, Warnings& warni
   }
   volfilt::Morphology op{
       {}, whole_voxels(in_whole_voxels, grid, warnings), volfilt::Morphology::Shape::Ball};
-  warn_if_vast(op.radius, warnings);
   if (!has_mm) return op;
   op.semi_axes = semi_axes;
   if (op.radius == Index3{}) warnings.emplace_back("its radius reaches no neighbour, so it copies");
@@ -148,8 +147,9 @@ Step Morphology::make(const Grid& grid) const {
   Warnings warnings;
   const Op element = shape == Op::Shape::Ball ? ball(radius, grid, warnings)
                                               : Op{{}, whole_voxels(radius, grid, warnings)};
+  if (shape == Op::Shape::Ball && !is_likely_mask) warn_if_vast(element.radius, warnings);
   const auto as = [&](Op::Kind which) {
-    return Op{which, element.radius, shape, element.semi_axes};
+    return Op{which, element.radius, shape, element.semi_axes, iterations};
   };
   if (kind == Kind::Open) return checked({as(Op::Kind::Erode), as(Op::Kind::Dilate)}, warnings);
   if (kind == Kind::Close) return checked({as(Op::Kind::Close)}, warnings);

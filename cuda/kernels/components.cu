@@ -2,6 +2,7 @@
 
 #include "kernels/components.cuh"
 #include "kernels/primitives.h"
+#include "runtime/arrays.h"
 #include "volfilt/detail/voxel_bits.h"
 
 namespace volfilt::gpu {
@@ -95,23 +96,6 @@ __global__ void __launch_bounds__(kRowThreads)
   }
 }
 
-template <class T>
-std::shared_ptr<T> allocate_zeros(const Queue& queue, std::int64_t count) {
-  std::shared_ptr<T> array = allocate_array<T>(queue, count);
-  check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), queue.stream), "clear a table");
-  return array;
-}
-
-template <class T>
-std::vector<T> download(const Queue& queue, const T* array, std::int64_t count) {
-  std::vector<T> host(count);
-  check(
-      cudaMemcpyAsync(host.data(), array, count * sizeof(T), cudaMemcpyDeviceToHost, queue.stream),
-      "copy a table to the host");
-  check(cudaStreamSynchronize(queue.stream), "finish its work");
-  return host;
-}
-
 template <class Bits>
 void add_contacts(const Queue& queue, const Joinable<Bits>& voxels, const Forest& forest,
                   const Box& box, ComponentTable& table) {
@@ -132,18 +116,14 @@ void add_contacts(const Queue& queue, const Joinable<Bits>& voxels, const Forest
   }
 }
 
-void refuse_capture(const Queue& queue, const Components& op) {
-  cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(queue.stream, &status), "inspect the stream");
-  if (status == cudaStreamCaptureStatusNone) return;
-  throw InvalidArgument("to " + op.purpose +
-                        ", the host must read a table, which a CUDA graph cannot capture");
-}
-
 template <class Bits>
 void find_components(const Queue& queue, const Components& op, const ConstView& input,
                      const View& output) {
-  if (op.edit) refuse_capture(queue, op);
+  const bool edits = op.of != Components::Of::Mask;
+  if (edits && is_captured(queue)) {
+    throw InvalidArgument("to " + op.purpose +
+                          ", the host must read a table, which a CUDA graph cannot capture");
+  }
   const Box& box = input.box;
   const std::int64_t rows = box.size.y * box.size.z;
   const auto entries = allocate_array<Number>(queue, box.voxels());
@@ -155,7 +135,7 @@ void find_components(const Queue& queue, const Components& op, const ConstView& 
   launch_rows(queue, count_roots, box, forest, sums.get());
   Launcher(queue, sum_counts, kSummingThreads)(1, sums.get(), rows);
   launch_rows(queue, number_roots, box, forest, sums.get());
-  if (!op.edit)
+  if (!edits)
     return launch_rows(queue, paint<Number>, box, forest, nullptr,
                        target_of<Number>(output, input));
 

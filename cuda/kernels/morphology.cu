@@ -183,7 +183,7 @@ void filter(const Queue& queue, const Morphology& op, const ConstView& input, co
 
 std::int64_t scratch_bytes(const Limits& /*limits*/, const Morphology& op, const ConstView& input,
                            const View& output) {
-  if (op.shape == Morphology::Shape::Ball || is_fused(op, input.type)) return 0;
+  if (op.shape != Morphology::Shape::Box || is_fused(op, input.type)) return 0;
   return detail::aligned_bytes(input.type, after_axis(0, input, output)) +
          detail::aligned_bytes(input.type, after_axis(1, input, output));
 }

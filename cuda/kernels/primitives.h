@@ -30,6 +30,8 @@ void filter(const Queue& queue, const detail::Components& op, const ConstView& i
             const View& output);
 void filter(const Queue& queue, const detail::Relabel& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const detail::BitMorphology& op, const ConstView& input,
+            const View& output);
 
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
@@ -44,6 +46,8 @@ std::int64_t scratch_bytes(const Limits& limits, const detail::ResampleArgmax& o
 std::int64_t scratch_bytes(const Limits& limits, const detail::Distances& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::Components& op,
+                           const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::BitMorphology& op,
                            const ConstView& input, const View& output);
 
 /// The others need only small tables.

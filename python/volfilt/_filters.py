@@ -245,7 +245,13 @@ def vesselness(
 
 @array_to_array
 def dilate(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+    array: Any,
+    /,
+    radius: ArrayLike = 1,
+    *,
+    shape: Shape = "box",
+    iterations: int = 1,
+    **options: Unpack[Options],
 ) -> Any:
     """Grow what is bright: the largest value nearby.
 
@@ -255,15 +261,22 @@ def dilate(
         radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
             for each axis.
         shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
-            which reaches half a voxel further.
+            which reaches half a voxel further. A cross is a line along each axis.
+        iterations: How often to dilate, and how often to erode.
     """
-    step = _steps.Dilate(radius, shape=shape)
+    step = _steps.Dilate(radius, shape=shape, iterations=iterations)
     return run_steps(array, [step], options)
 
 
 @array_to_array
 def erode(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+    array: Any,
+    /,
+    radius: ArrayLike = 1,
+    *,
+    shape: Shape = "box",
+    iterations: int = 1,
+    **options: Unpack[Options],
 ) -> Any:
     """Shrink what is bright: the smallest value nearby.
 
@@ -273,15 +286,22 @@ def erode(
         radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
             for each axis.
         shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
-            which reaches half a voxel further.
+            which reaches half a voxel further. A cross is a line along each axis.
+        iterations: How often to dilate, and how often to erode.
     """
-    step = _steps.Erode(radius, shape=shape)
+    step = _steps.Erode(radius, shape=shape, iterations=iterations)
     return run_steps(array, [step], options)
 
 
 @array_to_array
 def open(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+    array: Any,
+    /,
+    radius: ArrayLike = 1,
+    *,
+    shape: Shape = "box",
+    iterations: int = 1,
+    **options: Unpack[Options],
 ) -> Any:
     """Remove small bright things: erode, then dilate.
 
@@ -291,15 +311,22 @@ def open(
         radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
             for each axis.
         shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
-            which reaches half a voxel further.
+            which reaches half a voxel further. A cross is a line along each axis.
+        iterations: How often to dilate, and how often to erode.
     """
-    step = _steps.Open(radius, shape=shape)
+    step = _steps.Open(radius, shape=shape, iterations=iterations)
     return run_steps(array, [step], options)
 
 
 @array_to_array
 def close(
-    array: Any, /, radius: ArrayLike = 1, *, shape: Shape = "box", **options: Unpack[Options]
+    array: Any,
+    /,
+    radius: ArrayLike = 1,
+    *,
+    shape: Shape = "box",
+    iterations: int = 1,
+    **options: Unpack[Options],
 ) -> Any:
     """Fill small dark gaps: dilate, then erode.
 
@@ -309,9 +336,10 @@ def close(
         radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
             for each axis.
         shape: A ball in mm holds exactly the voxels within that distance. One in voxels is ITK's,
-            which reaches half a voxel further.
+            which reaches half a voxel further. A cross is a line along each axis.
+        iterations: How often to dilate, and how often to erode.
     """
-    step = _steps.Close(radius, shape=shape)
+    step = _steps.Close(radius, shape=shape, iterations=iterations)
     return run_steps(array, [step], options)
 
 

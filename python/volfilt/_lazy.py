@@ -96,7 +96,7 @@ def _filter_chunks(
     def with_halo(part: da.Array) -> Any:
         return da.overlap.overlap(part.rechunk(chunks), halo, "periodic" if wraps else "none")
 
-    sides = []
+    sides: list[Any] = []
 
     def send_along(side: Any, form: Form) -> _ComesWithTheChunk:
         if form == Form.FIELD:

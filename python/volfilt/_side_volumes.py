@@ -67,7 +67,7 @@ class SideVolumes:
         return _engine.Image(exported, self.volume.places, can_be_read)
 
     def _check_field_shape(self, field: Any) -> None:
-        """If the step makes a new grid, the field may lie on that, and the engine checks its size."""
+        """It may lie on a grid that the step makes, and then the engine checks its size."""
         axes = len(self.shape)
         if not (self.regrids and field.ndim == axes + 1 and field.shape[0] == axes):
             self._check_shape(field, "field", (axes,))

@@ -63,7 +63,7 @@ __all__ = [
 
 GaussianMethod: TypeAlias = Literal["discrete", "sampled", "itk", "recursive"]
 Boundary: TypeAlias = Literal["clamp", "zero", "wrap", "reflect", "mirror"]
-Shape: TypeAlias = Literal["box", "ball"]
+Shape: TypeAlias = Literal["box", "ball", "cross"]
 ConvolveMethod: TypeAlias = Literal["auto", "direct", "fft"]
 Interpolation: TypeAlias = Literal["linear", "nearest", "cubic", "sinc", "label"]
 NormalizeMethod: TypeAlias = Literal["zscore", "range"]
@@ -181,6 +181,7 @@ class Dilate(Step):
     radius: ArrayLike = 1
     _: KW_ONLY
     shape: Shape = "box"
+    iterations: int = 1
 
     _function = "dilate"
 
@@ -192,6 +193,7 @@ class Erode(Step):
     radius: ArrayLike = 1
     _: KW_ONLY
     shape: Shape = "box"
+    iterations: int = 1
 
     _function = "erode"
 
@@ -203,6 +205,7 @@ class Open(Step):
     radius: ArrayLike = 1
     _: KW_ONLY
     shape: Shape = "box"
+    iterations: int = 1
 
     _function = "open"
 
@@ -214,6 +217,7 @@ class Close(Step):
     radius: ArrayLike = 1
     _: KW_ONLY
     shape: Shape = "box"
+    iterations: int = 1
 
     _function = "close"
 

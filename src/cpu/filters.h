@@ -26,6 +26,7 @@ void filter(const detail::Sample& operation, const ConstView& input, const View&
 void filter(const detail::ResampleArgmax& operation, const ConstView& input, const View& output);
 void filter(const detail::Distances& operation, const ConstView& input, const View& output);
 void filter(const detail::Components& operation, const ConstView& input, const View& output);
+void filter(const detail::BitMorphology& operation, const ConstView& input, const View& output);
 void filter(const detail::Relabel& operation, const ConstView& input, const View& output);
 
 /// Both views have the same `selection_type`.

@@ -56,8 +56,8 @@ void InputCheck::add(const std::string& step, const detail::Traits& traits) {
   }
   if (traits.expects.kind == Kind::GreyValues && !has_new_values_ && on_labels_.empty()) {
     on_labels_ = "its values look like several labels, which " + step +
-                 " takes for grey values: where two meet, one eats the other. Filter each label as "
-                 "a mask of its own";
+                 " takes for grey values: where two meet, one eats the other. margin grows or "
+                 "shrinks each label by itself";
   }
   if (traits.expects.kind == Kind::Intensities && on_labels_.empty() &&
       (!has_new_values_ || step == first_to_mix_)) {

@@ -102,9 +102,8 @@ TEST_P(EveryStep, GivesTheSameBitsInSlabsAndInARegion) {
     EXPECT_TRUE(is_near(part.view(), whole.view(), 0));
 
     Volume<float> cut(whole.box);
-    const auto run_in_slabs = [&] {
-      return run_capped(device(), input.view().bytes(), program.draft().operations(),
-                        {{input.view(), cut.view()}});
+    const auto run_in_slabs = [&](std::int64_t cap) {
+      return run_capped(device(), cap, program.draft().operations(), {{input.view(), cut.view()}});
     };
     const auto needs_it_all = [](const detail::AnyOperation& op) {
       return op.reach().whole[2] && !op.turned() && op.traits().values != detail::Values::Measures;
@@ -113,9 +112,9 @@ TEST_P(EveryStep, GivesTheSameBitsInSlabsAndInARegion) {
       EXPECT_TRUE(has(program, [](const detail::AnyOperation& op) {
         return *op.traits().cut.why_not != '\0';
       }));
-      EXPECT_THROW(run_in_slabs(), OutOfMemory);
+      EXPECT_THROW(run_in_slabs(input.box.voxels()), OutOfMemory);
     } else {
-      EXPECT_TRUE(run_in_slabs().slabs > 1 || whole.box.size.z < kDeep.z);
+      EXPECT_TRUE(run_in_slabs(input.view().bytes()).slabs > 1 || whole.box.size.z < kDeep.z);
       EXPECT_TRUE(same_bits(cut, whole));
     }
   });
@@ -127,7 +126,13 @@ TEST_P(EveryStep, SpreadsNanOnlyIfItWarnsOfThat) {
   for_each_example([&](const std::string& example) {
     const Program program = program_of(example, kSize, VoxelType::Float64);
     Image output(program.output().size);
-    const RunReport report = program.run(input.view(), output.view(), {device(), 0, 0, {}, true});
+    RunReport report;
+    try {
+      report = program.run(input.view(), output.view(), {device(), 0, 0, {}, true});
+    } catch (const UnfitData& refusal) {
+      EXPECT_THAT(refusal.what(), ::testing::HasSubstr("NaN"));
+      return;
+    }
     // Padding may show a voxel again on each side.
     const int copies = output.box.voxels() > input.box.voxels() ? 27 : 1;
     if (std::count_if(output.voxels.begin(), output.voxels.end(),

@@ -26,8 +26,8 @@ class LabelKernels : public OnGpu {
     gpu::Queue queue;
     gpu::check(cudaDeviceGetDefaultMemPool(&queue.pool, 0), "find the pool");
     Volume<Out> expected(input.box);
-    const DeviceVolume<T> from(input, input.box.size.x + 1);
-    const DeviceVolume<Out> to(expected, input.box.size.x + 2);
+    const DeviceVolume<T> from(input, input.box.size.x + 16);
+    const DeviceVolume<Out> to(expected, input.box.size.x + 32);
     cpu::filter(op, input.view(), expected.view());
     gpu::filter(queue, op, from.view(), to.view());
     EXPECT_TRUE(same_bits(to.download(), expected)) << to_string(input.box.size);
@@ -64,6 +64,20 @@ TEST_F(LabelKernels, Components) {
     expect_as_on_cpu<std::uint8_t>(
         Components{Of::Everything, touching, VoxelType::UInt8, "", contacts}, input);
   }
+}
+
+TEST_F(LabelKernels, Bits) {
+  const auto expect_with = [](auto zero, Index3 size, Index3 margin) {
+    auto mask = labels<decltype(zero)>(size, 9);
+    for (auto& voxel : mask.voxels) voxel = voxel != 0 ? 7 : 0;
+    const detail::BitMorphology::Pass few{{{0, 0, 0}, {-33, 1, 0}, {1, 0, -1}}, true};
+    const detail::BitMorphology::Pass many{std::vector(40, std::array{1, -1, 1})};
+    expect_as_on_cpu<decltype(zero)>(
+        detail::BitMorphology{mask.box.grown(margin), false, {few, many}}, mask);
+  };
+  expect_with(std::uint8_t{}, {64, 5, 3}, {});
+  expect_with(std::uint8_t{}, {37, 9, 5}, {3, 1, 2});
+  expect_with(std::int64_t{}, {70, 2, 6}, {});
 }
 
 TEST_F(LabelKernels, Relabel) {

@@ -25,12 +25,13 @@ void close(Morphology op, const Task& task) {
   for (int axis = 0; axis < 3 && op.shape == Morphology::Shape::Box; ++axis) {
     op.radius[axis] = std::min(op.radius[axis], task.volume.size[axis]);  // More changes nothing.
   }
-  const Box grown = task.output.box.grown(op.radius);
+  const Index3 reach = op.reach_of_half();
+  const Box grown = task.output.box.grown(reach);
   const Buffer dilated = task.temporary(grown);
   Buffer padded;
   ConstView source = task.input;
   if (!source.box.contains(grown)) {
-    padded = task.temporary(grown.grown(op.radius).clipped_to(source.box.grown(op.radius)));
+    padded = task.temporary(grown.grown(reach).clipped_to(source.box.grown(reach)));
     task.executor.filter(Rearrange{source.box, Boundary::Zero, never_largest(source.type)}, source,
                          padded.view);
     source = padded.view;
@@ -39,6 +40,21 @@ void close(Morphology op, const Task& task) {
   op.enqueue(task.part(0, 2).between(source, dilated.view));
   op.kind = Morphology::Kind::Erode;
   op.enqueue(task.part(1, 2).between(dilated.view, task.output));
+}
+
+/// Each round makes only what the later ones read.
+void repeat(const Morphology& op, const Task& task) {
+  Morphology once = op;
+  once.iterations = 1;
+  ConstBuffer latest{nullptr, task.input};
+  for (Morphology later = op; --later.iterations >= 0;) {
+    const Box box = task.output.box.grown(later.reach_of_half()).clipped_to(task.input.box);
+    const Buffer next = later.iterations == 0 ? Buffer{nullptr, task.output} : task.temporary(box);
+    const Task round = task.part(op.iterations - 1 - later.iterations, op.iterations);
+    round.pass(0, 1);
+    once.enqueue(round.between(latest.view, next.view));
+    latest = {next.memory, next.view};
+  }
 }
 
 }  // namespace
@@ -64,6 +80,7 @@ void Median::enqueue(const Task& task) const {
 
 std::int64_t Morphology::half_width(std::int64_t y, std::int64_t z) const {
   if (shape == Shape::Box) return radius.x;
+  if (shape == Shape::Cross) return y == 0 && z == 0 ? radius.x : y == 0 || z == 0 ? 0 : -1;
   const auto semi_axis = [&](int axis) {
     return semi_axes ? (*semi_axes)[axis] : static_cast<double>(radius[axis]) + 0.5;
   };
@@ -76,6 +93,11 @@ std::int64_t Morphology::half_width(std::int64_t y, std::int64_t z) const {
 
 void Morphology::validate() const {
   check_window(radius);
+  check_count(iterations, 1, "the number of iterations");
+  const Index3 all = reach_of_half();
+  if (const std::int64_t farthest = std::max({all.x, all.y, all.z}); farthest > kMaxWindowRadius)
+    throw InvalidArgument(
+        text("the iterations reach ", farthest, " voxels, and the limit is ", kMaxWindowRadius));
   for (int axis = 0; semi_axes && axis < 3; ++axis) {
     if (std::floor((*semi_axes)[axis]) == static_cast<double>(radius[axis])) continue;
     throw InvalidArgument(text("a radius of ", listed(radius), " is not the whole part of ",
@@ -85,19 +107,25 @@ void Morphology::validate() const {
 
 std::string Morphology::describe() const {
   const char* name = kind == Kind::Dilate ? "dilate" : kind == Kind::Erode ? "erode" : "close";
-  return text(name, shape == Shape::Box ? ", box" : ", ball", " of radius ",
-              semi_axes ? listed(*semi_axes) : listed(radius));
+  return text(name,
+              shape == Shape::Box    ? ", box"
+              : shape == Shape::Ball ? ", ball"
+                                     : ", cross",
+              " of radius ", semi_axes ? listed(*semi_axes) : listed(radius),
+              iterations > 1 ? text(", ", iterations, " times") : "");
 }
 
 Traits Morphology::traits() const {
   const Effort once{1, shape == Shape::Box ? 6 * static_cast<double>(radius.x + radius.y + radius.z)
                                            : window_voxels(radius)};
-  return {Values::Keeps,   Types::exact(),        Nan::Thins, (kind == Kind::Close ? 2 : 1) * once,
+  return {Values::Keeps,   Types::exact(),
+          Nan::Thins,      static_cast<double>(iterations * (kind == Kind::Close ? 2 : 1)) * once,
           Cut::anywhere(), Expects::grey_values()};
 }
 
 void Morphology::enqueue(const Task& task) const {
   if (kind == Kind::Close) return close(*this, task);
+  if (iterations > 1) return repeat(*this, task);
   if (shape == Shape::Box) return task.filter(*this);
   task.filter_in_pieces(*this, window_voxels(radius));
 }

@@ -123,6 +123,8 @@ struct Morphology {
   Kind kind = Kind::Dilate;
   Radius radius = kOneVoxel;
   volfilt::Morphology::Shape shape = volfilt::Morphology::Shape::Box;
+  std::int64_t iterations = 1;
+  bool is_likely_mask = false;  ///< Then a vast ball gets no warning, as it takes no longer.
 
   Step make(const Grid& grid) const;
 };

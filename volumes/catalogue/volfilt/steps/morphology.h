@@ -1,6 +1,7 @@
 #pragma once
 
 #include "volfilt/detail/entry.h"
+#include "volfilt/detail/mask_morphology.h"
 
 namespace volfilt::steps {
 
@@ -12,6 +13,7 @@ struct Morphology {
 
   Lengths radius = recipes::kOneVoxel;
   Shape shape = Shape::Box;
+  std::int64_t iterations = 1;
 
   static detail::Entry entry() {
     using namespace detail;
@@ -21,7 +23,7 @@ struct Morphology {
                                        "Fill small dark gaps: dilate, then erode"};
     constexpr std::array kExamples = {
         "mask.nii.gz -o margin.nii.gz dilate --radius 5mm --shape ball",
-        "mask.nii.gz -o core.nii.gz erode --radius 2",
+        "mask.nii.gz -o core.nii.gz erode --shape cross --iterations 2",
         "mask.nii.gz -o no_islands.nii.gz open --radius 2 --shape ball",
         "mask.nii.gz -o no_holes.nii.gz close --radius 3mm --shape ball"};
     return {kSummaries[kPlace],
@@ -29,15 +31,32 @@ struct Morphology {
             {parameter("radius", &Morphology::radius, kinds::radius(),
                        "How far the shape reaches from its centre")
                  .positional(),
-             parameter("shape", &Morphology::shape,
-                       kinds::choice<Shape>("Shape", "shape", {"box", "ball"}),
-                       "A ball in mm holds exactly the voxels within that distance. One in voxels "
-                       "is ITK's, which reaches half a voxel further")},
+             parameter(
+                 "shape", &Morphology::shape,
+                 kinds::choice<Shape>("Shape", "shape", {"box", "ball", "cross"}),
+                 "A ball in mm holds exactly the voxels within that distance. One in voxels "
+                 "is ITK's, which reaches half a voxel further. A cross is a line along each axis"),
+             parameter("iterations", &Morphology::iterations, kinds::count(),
+                       "How often to dilate, and how often to erode")},
             {kExamples[kPlace]}};
   }
 
   void add_to(detail::Draft& draft) const {
-    draft.add(recipes::Morphology{Which, radius, shape}.make(draft.grid()));
+    // Looking for a mask takes a pass, which a small window on a wide type does not repay.
+    constexpr double kLargeWindow = 2000;
+    const bool is_mask = draft.image().meaning == Description::Meaning::Mask;
+    const bool is_narrow = size_of(draft.image().type) == 1;
+    const recipes::Step made =
+        recipes::Morphology{Which, radius, shape, iterations, is_narrow}.make(draft.grid());
+    for (const Operation& operation : made.pipeline) {
+      const auto& each = std::get<volfilt::Morphology>(operation);
+      if (is_narrow || detail::window_voxels(each.reach_of_half()) > kLargeWindow) {
+        draft.add(detail::MaskMorphology(each, is_mask));
+      } else {
+        draft.add(detail::AnyOperation(each));
+      }
+    }
+    for (const std::string& line : made.warnings) draft.warn(line);
   }
 };
 

@@ -9,6 +9,7 @@
 #include "volfilt/detail/components.h"
 #include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
+#include "volfilt/detail/mask_morphology.h"
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/relabel.h"
 #include "volfilt/detail/sample.h"
@@ -29,7 +30,7 @@ struct DiffusionStep {
 /// real type.
 using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
                                GradientMagnitude, Bilateral, DiffusionStep, Rearrange, Sample,
-                               ResampleArgmax, Distances, Components, Relabel>;
+                               ResampleArgmax, Distances, Components, Relabel, BitMorphology>;
 
 enum class Saturation { Ignore, Count };
 

@@ -28,7 +28,8 @@ struct Morphology {
   };
   enum class Shape {
     Box,
-    Ball,  ///< An ellipsoid.
+    Ball,   ///< An ellipsoid.
+    Cross,  ///< A line along each axis.
   };
 
   Kind kind = Kind::Dilate;
@@ -39,11 +40,21 @@ struct Morphology {
   /// semi-axes are half a voxel longer than the radius.
   std::optional<PerAxis> semi_axes = {};
 
+  /// How often it dilates, and how often it erodes.
+  std::int64_t iterations = 1;
+
+  /// How far all its dilations reach, or all its erosions.
+  Index3 reach_of_half() const {
+    return {iterations * radius.x, iterations * radius.y, iterations * radius.z};
+  }
+
   /// How far the shape reaches along x in the row at these offsets. Negative if not at all.
   std::int64_t half_width(std::int64_t y, std::int64_t z) const;
 
   void validate() const;
-  Reach reach() const { return {kind == Kind::Close ? radius + radius : radius}; }
+  Reach reach() const {
+    return {reach_of_half() + (kind == Kind::Close ? reach_of_half() : Index3{})};
+  }
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;

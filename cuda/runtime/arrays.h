@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/queue.h"
+
+// Tables on the device, for primitives that read one back to decide how to go on.
+namespace volfilt::gpu {
+
+template <class T>
+std::shared_ptr<T> allocate_zeros(const Queue& queue, std::int64_t count) {
+  auto array = std::static_pointer_cast<T>(queue.allocate(count * std::int64_t{sizeof(T)}));
+  check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), queue.stream), "clear a table");
+  return array;
+}
+
+/// Waits for the stream.
+template <class T>
+std::vector<T> download(const Queue& queue, const T* array, std::int64_t count) {
+  std::vector<T> host(count);
+  check(
+      cudaMemcpyAsync(host.data(), array, count * sizeof(T), cudaMemcpyDeviceToHost, queue.stream),
+      "copy a table to the host");
+  check(cudaStreamSynchronize(queue.stream), "finish its work");
+  return host;
+}
+
+/// Whether the stream's work goes into a graph, and so cannot be waited for.
+inline bool is_captured(const Queue& queue) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(queue.stream, &status), "inspect the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+}  // namespace volfilt::gpu

@@ -1,0 +1,154 @@
+#include "volfilt/detail/mask_morphology.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "volfilt/detail/task.h"
+
+namespace volfilt::detail {
+namespace {
+
+using Kind = Morphology::Kind;
+using Passes = std::vector<BitMorphology::Pass>;
+
+/// A ball in a larger window is quicker by distances.
+constexpr double kLargestWindowInBits = 9 * 9 * 9;
+
+/// Each pass about doubles the reach along one axis.
+Passes box_passes(Index3 radius) {
+  Passes passes;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::int64_t reached = 0; reached < radius[axis];) {
+      const auto step = static_cast<int>(std::min(reached + 1, radius[axis] - reached));
+      std::vector<BitMorphology::Offset> offsets(3);
+      offsets[0][axis] = -step;
+      offsets[2][axis] = step;
+      passes.push_back({offsets});
+      reached += step;
+    }
+  }
+  return passes.empty() ? Passes{{{{0, 0, 0}}}} : passes;
+}
+
+BitMorphology::Pass pass_of(const Morphology& op) {
+  BitMorphology::Pass pass;
+  for (auto z = static_cast<int>(-op.radius.z); z <= op.radius.z; ++z) {
+    for (auto y = static_cast<int>(-op.radius.y); y <= op.radius.y; ++y) {
+      const auto half_width = static_cast<int>(op.half_width(y, z));
+      for (int x = -half_width; x <= half_width; ++x) pass.offsets.push_back({x, y, z});
+    }
+  }
+  return pass;
+}
+
+/// The square that parts the ball's voxels from all others, as `Distances` would sum it.
+std::optional<float> parting_square(const Morphology& ball, const Distances& distances) {
+  float inside = 0;
+  float outside = Distances::kNone;
+  for (int z = 0; z <= ball.radius.z + 1; ++z) {
+    for (int y = 0; y <= ball.radius.y + 1; ++y) {
+      const bool is_beyond = y > ball.radius.y || z > ball.radius.z;
+      const int last = is_beyond ? -1 : static_cast<int>(ball.half_width(y, z));
+      const auto square = [&](int x) {
+        return distances.squared(x, 0) + distances.squared(y, 1) + distances.squared(z, 2);
+      };
+      if (last >= 0) inside = std::max(inside, square(last));
+      outside = std::min(outside, square(last + 1));
+    }
+  }
+  return inside < outside ? std::optional(inside) : std::nullopt;
+}
+
+bool is_mask(const BitMorphology::Values& values, VoxelType type) {
+  return values.are_two() && visit_type(type, [&](auto value) {
+           std::memcpy(&value, &values.in_any, sizeof(value));
+           return values.in_any == 0 || value > 0;
+         });
+}
+
+}  // namespace
+
+MaskMorphology::MaskMorphology(const Morphology& morphology, bool is_known_mask)
+    : morphology_(morphology), is_known_mask_(is_known_mask) {
+  morphology.validate();
+  const Index3 radius = morphology.radius;
+  const std::int64_t times = morphology.iterations;
+  if (morphology.shape == Morphology::Shape::Box) {
+    dilation_ = box_passes({times * radius.x, times * radius.y, times * radius.z});
+  } else if (morphology.shape == Morphology::Shape::Cross ||
+             window_voxels(radius) <= kLargestWindowInBits) {
+    dilation_.assign(times, pass_of(morphology));
+  } else {
+    const PerAxis semi_axes = morphology.semi_axes.value_or(
+        AffineMap{AffineMap{}.rows, {0.5, 0.5, 0.5}}(point_at(radius)));
+    const double longest = *std::max_element(semi_axes.begin(), semi_axes.end());
+    for (int axis = 0; axis < 3; ++axis)
+      steps_[axis] = static_cast<float>(longest / std::max(semi_axes[axis], 0.5));
+    squared_limit_ = parting_square(morphology, {{}, steps_});
+  }
+}
+
+std::string MaskMorphology::describe() const {
+  return morphology_.describe() + (is_known_mask_ ? ", as a mask" : ", as a mask if it is one");
+}
+
+Traits MaskMorphology::traits() const {
+  Traits result = morphology_.traits();
+  result.types = Types::any();
+  if (is_known_mask_) result.effort = dilation_.empty() ? Effort{6, 300} : Effort{0.5, 20};
+  return result;
+}
+
+void MaskMorphology::enqueue(const Task& task) const {
+  if (dilation_.empty() && !squared_limit_) return as_grey(task);
+  const Kind kind = morphology_.kind;
+  BitMorphology bits{task.input.box, kind == Kind::Erode, dilation_};
+  if (kind != Kind::Dilate && !dilation_.empty()) bits.passes.back().inverts = true;
+  if (kind == Kind::Close && !dilation_.empty()) {
+    bits.domain = bits.domain.grown(morphology_.reach_of_half());
+    const Passes half = bits.passes;
+    bits.passes.insert(bits.passes.end(), half.begin(), half.end());
+  }
+
+  // It stays unset where memory is only being counted, and then both ways count.
+  std::optional<BitMorphology::Values> found;
+  if (!is_known_mask_) bits.found = &found;
+  if (!is_known_mask_ || !dilation_.empty()) task.filter(bits);
+  const bool was_mask = found && is_mask(*found, task.input.type);
+  if (dilation_.empty() && (!found || was_mask)) by_distances(task);
+  if (!is_known_mask_ && !was_mask) as_grey(task);
+}
+
+void MaskMorphology::as_grey(const Task& task) const {
+  const VoxelType type = selection_type(task.input.type);
+  if (type == task.input.type) return morphology_.enqueue(task);
+  const Buffer from = allocate_volume(task.executor, type, task.input.box);
+  const Buffer to = allocate_volume(task.executor, type, task.output.box);
+  task.copy(task.input, from.view);
+  morphology_.enqueue(task.between(from.view, to.view));
+  task.copy(to.view, task.output);
+}
+
+void MaskMorphology::by_distances(const Task& task) const {
+  const Kind kind = morphology_.kind;
+  ConstBuffer latest{nullptr, task.input};
+  if (kind == Kind::Close) {
+    const Buffer padded = task.temporary(task.input.box.grown(morphology_.reach_of_half()));
+    task.executor.filter(Rearrange{task.input.box}, task.input, padded.view);
+    latest = {padded.memory, padded.view};
+  }
+  const std::int64_t rounds = morphology_.iterations * (kind == Kind::Close ? 2 : 1);
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    const bool grows = kind != Kind::Erode && round < morphology_.iterations;
+    const Distances distances{grows ? Distances::Gives::Grown : Distances::Gives::Shrunk, steps_, 1,
+                              *squared_limit_};
+    if (round + 1 == rounds) return task.between(latest.view, task.output).filter_all(distances);
+    const Buffer next = task.temporary(latest.view.box);
+    task.executor.filter(distances, latest.view, next.view);
+    latest = {next.memory, next.view};
+    task.pass(round + 1, rounds);
+  }
+}
+
+}  // namespace volfilt::detail
