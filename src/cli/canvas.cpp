@@ -46,18 +46,6 @@ bool has_dot(std::size_t glyph, std::size_t column, std::size_t row) {
   return kSheets[glyph / kGlyphsPerSheet][cell * kGlyphWidth + column] == '#';
 }
 
-using Palette = std::array<std::array<std::uint8_t, 3>, 256>;
-
-Palette make_palette() {
-  Palette palette = {};
-  for (int ink = 0; ink <= Canvas::kWhite; ++ink) {
-    palette[ink].fill(static_cast<std::uint8_t>(ink * 255 / Canvas::kWhite));
-  }
-  palette[Canvas::kAmber] = {255, 190, 60};
-  palette[Canvas::kMagenta] = {255, 0, 255};
-  return palette;
-}
-
 }  // namespace
 
 Canvas::Canvas(int width, int height)
@@ -80,17 +68,15 @@ void Canvas::write(int x, int y, std::string_view text, Ink ink) {
 }
 
 std::vector<std::uint8_t> Canvas::to_png() const {
-  const Palette palette = make_palette();
   png_image image = {};
   image.version = PNG_IMAGE_VERSION;
   image.width = width_;
   image.height = height_;
-  image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.colormap_entries = palette.size();
+  image.format = PNG_FORMAT_RGB;
 
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::uint8_t> png(size);
-  if (!png_image_write_to_memory(&image, png.data(), &size, 0, pixels_.data(), 0, palette.data())) {
+  if (!png_image_write_to_memory(&image, png.data(), &size, 0, pixels_.data(), 0, nullptr)) {
     throw Error(std::string("libpng: ") + image.message);
   }
   png.resize(size);

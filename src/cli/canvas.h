@@ -1,19 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 namespace volfilt::cli {
 
-/// A picture in greys and two colours, which starts black. Positions count from the top left.
+/// A picture that starts black. Positions count from the top left.
 class Canvas {
  public:
-  /// An index into the palette. Those up to `kWhite` are greys.
-  using Ink = std::uint8_t;
-  static constexpr Ink kWhite = 253;
-  static constexpr Ink kAmber = 254;
-  static constexpr Ink kMagenta = 255;
+  /// Red, green and blue.
+  using Ink = std::array<std::uint8_t, 3>;
+  static constexpr Ink kWhite = {255, 255, 255};
+  static constexpr Ink kAmber = {255, 190, 60};
+  static constexpr Ink kMagenta = {255, 0, 255};
 
   /// The pixels from one letter to the next, and in a letter's height.
   static constexpr int kLetterWidth = 12;

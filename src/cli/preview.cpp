@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/canvas.h"
+#include "cpu/filters.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/text.h"
 
@@ -19,6 +20,27 @@ constexpr int kGap = 6;
 constexpr int kLine = Canvas::kLetterHeight + 2 * kGap;  ///< A line of text, or a side's margin.
 constexpr int kLeastWidth = 52 * Canvas::kLetterWidth;   ///< For the longest caption.
 
+std::uint8_t level(double share) {
+  return static_cast<std::uint8_t>(std::lround(std::clamp(share, 0.0, 1.0) * 255));
+}
+
+/// It depends only on the label, which so keeps its colour from row to row and from file to file.
+Canvas::Ink label_ink(double label) {
+  if (!std::isfinite(label)) return Canvas::kMagenta;
+  if (label == 0) return {};
+  // Irrational steps never repeat, and put near numbers far apart.
+  const auto turn = [&](double step) { return label * step - std::floor(label * step); };
+  const double hue = 6 * turn(0.6180339887498949);
+  const double brightness = 1 - 0.4 * turn(0.4142135623730951);
+  const double saturation = 0.9 - 0.4 * turn(0.7320508075688772);
+  const auto channel = [&](double shift) {
+    const double sector = std::fmod(hue + shift, 6);
+    return level(brightness *
+                 (1 - saturation * std::clamp(std::min(sector, 4 - sector), 0.0, 1.0)));
+  };
+  return {channel(5), channel(3), channel(1)};
+}
+
 /// The values that are drawn from black to white.
 struct Window {
   double low = 0;
@@ -27,7 +49,8 @@ struct Window {
   Canvas::Ink ink(double value) const {
     if (!std::isfinite(value)) return Canvas::kMagenta;
     const double share = high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5;
-    return static_cast<Canvas::Ink>(std::lround(std::clamp(share, 0.0, 1.0) * Canvas::kWhite));
+    const std::uint8_t grey = level(share);
+    return {grey, grey, grey};
   }
 
   /// Whether this also shows the values of `other` well.
@@ -84,7 +107,8 @@ void draw_row(Canvas& canvas, int top, const std::vector<int>& columns, const ch
     auto value = row.pictures.at(i).begin();
     for (int y = 0; y < down.pixels; ++y) {
       for (int x = 0; x < across.pixels; ++x, ++value) {
-        canvas.set(left + x, middle - down.pixels / 2 + y, window.ink(*value));
+        canvas.set(left + x, middle - down.pixels / 2 + y,
+                   row.holds_labels ? label_ink(*value) : window.ink(*value));
         all_finite &= std::isfinite(*value);
       }
     }
@@ -94,8 +118,10 @@ void draw_row(Canvas& canvas, int top, const std::vector<int>& columns, const ch
     column_left += columns[i];
   }
 
-  const std::string caption = detail::text(title, "  ", std::setprecision(4), window.low + 0,
-                                           " to ", window.high + 0, "  ");
+  const std::string caption = row.holds_labels
+                                  ? detail::text(title, "  labels  ")
+                                  : detail::text(title, "  ", std::setprecision(4), window.low + 0,
+                                                 " to ", window.high + 0, "  ");
   canvas.write(kLine, top + kGap, caption, Canvas::kWhite);
   if (!all_finite) {
     canvas.write(kLine + static_cast<int>(caption.size()) * Canvas::kLetterWidth, top + kGap,
@@ -112,11 +138,14 @@ Preview::Preview(std::string path, const io::VolumeInfo& before, const io::Volum
   const double field_of_view = std::max(longest_side(before), longest_side(after));
   before_.slices = standard_slices(before, field_of_view);
   after_.slices = standard_slices(after, field_of_view);
+  before_.holds_labels = before.holds_labels;
+  after_.holds_labels = after.holds_labels;
 }
 
 void Preview::Row::sample(const ConstView& frame) {
+  holds_labels = holds_labels || cpu::looks_like_labels({frame});
   pictures.clear();
-  for (const Slice& slice : slices) pictures.push_back(slice.sample(frame));
+  for (const Slice& slice : slices) pictures.push_back(slice.sample(frame, holds_labels));
 }
 
 void Preview::commit() {
@@ -129,7 +158,7 @@ void Preview::commit() {
   const Window after = window_of(after_);
   draw_row(canvas, 0, columns, "before", before_, before);
   draw_row(canvas, row_height(before_), columns, "after", after_,
-           before.suits(after) ? before : after);
+           !before_.holds_labels && before.suits(after) ? before : after);
   if (!oriented_) {
     canvas.write(kLine, height + kGap, "No orientation stored. Left and right unknown.",
                  Canvas::kAmber);

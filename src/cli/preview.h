@@ -29,6 +29,7 @@ class Preview {
   struct Row {
     std::vector<Slice> slices;
     std::vector<std::vector<double>> pictures;  ///< One for each slice.
+    bool holds_labels = false;
 
     void sample(const ConstView& frame);
   };

@@ -50,6 +50,10 @@ Box under_pixel(const Box& box, const ScreenAxis& screen, std::int64_t pixel) {
   return box.with_range(screen.axis, begin, begin + last - first);
 }
 
+Box middle_of(const Box& box) {
+  return {box.begin + Index3{box.size.x / 2, box.size.y / 2, box.size.z / 2}, {1, 1, 1}};
+}
+
 double mean_in(const ConstView& frame, const Box& box) {
   double sum = 0;
   for (Index3 at = box.begin; at.z < box.end().z; ++at.z) {
@@ -66,7 +70,7 @@ double mean_in(const ConstView& frame, const Box& box) {
 
 }  // namespace
 
-std::vector<double> Slice::sample(const ConstView& frame) const {
+std::vector<double> Slice::sample(const ConstView& frame, bool holds_labels) const {
   const int normal = 3 - across.axis - down.axis;
   const std::int64_t middle = frame.box.begin[normal] + frame.box.size[normal] / 2;
   const Box plane = frame.box.with_range(normal, middle, middle + 1);
@@ -74,7 +78,8 @@ std::vector<double> Slice::sample(const ConstView& frame) const {
   for (int y = 0; y < down.pixels; ++y) {
     const Box row = under_pixel(plane, down, y);
     for (int x = 0; x < across.pixels; ++x) {
-      picture.push_back(mean_in(frame, under_pixel(row, across, x)));
+      const Box under = under_pixel(row, across, x);
+      picture.push_back(mean_in(frame, holds_labels ? middle_of(under) : under));
     }
   }
   return picture;

@@ -22,8 +22,9 @@ struct Slice {
   ScreenAxis across;
   ScreenAxis down;
 
-  /// The picture, row by row. Where a pixel covers several voxels it holds their mean.
-  std::vector<double> sample(const ConstView& frame) const;
+  /// The picture, row by row. Where a pixel covers several voxels it holds their mean, or of
+  /// labels the middle one.
+  std::vector<double> sample(const ConstView& frame, bool holds_labels) const;
 };
 
 /// In mm. A single slice's thickness does not count.
