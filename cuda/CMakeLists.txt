@@ -26,6 +26,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/pointwise.cu
   kernels/rearrange.cu
   kernels/recursive.cu
+  kernels/regions.cu
   kernels/sample.cu
   kernels/separable.cu
   kernels/value_range.cu

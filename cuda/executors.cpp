@@ -2,6 +2,7 @@
 
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
+#include "kernels/regions.h"
 #include "kernels/weights.h"
 #include "runtime/pools.h"
 
@@ -34,6 +35,8 @@ template <class Interface>
 class QueueExecutor : public Interface {
  public:
   explicit QueueExecutor(const Queue& queue) : queue_(queue) {}
+
+  const Queue& own_queue() const { return queue_; }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) final { return queue_.allocate(bytes); }
 
@@ -178,6 +181,34 @@ std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, con
   require_reachable(output, "output");
   return std::make_unique<QueueExecutor<detail::Executor>>(
       Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)));
+}
+
+detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t memory,
+                                const ConstView& image, const ConstView& labels) {
+  if (!is_started(index)) require_usable(index);
+  BusExecutor executor(index, copy);
+  const std::int64_t gathered =
+      image.box.voxels() * size_of(arithmetic_type(image.type, image.type));
+  const std::int64_t needed = image.bytes() + labels.bytes() + gathered;
+  const std::int64_t available = executor.available_memory();
+  if (needed > available || (memory > 0 && needed > memory)) {
+    throw OutOfMemory("the statistics need " + detail::size_text(needed) +
+                      " of GPU memory, which is more than they may have");
+  }
+  const detail::ConstBuffer values = executor.import(image);
+  const detail::ConstBuffer names =
+      labels.data == nullptr ? detail::ConstBuffer{} : executor.import(labels);
+  return measure_regions(executor.own_queue(), values.view, names.view);
+}
+
+detail::Regions measure_regions_on_stream(void* stream, const ConstView& image,
+                                          const ConstView& labels) {
+  require_driver();
+  require_context();
+  require_reachable(image.data, "image");
+  if (labels.data != nullptr) require_reachable(labels.data, "volume of labels");
+  return measure_regions(Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)), image,
+                         labels);
 }
 
 }  // namespace volfilt::gpu

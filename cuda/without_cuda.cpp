@@ -33,6 +33,16 @@ std::unique_ptr<detail::Executor> on_stream(void* /*stream*/, const void* /*inpu
   refuse();
 }
 
+detail::Regions measure_regions(int /*index*/, const HostCopy& /*copy*/, std::int64_t /*memory*/,
+                                const ConstView& /*image*/, const ConstView& /*labels*/) {
+  refuse();
+}
+
+detail::Regions measure_regions_on_stream(void* /*stream*/, const ConstView& /*image*/,
+                                          const ConstView& /*labels*/) {
+  refuse();
+}
+
 bool has_fft() {
   return false;
 }

@@ -26,5 +26,6 @@ void bind_array(nb::module_& module);
 void bind_catalogue(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_side_volumes(nb::module_& module);
+void bind_stats(nb::module_& module);
 
 }  // namespace volfilt::python

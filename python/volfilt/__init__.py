@@ -22,11 +22,12 @@ from ._engine import DeviceError
 from ._filters import *  # noqa: F403
 from ._options import Options
 from ._run import run
+from ._stats import stats
 from ._warnings import FilterWarning
 
 __version__ = _engine.VERSION
 __all__ = ["DeviceError", "FilterWarning", "Options", "devices", "release_memory", "run", "steps"]
-__all__ += ["resample_argmax"]
+__all__ += ["resample_argmax", "stats"]
 __all__ += _filters.__all__
 
 

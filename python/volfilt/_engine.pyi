@@ -143,6 +143,27 @@ class Job:
     def enqueue(self, stream: int, may_wait: bool, /) -> None: ...
     def warnings_about(self, report: Report, /) -> list[str]: ...
 
+class Region:
+    label: int | None
+    voxels: int
+    volume: float
+    mean: float
+    sd: float
+    min: float
+    max: float
+    median: float
+    centroid: list[float]
+    bounds: list[list[int]]
+
+class StatsJob:
+    def __init__(
+        self, image: Array, labels: Array | None, axes: Sequence[int], spacing: Sequence[float], /
+    ) -> None: ...
+    def run(
+        self, device: str | None, threads: int, gpu_memory: int, /
+    ) -> tuple[list[Region], str, str]: ...
+    def run_on_stream(self, stream: int, /) -> list[Region]: ...
+
 def arithmetic_dtype(source: str, target: str, /) -> str: ...
 def catalogue() -> list[Listing]: ...
 def check_device(name: str, /) -> None: ...

@@ -44,6 +44,7 @@ class Volume:
         order: The same, as x, y and z.
         layout: `order`, and then the array's other axes from the inside out.
         places: Where x, y and z are among per-axis values.
+        spacing: Along x, y and z.
     """
 
     def __init__(
@@ -69,13 +70,13 @@ class Volume:
         self.places = tuple(self.axes.index(axis) for axis in self.order)
 
         self._orientation = None if orientation is None else self._sides(orientation, "orientation")
-        self._spacing = self.per_axis(spacing, "spacing", 1.0)
-        if not all(0 < step < math.inf for step in self._spacing):
+        self.spacing = self.per_axis(spacing, "spacing", 1.0)
+        if not all(0 < step < math.inf for step in self.spacing):
             raise ValueError(f"spacing must be positive and finite, not {spacing}")
 
     def draft(self, shape: tuple[int, ...], dtype: str) -> _engine.Draft:
         """An empty one, for this volume or for a part of it."""
-        return _engine.Draft(self.xyz(shape, "shape", 1), self._spacing, dtype, self._orientation)
+        return _engine.Draft(self.xyz(shape, "shape", 1), self.spacing, dtype, self._orientation)
 
     def shape_of(self, draft: _engine.Draft) -> tuple[int, ...]:
         """That of the volume that it gives."""

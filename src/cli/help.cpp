@@ -1,4 +1,4 @@
-#include "cli/command_line.h"
+#include "cli/commands.h"
 
 namespace volfilt::cli {
 namespace {
@@ -20,6 +20,7 @@ std::string program_help() {
       "Filter 3D medical volumes on the GPU or the CPU.\n\n"
       "Usage: volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]\n"
       "       volfilt info FILE     Describe a volume; --json is for scripts\n"
+      "       volfilt stats IMAGE   Measure it under each of --labels FILE\n"
       "       volfilt devices       List the CPU and the GPUs\n"
       "       volfilt STEP --help   Show a step's options\n"
       "       volfilt --version\n\n"
@@ -41,8 +42,10 @@ std::string program_help() {
 std::optional<std::string> requested_help(const Arguments& arguments) {
   const detail::Listing* step = nullptr;
   for (const std::string& word : arguments) {
-    if (word == "--help" || word == "-h")
-      return step != nullptr ? step_help(*step) : program_help();
+    if (word == "--help" || word == "-h") {
+      if (step != nullptr) return step_help(*step);
+      return asks_for_stats(arguments) ? stats_help() : program_help();
+    }
     if (const detail::Listing* named = detail::find_listing(word)) step = named;
   }
   return std::nullopt;

@@ -22,6 +22,8 @@ void dispatch(const Arguments& arguments) {
     std::puts("volfilt " VOLFILT_VERSION);
   } else if (first == "info") {
     print_info({arguments.begin() + 1, arguments.end()});
+  } else if (asks_for_stats(arguments)) {
+    print_stats({arguments.begin() + 1, arguments.end()});
   } else if (first == "devices") {
     if (arguments.size() != 1) throw InvalidArgument("devices takes no arguments");
     print_devices();

@@ -82,6 +82,10 @@ GridImage read_grid(const std::string& path, Warnings& warnings) {
 
 }  // namespace
 
+SideImage read_labels(const std::string& path, Warnings& warnings) {
+  return read_image(path, "volume of labels", warnings);
+}
+
 Transforms read_transforms(const std::string& path, bool inverted, Warnings& warnings) {
   Transforms all = io::names_a_transform_file(path) ? io::read_transforms(path)
                                                     : Transforms{read_field(path, warnings)};

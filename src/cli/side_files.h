@@ -12,6 +12,9 @@ namespace volfilt::cli {
 detail::Value read_side_file(const std::string& path, detail::Form::Is form,
                              std::vector<std::string>& warnings);
 
+/// The same for labels, which keep their type.
+SideImage read_labels(const std::string& path, std::vector<std::string>& warnings);
+
 /// The same for a file of transforms, or a displacement field.
 Transforms read_transforms(const std::string& path, bool inverted,
                            std::vector<std::string>& warnings);

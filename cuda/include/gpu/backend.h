@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "volfilt/detail/executor.h"
+#include "volfilt/detail/regions.h"
 #include "volfilt/error.h"
 
 // All that the engine knows of the GPU. It needs no CUDA header.
@@ -44,6 +45,15 @@ bool is_started(int index);
 /// An executor for volumes in the current device's memory, which only enqueues on `stream`.
 /// Throws `InvalidArgument` if that device cannot reach `input` or `output`.
 std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output);
+
+/// For host views of one size, on GPU `index`. Throws `OutOfMemory` unless they fit it whole, and
+/// within `memory` bytes if that is not 0.
+detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t memory,
+                                const ConstView& image, const ConstView& labels);
+
+/// The same for views of the current device's memory. It waits for `stream`.
+detail::Regions measure_regions_on_stream(void* stream, const ConstView& image,
+                                          const ConstView& labels);
 
 /// Whether cuFFT can be loaded, which the first call does. `Convolve::Method::Fft` needs it.
 bool has_fft();
