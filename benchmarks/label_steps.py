@@ -54,27 +54,37 @@ def on_gpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
     report("dilate 3³, uint8", partial(volfilt.dilate, mask), peer)
     report("dilate 3³, bool", partial(volfilt.dilate, mask.view(bool)))
     report("dilate, box of radius 50", partial(volfilt.dilate, mask, 50))
-    for radius in (4, 5, 50):
+    for radius in (3, 5, 50):
         report(
             f"dilate, ball of radius {radius}", partial(volfilt.dilate, mask, radius, shape="ball")
         )
     for by in (50, -5):
         report(f"margin by {by}", partial(volfilt.margin, mask, by))
     report("cleaning the atlas", partial(volfilt.run, labels, CLEANING))
+    report("stats of the scan in it", partial(volfilt.stats, cupy.asarray(scan), labels))
 
 
-def cleaned_by_scipy(labels: NDArray[np.uint8]) -> Any:
-    """Each label within its own box, which is the quick way."""
+def job_by_scipy(scan: NDArray[np.uint8], labels: NDArray[np.uint8], *, in_boxes: bool) -> Any:
+    """A loop over the labels, on the whole volume or within each one's box. One distance map
+    serves all margins."""
     from scipy import ndimage
 
     clean = np.zeros_like(labels)
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    for label, own in enumerate(ndimage.find_objects(labels), 1):
+        box = own if in_boxes else ...
         pieces, _ = ndimage.label(labels[box] == label)
         largest = ndimage.binary_fill_holes(pieces == np.bincount(pieces.ravel())[1:].argmax() + 1)
         if largest.sum() >= 50:
             clean[box][largest] = label
     distance, nearest = ndimage.distance_transform_edt(clean == 0, return_indices=True)
-    return np.where(distance <= 5, clean[tuple(nearest)], 0)
+    grown = np.where(distance <= 5, clean[tuple(nearest)], 0)
+    rows = []
+    for label, own in enumerate(ndimage.find_objects(grown), 1):
+        box = own if in_boxes else ...
+        inside = grown[box] == label
+        values, places = scan[box][inside], np.argwhere(inside)
+        rows.append((values.mean(), values.std(), np.median(values), places.mean(0)))
+    return rows
 
 
 def on_cpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
@@ -83,7 +93,7 @@ def on_cpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
 
     def report(name: str, ours: Call, peer_name: str, peer: Call) -> None:
         own = statistics.median(timeit.repeat(ours, number=1, repeat=5))
-        theirs = min(timeit.repeat(peer, number=1, repeat=2))
+        theirs = timeit.timeit(peer, number=1)
         print(
             f"{name:<28} {own * 1e3:6.0f} ms; {peer_name} {theirs * 1e3:.0f}, {theirs / own:.1f} times"
         )
@@ -96,8 +106,14 @@ def on_cpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
     )
     ours = partial(volfilt.components, mask, connectivity=26, device="cpu", threads=1)
     report("components, 26, one thread", ours, "cc3d", partial(cc3d.connected_components, mask))
-    ours = partial(volfilt.run, atlas, CLEANING, device="cpu", threads=1)
-    report("cleaning, one thread", ours, "SciPy", partial(cleaned_by_scipy, atlas))
+
+    def job() -> object:
+        clean = volfilt.run(atlas, CLEANING, device="cpu", threads=1)
+        return volfilt.stats(scan, clean, device="cpu", threads=1)
+
+    for name, in_boxes in [("SciPy in boxes", True), ("SciPy", False)]:
+        peer = partial(job_by_scipy, scan, atlas, in_boxes=in_boxes)
+        report("clean and stats, one thread", job, name, peer)
 
 
 if __name__ == "__main__":

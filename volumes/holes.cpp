@@ -17,7 +17,8 @@ class Contacts {
   explicit Contacts(const ComponentTable& table)
       : starts_(table.values.size() + 1),
         others_(2 * table.contacts.size()),
-        depths_(table.values.size(), kUnreached) {
+        depths_(table.values.size(), kUnreached),
+        nearer_(depths_.size()) {
     for (const auto& [a, b] : table.contacts) ++starts_[a], ++starts_[b];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (const auto& [a, b] : table.contacts) others_[--starts_[a]] = b, others_[--starts_[b]] = a;
@@ -28,6 +29,7 @@ class Contacts {
       for_each_beside(queue[i], [&](Number next) {
         if (depths_[next] != kUnreached) return;
         depths_[next] = depths_[queue[i]] + 1;
+        nearer_[next] = queue[i];
         queue.push_back(next);
       });
     }
@@ -41,6 +43,9 @@ class Contacts {
 
   Number depth(Number component) const { return depths_[component]; }
 
+  /// The next on its shortest way out.
+  Number nearer(Number component) const { return nearer_[component]; }
+
   /// As in a volume of one voxel, which has no faces.
   static constexpr Number kUnreached = std::numeric_limits<Number>::max();
 
@@ -48,6 +53,7 @@ class Contacts {
   std::vector<std::size_t> starts_;
   Numbers others_;
   Numbers depths_;
+  Numbers nearer_;
 };
 
 class Filling {
@@ -75,12 +81,18 @@ class Filling {
   std::vector<std::uint64_t> values() && { return std::move(values_); }
 
  private:
+  bool has_a_short_way_out(Number component) const {
+    while (table_.values[component] != wall_ && contacts_.depth(component) > least_depth_)
+      component = contacts_.nearer(component);
+    return table_.values[component] != wall_;
+  }
+
   /// A flood ends as soon as it meets a component whose shortest way out is too short to cross the
   /// label, or one that an earlier flood has found free. So it seldom goes far.
   bool is_enclosed(Number start) {
     floods_[start] = ++flood_;
     flooded_ = {start};
-    bool is_free = contacts_.depth(start) <= least_depth_;
+    bool is_free = has_a_short_way_out(start);
     for (std::size_t i = 0; i < flooded_.size() && !is_free; ++i) {
       contacts_.for_each_beside(flooded_[i], [&](Number next) {
         if (table_.values[next] == wall_ || floods_[next] == flood_) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "volfilt/detail/relabel.h"
 #include "volfilt/detail/text.h"
@@ -43,7 +44,8 @@ VoxelType take_labels(Draft& draft) {
     draft.measure(Statistic::Wholeness);
     draft.add(Convert{VoxelType::Int32});
   }
-  if (draft.image().meaning == Description::Meaning::Intensities) draft.note_labels();
+  if (draft.image().meaning == Description::Meaning::Intensities)
+    draft.note_meaning(Description::Meaning::MaskOrLabels);
   return draft.image().type;
 }
 
@@ -92,7 +94,13 @@ void add_relabelling(const std::map<std::int64_t, std::int64_t>& changes, bool k
   for (const auto& [from, to] : possible) operation.changes.push_back({bits(from), bits(to)});
   std::sort(operation.changes.begin(), operation.changes.end(),
             [](const auto& a, const auto& b) { return a.from < b.from; });
+  std::set<std::int64_t> made;
+  for (const auto& [from, to] : possible) made.insert(to);
+  made.erase(0);
+  const bool leaves_one =
+      made.size() <= 1 && (!keeps_others || draft.image().meaning == Description::Meaning::Mask);
   draft.add(operation);
+  if (leaves_one) draft.note_meaning(Description::Meaning::MaskOrLabels);
 }
 
 }  // namespace volfilt::detail

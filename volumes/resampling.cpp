@@ -129,7 +129,10 @@ void Resampling::add_to(Draft& draft) const {
                      shift_by(margin).after(grid.to_input),
                      image.can_hold(fill),
                      may_be_default && !holds_labels});
-  if (holds_labels && sampling.selects() && !image.can_hold(fill)) draft.note_labels();
+  if (holds_labels && sampling.selects() && !image.can_hold(fill))
+    draft.note_meaning(image.meaning == Description::Meaning::Mask
+                           ? Description::Meaning::MaskOrLabels
+                           : image.meaning);
 }
 
 }  // namespace volfilt::detail

@@ -21,10 +21,9 @@ __device__ inline int last_lane_of(unsigned lanes) {
   return kLanes - 1 - __clz(static_cast<int>(lanes));
 }
 
-/// For a warp that goes along a row, 32 voxels at a time from `first`. Returns the latest place up
-/// to this lane's where a voxel was marked. `before` carries that from one call to the next.
-__device__ inline int latest_mark(bool is_marked, int first, int& before) {
-  const unsigned marks = __ballot_sync(kWholeWarp, is_marked);
+/// For a warp that goes along a row, with a bit for each of 32 voxels from `first`. Returns the
+/// latest marked place up to this lane's. `before` carries that from one call to the next.
+__device__ inline int latest_mark(unsigned marks, int first, int& before) {
   const int own =
       (marks & lanes_so_far()) != 0 ? first + last_lane_of(marks & lanes_so_far()) : before;
   if (marks != 0) before = first + last_lane_of(marks);

@@ -3,6 +3,7 @@
 #include "kernels/primitives.h"
 #include "kernels/weights.h"
 #include "runtime/arrays.h"
+#include "volfilt/detail/bit_volume.h"
 #include "volfilt/detail/voxel_bits.h"
 
 namespace volfilt::gpu {
@@ -80,7 +81,7 @@ struct Offsets {
 };
 
 /// A thread makes one word of a few slices, so that their loads are in flight together.
-constexpr int kSlices = 4;
+constexpr int kSlices = 8;
 
 __global__ void __launch_bounds__(kRowThreads)
     dilate(const BitVolume from, const __grid_constant__ Offsets offsets, const bool inverts,
@@ -89,18 +90,32 @@ __global__ void __launch_bounds__(kRowThreads)
   const int i = corner.x + static_cast<int>(threadIdx.x) % tiling.tile.x;
   const int y = corner.y + static_cast<int>(threadIdx.x) / tiling.tile.x;
   if (i >= to.row_words() || y >= to.size[1]) return;
+  const int pitch = to.row_words();
+  const std::int64_t slice = std::int64_t{pitch} * to.size[1];
+  const std::int64_t own = corner.z * slice + std::int64_t{y} * pitch + i;
+  const auto is_within = [](int index, int size) {
+    return static_cast<unsigned>(index) < static_cast<unsigned>(size);
+  };
   Word words[kSlices] = {};
+#pragma unroll 3
   for (int n = 0; n < offsets.count; ++n) {
-    const BitMorphology::Offset step = offsets.many != nullptr ? offsets.many[n] : offsets.few[n];
+    const auto [dx, dy, dz] = offsets.many != nullptr ? offsets.many[n] : offsets.few[n];
+    const int whole = dx >> 5;
+    const int shift = dx & (kBits - 1);
+    const bool has_low = is_within(y + dy, to.size[1]) && is_within(i + whole, pitch);
+    const bool has_high =
+        is_within(y + dy, to.size[1]) && is_within(i + whole + 1, pitch) && shift != 0;
+    const Word* low = from.words + (own + dz * slice + std::int64_t{dy} * pitch + whole);
 #pragma unroll
-    for (int k = 0; k < kSlices; ++k) {
-      if (from.has_row(y + step[1], corner.z + k + step[2]))
-        words[k] |= from.from(from.row(y + step[1], corner.z + k + step[2]), i * kBits + step[0]);
+    for (int k = 0; k < kSlices; ++k, low += slice) {
+      const bool has_slice = is_within(corner.z + k + dz, to.size[2]);
+      words[k] |= __funnelshift_r(has_slice && has_low ? __ldg(low) : 0,
+                                  has_slice && has_high ? __ldg(low + 1) : 0, shift);
     }
   }
 #pragma unroll
   for (int k = 0; k < kSlices; ++k) {
-    if (corner.z + k < to.size[2]) to.row(y, corner.z + k)[i] = to.stored(words[k], i, inverts);
+    if (corner.z + k < to.size[2]) to.words[own + k * slice] = to.stored(words[k], i, inverts);
   }
 }
 
@@ -145,7 +160,7 @@ void run_pass(const Queue& queue, const BitMorphology::Pass& pass, const BitVolu
 
 template <class Bits>
 void run(const Queue& queue, const BitMorphology& op, const ConstView& input, const View& output) {
-  BitVolume from = op.layout();
+  BitVolume from = BitVolume::of(op.domain.size);
   BitVolume to = from;
   const auto words = allocate_array<Word>(queue, 2 * from.count());
   const auto values = allocate_zeros<Values>(queue, 1);
@@ -186,7 +201,7 @@ void filter(const Queue& queue, const BitMorphology& op, const ConstView& input,
 
 std::int64_t scratch_bytes(const Limits& /*limits*/, const BitMorphology& op,
                            const ConstView& /*input*/, const View& /*output*/) {
-  return 2 * op.layout().count() * std::int64_t{sizeof(Word)};
+  return 2 * BitVolume::of(op.domain.size).count() * std::int64_t{sizeof(Word)};
 }
 
 }  // namespace volfilt::gpu

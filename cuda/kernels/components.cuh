@@ -1,6 +1,7 @@
 #pragma once
 
 #include "block/rows.cuh"
+#include "volfilt/detail/bit_volume.h"
 #include "volfilt/detail/components.h"
 
 // Union-find on a forest with an entry for each voxel. Each voxel starts below the first of its run
@@ -16,17 +17,21 @@ constexpr Number kNumbered = 1U << 31;
 struct Forest {
   Number* entries;
   int3 size;
+  detail::BitVolume starts;  ///< Of runs. All else that happens, happens at one of these.
 
   __device__ Number row_start(int y, int z) const {
     return static_cast<Number>((z * size.y + y) * size.x);
   }
 
-  /// Halves the path on its way. Other threads may change it, but only to ancestors.
+  __device__ Number index_of(int3 voxel) const { return row_start(voxel.y, voxel.z) + voxel.x; }
+
+  /// Halves the path on its way. A parent only ever changes to an ancestor, so a stale one from the
+  /// cache will do, and spares a large component's root a queue of readers.
   __device__ Number root_of(Number voxel) const {
-    volatile Number* const parents = entries;
-    for (Number parent = parents[voxel]; parent != voxel; parent = parents[voxel]) {
-      const Number above = parents[parent];
-      if (above != parent) parents[voxel] = above;
+    for (Number parent = __ldca(entries + voxel); parent != voxel;
+         parent = __ldca(entries + voxel)) {
+      const Number above = __ldca(entries + parent);
+      if (above != parent) entries[voxel] = above;
       voxel = above;
     }
     return voxel;
@@ -66,18 +71,64 @@ struct Joinable {
     return value != 0 || of == detail::Components::Of::Everything;
   }
 
-  __device__ bool holds(const Bits* row, int x, Bits value) const {
-    return x >= 0 && x < input.size.x && at(row, x) == value;
+  __device__ Bits at(int3 voxel) const { return at(input.at(0, voxel.y, voxel.z), voxel.x); }
+};
+
+/// A thread's word of the starts of runs.
+struct OwnWord {
+  int i;
+  int y;
+  int z;
+  unsigned starts;  ///< None for a thread that is left over.
+
+  __device__ explicit OwnWord(const Forest& forest) {
+    const unsigned word = blockIdx.x * kRowThreads + threadIdx.x;
+    const unsigned row = word / forest.starts.row_words();
+    i = static_cast<int>(word % forest.starts.row_words());
+    y = static_cast<int>(row % forest.size.y);
+    z = static_cast<int>(row / forest.size.y);
+    starts = z < forest.size.z ? __ldg(forest.starts.words + word) : 0;
   }
 
-  __device__ bool continues(const Bits* row, int x, Bits value) const {
-    return connectivity.along[0] && holds(row, x, value);
+  /// Calls `visit(x)` for each of these bits.
+  template <class Visitor>
+  __device__ void for_each(unsigned bits, const Visitor& visit) const {
+    for (; bits != 0; bits &= bits - 1) visit(i * kLanes + __ffs(static_cast<int>(bits)) - 1);
+  }
+
+  /// Calls `visit(own, other)` with a voxel of each of two runs that start to touch in this word.
+  /// The other lies in an earlier row.
+  template <class Visitor>
+  __device__ void for_each_touch(const Forest& forest, const detail::Connectivity& connectivity,
+                                 const Visitor& visit) const {
+#pragma unroll 1
+    for (int n = 0; n < detail::Connectivity::kRows && z < forest.size.z; ++n) {
+      const int other_y = y + detail::Connectivity::row(n)[0];
+      const int other_z = z + detail::Connectivity::row(n)[1];
+      const int reach = connectivity.reach_in(n);
+      if (reach < 0 || !forest.starts.has_row(other_y, other_z)) continue;
+      const unsigned others = __ldg(forest.starts.row(other_y, other_z) + i);
+      for_each(starts | others, [&](int x) {
+        // Runs touch by a corner alone only where both rows start one.
+        const bool has_corners = reach > 0 && x > 0 && ((starts & others) >> x % kLanes & 1) != 0;
+#pragma unroll 1
+        for (int pair = 0; pair < (has_corners ? 3 : 1); ++pair)
+          visit(int3{pair == 1 ? x - 1 : x, y, z}, int3{pair == 2 ? x - 1 : x, other_y, other_z});
+      });
+    }
   }
 };
 
+template <class... Parameters, class... Arguments>
+void launch_words(const Queue& queue, void (*kernel)(Parameters...), const Forest& forest,
+                  const Arguments&... arguments) {
+  launch_warps(queue, kernel, divide_up<std::int64_t>(forest.starts.count(), kLanes), forest,
+               arguments...);
+}
+
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    plant_runs(const Joinable<Bits> voxels, const Forest forest) {
+    plant_runs(const Forest forest, const Joinable<Bits> voxels) {
   const auto [y, z] = own_row(forest.size);
   if (z >= forest.size.z) return;
   const Bits* const row = voxels.input.at(0, y, z);
@@ -85,61 +136,43 @@ __global__ void __launch_bounds__(kRowThreads)
   int before = 0;
 #pragma unroll 4
   for (int first = 0; first < forest.size.x; first += kLanes) {
+    const bool is_inside = first + own_lane() < forest.size.x;
     const int x = min(first + own_lane(), forest.size.x - 1);
     const Bits value = voxels.at(row, x);
-    const int run = latest_mark(!voxels.continues(row, x - 1, value), first, before);
-    if (first + own_lane() == x)
-      forest.entries[start + x] = voxels.counts(value) ? start + run : kNumbered;
+    const bool differs = value != voxels.at(row, max(x - 1, 0));
+    const unsigned starts = __ballot_sync(
+        kWholeWarp, is_inside && (differs || x == 0 || !voxels.connectivity.along[0]));
+    const int run = latest_mark(starts, first, before);
+    if (is_inside) forest.entries[start + x] = voxels.counts(value) ? start + run : kNumbered;
+    if (own_lane() == 0) forest.starts.row(y, z)[first / kLanes] = starts;
   }
 }
 
-/// Two runs are joined once, where they start to touch.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    join_runs(const Joinable<Bits> voxels, const Forest forest) {
-  const auto [y, z] = own_row(forest.size);
-  if (z >= forest.size.z) return;
-  const Bits* const row = voxels.input.at(0, y, z);
-#pragma unroll 1
-  for (int i = 0; i < detail::Connectivity::kRows; ++i) {
-    const auto [down, back] = detail::Connectivity::row(i);
-    const int reach = voxels.connectivity.reach_in(i);
-    if (reach < 0 || y + down < 0 || y + down >= forest.size.y || z + back < 0) continue;
-    const Bits* const other = voxels.input.at(0, y + down, z + back);
-    for (int x = own_lane(); x < forest.size.x; x += kLanes) {
-      const Bits value = voxels.at(row, x);
-      if (!voxels.counts(value)) continue;
-      const auto join = [&, own = forest.row_start(y, z),
-                         others = forest.row_start(y + down, z + back)](int step) {
-        forest.join(own + x, others + x + step);
-      };
-      if (voxels.at(other, x) == value) {
-        if (!voxels.continues(row, x - 1, value) || !voxels.holds(other, x - 1, value)) join(0);
-        continue;
-      }
-#pragma unroll 1
-      for (int step = -1; reach > 0 && step <= 1; step += 2) {
-        if (voxels.holds(other, x + step, value) && !voxels.holds(row, x + step, value)) join(step);
-      }
-    }
-  }
+    join_runs(const Forest forest, const Joinable<Bits> voxels) {
+  OwnWord(forest).for_each_touch(forest, voxels.connectivity, [&](int3 own, int3 other) {
+    const Bits value = voxels.at(own);
+    if (value == voxels.at(other) && voxels.counts(value))
+      forest.join(forest.index_of(own), forest.index_of(other));
+  });
 }
 
-/// Also puts each run that hangs from an earlier row straight below its root.
+/// Adds to the count of each row, and puts each run straight below its root.
 __global__ static void __launch_bounds__(kRowThreads)
     count_roots(const Forest forest, Number* counts) {
-  const auto [y, z] = own_row(forest.size);
-  if (z >= forest.size.z) return;
-  const Number start = forest.row_start(y, z);
+  const OwnWord word(forest);
   Number count = 0;
-#pragma unroll 4
-  for (int first = 0; first < forest.size.x; first += kLanes) {
-    const Number voxel = start + first + own_lane();
-    const Number parent = first + own_lane() < forest.size.x ? forest.entries[voxel] : kNumbered;
-    if (parent < start) forest.entries[voxel] = forest.root_of(parent);
-    count += __popc(__ballot_sync(kWholeWarp, parent == voxel));
-  }
-  if (own_lane() == 0) counts[own_warp()] = count;
+  word.for_each(word.starts, [&](int x) {
+    const Number voxel = forest.index_of({x, word.y, word.z});
+    const Number parent = forest.entries[voxel];
+    if (parent == voxel) {
+      ++count;
+    } else if (parent != kNumbered) {
+      forest.entries[voxel] = forest.root_of(parent);
+    }
+  });
+  if (count > 0) atomicAdd(counts + word.z * forest.size.y + word.y, count);
 }
 
 constexpr int kSummingThreads = 1024;

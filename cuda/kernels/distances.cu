@@ -11,43 +11,63 @@ using Gives = Distances::Gives;
 /// The voxels of a line for which a thread searches at once.
 constexpr int kGroup = 8;
 
+/// The candidates that it takes at once. Places along a line are those of their first.
+constexpr int kRun = 4;
+using Run = std::array<float, kRun>;
+
+/// Squares are ordered as their bits are, and Hopper has a minimum of three integers.
+__device__ float least_of(const Run& run) {
+  const int three =
+      __vimin3_s32(__float_as_int(run[0]), __float_as_int(run[1]), __float_as_int(run[2]));
+  return __int_as_float(min(three, __float_as_int(run[3])));
+}
+
 template <class T>
 Target<T> whole(const View& view) {
   return target_of<T>(view, view);
 }
 
-/// Along x, once in each direction. `nearest` has data only if labels grow.
+/// Along x, with a look ahead for the next mark. `nearest` has data only if labels grow.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
     sweep_rows(const Distances op, const Source<Bits> input, const Target<float> squares,
                const Target<Bits> nearest) {
-  const auto [y, z] = own_row(input.size);
-  if (z >= input.size.z) return;
+  const int2 own = own_row(input.size);
+  if (own.y >= input.size.z) return;
   const int width = input.size.x;
-  const Bits* const row = input.at(0, y, z);
-#pragma unroll
-  for (int sweep = 0; sweep < 2; ++sweep) {
-    const auto place = [&](int i) { return sweep == 0 ? i : width - 1 - i; };
-    int before = -1;
-#pragma unroll 4
-    for (int first = 0; first < width; first += kLanes) {
-      const int i = first + own_lane();
-      const int x = place(min(i, width - 1));
-      const Bits previous =
-          op.gives == Gives::Shrunk ? __ldg(row + place(max(min(i, width) - 1, 0))) : 0;
-      const int mark = latest_mark(op.is_mark(__ldg(row + x), previous), first, before);
-      if (i >= width || (sweep == 1 && mark < 0)) continue;
-      const float square = mark < 0 ? Distances::kNone : op.squared_past_mark(i - mark);
-      float& least = *squares.at(x, y, z);
-      const float so_far = sweep == 0 ? Distances::kNone : least;
-      if (nearest.data != nullptr) {
-        const Bits label = row[place(max(mark, 0))];
-        Bits& kept = *nearest.at(x, y, z);
-        if (sweep == 0 || square < so_far || (square == so_far && label < kept)) kept = label;
+  const Bits* const row = input.at(0, own.x, own.y);
+  const auto marks_from = [&](int first, int direction) {
+    const int x = min(first + own_lane(), width - 1);
+    const Bits previous =
+        op.gives == Gives::Shrunk ? __ldg(row + min(max(x - direction, 0), width - 1)) : 0;
+    return __ballot_sync(kWholeWarp,
+                         op.is_mark(__ldg(row + x), previous) && first + own_lane() < width);
+  };
+
+  int before = -1;
+  int after = 0;  // The first mark past the warp's voxels, or `width`.
+  for (int first = 0; first < width; first += kLanes) {
+    const unsigned marks = marks_from(first, 1);
+    const unsigned marks_ahead =
+        (op.gives == Gives::Shrunk ? marks_from(first, -1) : marks) >> own_lane();
+    if (after < first + kLanes) {
+      after = width;
+      for (int ahead = first + kLanes; ahead < width && after == width; ahead += kLanes) {
+        const unsigned found = marks_from(ahead, -1);
+        if (found != 0) after = ahead + __ffs(static_cast<int>(found)) - 1;
       }
-      if (sweep == 0 || square < so_far) least = square;
     }
-    __syncwarp();
+    const int x = first + own_lane();
+    const int left = latest_mark(marks, first, before);
+    const int right = marks_ahead != 0 ? x + __ffs(static_cast<int>(marks_ahead)) - 1 : after;
+    if (x >= width) continue;
+    const float to_left = left < 0 ? Distances::kNone : op.squared_past_mark(x - left);
+    const float to_right = right == width ? Distances::kNone : op.squared_past_mark(right - x);
+    *squares.at(x, own.x, own.y) = fminf(to_left, to_right);
+    if (nearest.data == nullptr) continue;
+    const Bits a = row[max(left, 0)];
+    const Bits b = row[min(right, width - 1)];
+    *nearest.at(x, own.x, own.y) = to_left < to_right || (to_left == to_right && a < b) ? a : b;
   }
 }
 
@@ -72,10 +92,14 @@ struct Line {
 };
 
 __device__ int least_in_warp(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kWholeWarp, value);
+#else
 #pragma unroll
   for (int step = kLanes / 2; step > 0; step /= 2)
     value = min(value, __shfl_xor_sync(kWholeWarp, value, step));
   return value;
+#endif
 }
 
 /// Each voxel takes the least of every other's square plus the square of the way to it. Where that
@@ -97,18 +121,33 @@ __global__ void __launch_bounds__(kRowThreads)
   int widest = 1;
   while (widest < divide_up(length, kGroup)) widest *= kGroup;
 
+  // Calls `consider(k, j, sums)` for voxel `first + k * stride` and the run of candidates from `j`.
   const auto search = [&](int first, int stride, const auto& consider) {
     const bool is_last = length - first <= std::int64_t{kGroup} * stride;
     const int low = stride == widest ? 0 : anchors[first / kGroup].x;
     const int high = is_last ? length - 1 : anchors[first / kGroup + stride].y;
-#pragma unroll 4
-    for (int j = low; j <= high; ++j) {
-      const float square = __ldg(&line.in(squares, j));
+    const auto load = [&](int j) {
+      Run run;
+#pragma unroll
+      for (int n = 0; n < kRun; ++n)
+        run[n] = j <= high && j + n < length ? __ldg(&line.in(squares, j + n)) : Distances::kNone;
+      return run;
+    };
+    Run next = load(low);
+    for (int j = low; j <= high; j += kRun) {
+      const Run run = next;
+      next = load(j + kRun);
+      if (!__any_sync(kWholeWarp, least_of(run) < Distances::kNone)) continue;
       const auto offset = static_cast<float>(first - j);
 #pragma unroll
       for (int k = 0; k < kGroup; ++k) {
-        const float way = (offset + static_cast<float>(k) * static_cast<float>(stride)) * step;
-        consider(k, j, square + way * way);
+        Run sums;
+#pragma unroll
+        for (int n = 0; n < kRun; ++n) {
+          const float way = (offset + static_cast<float>(k * stride - n)) * step;
+          sums[n] = run[n] + way * way;
+        }
+        consider(k, j, sums);
       }
     }
   };
@@ -122,9 +161,9 @@ __global__ void __launch_bounds__(kRowThreads)
     for (std::int64_t first = 0; first < length; first += std::int64_t{kGroup} * stride) {
       int where[kGroup] = {};
       clear();
-      search(static_cast<int>(first), stride, [&](int k, int j, float square) {
-        where[k] = square < least[k] ? j : where[k];
-        least[k] = fminf(least[k], square);
+      search(static_cast<int>(first), stride, [&](int k, int j, const Run& sums) {
+        where[k] = least_of(sums) < least[k] ? j : where[k];
+        least[k] = fminf(least[k], least_of(sums));
       });
 #pragma unroll
       for (int k = 0; k < kGroup; ++k) {
@@ -141,12 +180,17 @@ __global__ void __launch_bounds__(kRowThreads)
   for (int first = 0; first < length; first += kGroup) {
     Label kept[kGroup] = {};
     clear();
-    search(first, 1, [&](int k, int j, float square) {
-      if constexpr (!std::is_void_v<Bits>) {
-        const Label label = __ldg(&line.in(labels, j));
-        if (square < least[k] || (square == least[k] && label < kept[k])) kept[k] = label;
+    search(first, 1, [&](int k, [[maybe_unused]] int j, const Run& sums) {
+      if constexpr (std::is_void_v<Bits>) {
+        least[k] = fminf(least[k], least_of(sums));
+      } else {
+#pragma unroll
+        for (int n = 0; n < kRun; ++n) {
+          const Label label = line.in(labels, min(j + n, length - 1));
+          if (sums[n] < least[k] || (sums[n] == least[k] && label < kept[k])) kept[k] = label;
+          least[k] = fminf(least[k], sums[n]);
+        }
       }
-      least[k] = fminf(least[k], square);
     });
 #pragma unroll
     for (int k = 0; k < kGroup; ++k) {

@@ -125,7 +125,8 @@ __global__ void __launch_bounds__(kRowThreads)
   for (int first = 0; first < size.x; first += kLanes) {
     const int x = first + own_lane();
     const Counter label = label_at(x);
-    const int start = latest_mark(label != label_at(x - 1), first, before);
+    const int start =
+        latest_mark(__ballot_sync(kWholeWarp, label != label_at(x - 1)), first, before);
     if (label == 0 || label == label_at(x + 1)) continue;
     const std::int64_t index = faults->is_full != 0 ? -1 : table.find(label);
     if (index < 0) {

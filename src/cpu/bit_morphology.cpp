@@ -3,6 +3,7 @@
 
 #include "cpu/filters.h"
 #include "cpu/threads.h"
+#include "volfilt/detail/bit_volume.h"
 #include "volfilt/detail/voxel_bits.h"
 
 namespace volfilt::cpu {
@@ -107,7 +108,7 @@ void filter(const BitMorphology& operation, const ConstView& input, const View& 
     if (operation.found != nullptr) *operation.found = values;
     if (operation.passes.empty() || (operation.found != nullptr && !values.are_two())) return;
 
-    BitVolume from = operation.layout();
+    BitVolume from = BitVolume::of(operation.domain.size);
     BitVolume to = from;
     std::vector<Word> words(2 * from.count());
     from.words = words.data();

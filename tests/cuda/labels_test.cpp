@@ -25,6 +25,7 @@ class LabelKernels : public OnGpu {
   static void expect_as_on_cpu(const Op& op, const Volume<T>& input) {
     gpu::Queue queue;
     gpu::check(cudaDeviceGetDefaultMemPool(&queue.pool, 0), "find the pool");
+    queue.limits = gpu::current_limits();
     Volume<Out> expected(input.box);
     const DeviceVolume<T> from(input, input.box.size.x + 16);
     const DeviceVolume<Out> to(expected, input.box.size.x + 32);

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage, signal
 
 import volfilt
+from volfilt import steps
 
 CASES = [
     ("box", (1, 1, 1), 1),
@@ -96,6 +97,11 @@ def test_several_labels_are_pointed_to_margin(device):
     labels = np.arange(4, dtype=np.uint8).repeat(500).reshape(10, 10, 20)
     with pytest.warns(volfilt.FilterWarning, match="margin grows or shrinks each label"):
         volfilt.dilate(labels)
+    for first in (steps.Relabel(keep=[1, 2]), steps.Components()):
+        with pytest.warns(volfilt.FilterWarning, match="margin grows or shrinks each label"):
+            volfilt.run(labels, [first, steps.Dilate()])
+    volfilt.run(labels, [steps.Relabel(keep=2), steps.Dilate()])
+    volfilt.run(labels // 3, [steps.FillHoles(), steps.Gaussian(1)])
 
 
 @pytest.mark.parametrize(("iterations", "message"), [(0, "from 1 to"), (501, "the limit is 500")])

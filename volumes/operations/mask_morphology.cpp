@@ -13,7 +13,7 @@ using Kind = Morphology::Kind;
 using Passes = std::vector<BitMorphology::Pass>;
 
 /// A ball in a larger window is quicker by distances.
-constexpr double kLargestWindowInBits = 9 * 9 * 9;
+constexpr double kLargestWindowInBits = 7 * 7 * 7;
 
 /// Each pass about doubles the reach along one axis.
 Passes box_passes(Index3 radius) {
@@ -57,14 +57,17 @@ std::optional<float> parting_square(const Morphology& ball, const Distances& dis
       outside = std::min(outside, square(last + 1));
     }
   }
-  return inside < outside ? std::optional(inside) : std::nullopt;
+  return std::sqrt(inside) < std::sqrt(outside) ? std::optional(inside) : std::nullopt;
 }
 
-bool is_mask(const BitMorphology::Values& values, VoxelType type) {
-  return values.are_two() && visit_type(type, [&](auto value) {
-           std::memcpy(&value, &values.in_any, sizeof(value));
-           return values.in_any == 0 || value > 0;
-         });
+/// The mask's value other than 0. Unset if it is no mask, or if float64 does not hold that.
+std::optional<double> value_of_mask(const BitMorphology::Values& values, VoxelType type) {
+  const double value = visit_type(type, [&](auto voxel) {
+    std::memcpy(&voxel, &values.in_any, sizeof(voxel));
+    return static_cast<double>(voxel);
+  });
+  const bool is_mask = values.are_two() && (values.in_any == 0 || (value > 0 && value < 0x1p53));
+  return is_mask ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace
@@ -115,9 +118,9 @@ void MaskMorphology::enqueue(const Task& task) const {
   std::optional<BitMorphology::Values> found;
   if (!is_known_mask_) bits.found = &found;
   if (!is_known_mask_ || !dilation_.empty()) task.filter(bits);
-  const bool was_mask = found && is_mask(*found, task.input.type);
-  if (dilation_.empty() && (!found || was_mask)) by_distances(task);
-  if (!is_known_mask_ && !was_mask) as_grey(task);
+  const std::optional<double> value = found ? value_of_mask(*found, task.input.type) : 1.0;
+  if (dilation_.empty() && value) by_distances(*value, task);
+  if (!is_known_mask_ && !(found && value)) as_grey(task);
 }
 
 void MaskMorphology::as_grey(const Task& task) const {
@@ -130,7 +133,7 @@ void MaskMorphology::as_grey(const Task& task) const {
   task.copy(to.view, task.output);
 }
 
-void MaskMorphology::by_distances(const Task& task) const {
+void MaskMorphology::by_distances(double value, const Task& task) const {
   const Kind kind = morphology_.kind;
   ConstBuffer latest{nullptr, task.input};
   if (kind == Kind::Close) {
@@ -139,15 +142,21 @@ void MaskMorphology::by_distances(const Task& task) const {
     latest = {padded.memory, padded.view};
   }
   const std::int64_t rounds = morphology_.iterations * (kind == Kind::Close ? 2 : 1);
+  const Buffer distances = allocate_volume(task.executor, VoxelType::Float32, latest.view.box);
+  const double limit = std::sqrt(*squared_limit_);
   for (std::int64_t round = 0; round < rounds; ++round) {
+    task.pass(round, rounds);
     const bool grows = kind != Kind::Erode && round < morphology_.iterations;
-    const Distances distances{grows ? Distances::Gives::Grown : Distances::Gives::Shrunk, steps_, 1,
-                              *squared_limit_};
-    if (round + 1 == rounds) return task.between(latest.view, task.output).filter_all(distances);
-    const Buffer next = task.temporary(latest.view.box);
-    task.executor.filter(distances, latest.view, next.view);
+    const auto gives = grows ? Distances::Gives::ToNonzero : Distances::Gives::ToZero;
+    task.executor.filter(Distances{gives, steps_, 1, *squared_limit_}, latest.view, distances.view);
+    const Buffer next =
+        round + 1 == rounds ? Buffer{nullptr, task.output} : task.temporary(latest.view.box);
+    const Term is_set =
+        grows ? Term{Term::Kind::IsWithin, {0, limit}} : Term{Term::Kind::IsAbove, {limit}};
+    task.executor.pointwise({is_set, {Term::Kind::Multiply, {value}}},
+                            arithmetic_type(next.view.type, next.view.type),
+                            distances.view.cropped(next.view.box), next.view, Saturation::Ignore);
     latest = {next.memory, next.view};
-    task.pass(round + 1, rounds);
   }
 }
 

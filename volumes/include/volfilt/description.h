@@ -48,6 +48,7 @@ struct Description {
     Intensities,
     Labels,
     Mask,  ///< 0 and 1.
+    MaskOrLabels,
   };
 
   Index3 size;

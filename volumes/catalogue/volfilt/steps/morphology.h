@@ -56,6 +56,12 @@ struct Morphology {
         draft.add(detail::AnyOperation(each));
       }
     }
+    // Labels from the input are seen as it is read.
+    if (draft.image().meaning == Description::Meaning::Labels &&
+        draft.has(detail::Values::MakesLabels))
+      draft.warn(
+          "where two labels meet, one eats the other; margin grows or shrinks each label by "
+          "itself");
     for (const std::string& line : made.warnings) draft.warn(line);
   }
 };

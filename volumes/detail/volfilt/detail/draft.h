@@ -75,8 +75,8 @@ class Draft {
   void adopt(const GridImage& grid);
   /// Says that what the image shows has moved against its grid.
   void note_motion() { has_moved_ = true; }
-  /// Says that the values are labels, whatever their type.
-  void note_labels() { image_.meaning = Description::Meaning::Labels; }
+  /// Says what the values mean, where an operation's traits cannot.
+  void note_meaning(Description::Meaning meaning) { image_.meaning = meaning; }
 
   /// Adds a measurement, and returns the slot of its reading.
   Slot measure(Statistic statistic, const std::optional<SideImage>& mask = {},

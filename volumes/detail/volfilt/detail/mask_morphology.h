@@ -9,39 +9,6 @@
 
 namespace volfilt::detail {
 
-/// A volume with a bit for each voxel, for host and device. Bits past a row's end are 0.
-struct BitVolume {
-  using Word = std::uint32_t;
-  static constexpr int kBits = 32;
-
-  Word* words;
-  std::array<int, 3> size;
-
-  constexpr int row_words() const { return (size[0] + kBits - 1) / kBits; }
-  constexpr std::int64_t count() const { return std::int64_t{row_words()} * size[1] * size[2]; }
-
-  constexpr Word* row(int y, int z) const {
-    return words + (std::int64_t{z} * size[1] + y) * row_words();
-  }
-  constexpr bool has_row(int y, int z) const {
-    return y >= 0 && y < size[1] && z >= 0 && z < size[2];
-  }
-
-  /// The 32 voxels of a row from `x`, which may lie anywhere.
-  constexpr Word from(const Word* of_row, int x) const {
-    const auto word = [&](int i) -> std::uint64_t {
-      return i >= 0 && i < row_words() ? of_row[i] : 0;
-    };
-    return static_cast<Word>((word((x >> 5) + 1) << kBits | word(x >> 5)) >> (x & (kBits - 1)));
-  }
-
-  /// What to store as a row's word number `i`.
-  constexpr Word stored(Word bits, int i, bool inverts) const {
-    const int spare = (i + 1) * kBits - size[0];
-    return (inverts ? ~bits : bits) & ~Word{0} >> (spare > 0 ? spare : 0);
-  }
-};
-
 /// The primitive that dilates and erodes a mask of any type as bits. An erosion is the dilation of
 /// the inverse.
 struct BitMorphology {
@@ -68,12 +35,6 @@ struct BitMorphology {
   /// If set, it tells what the input held, which waits for a GPU. A stream that is being captured
   /// cannot wait, so there it does nothing, and tells that the input is no mask.
   std::optional<Values>* found = nullptr;
-
-  BitVolume layout() const {
-    return {nullptr,
-            {static_cast<int>(domain.size.x), static_cast<int>(domain.size.y),
-             static_cast<int>(domain.size.z)}};
-  }
 };
 
 /// A `Morphology` that is quick at any radius if its input proves to be a mask: 0 and one value
@@ -90,7 +51,7 @@ class MaskMorphology {
 
  private:
   void as_grey(const Task& task) const;
-  void by_distances(const Task& task) const;
+  void by_distances(double value, const Task& task) const;
 
   Morphology morphology_;
   bool is_known_mask_;
