@@ -1,3 +1,4 @@
+#include "block/memory.cuh"
 #include "block/rows.cuh"
 #include "kernels/primitives.h"
 #include "volfilt/detail/voxel_bits.h"
@@ -27,15 +28,18 @@ Target<T> whole(const View& view) {
   return target_of<T>(view, view);
 }
 
-/// Along x, with a look ahead for the next mark. `nearest` has data only if labels grow.
-template <class Bits>
+/// Along x, with a look ahead for the next mark. What it gives is a constant, which halves its
+/// work.
+template <class Bits, Gives Which>
 __global__ void __launch_bounds__(kRowThreads)
-    sweep_rows(const Distances op, const Source<Bits> input, const Target<float> squares,
+    sweep_rows(Distances op, const Source<Bits> input, const Target<float> squares,
                const Target<Bits> nearest) {
+  op.gives = Which;
   const int2 own = own_row(input.size);
   if (own.y >= input.size.z) return;
   const int width = input.size.x;
   const Bits* const row = input.at(0, own.x, own.y);
+  float* const results = squares.at(0, own.x, own.y);
   const auto marks_from = [&](int first, int direction) {
     const int x = min(first + own_lane(), width - 1);
     const Bits previous =
@@ -61,13 +65,15 @@ __global__ void __launch_bounds__(kRowThreads)
     const int left = latest_mark(marks, first, before);
     const int right = marks_ahead != 0 ? x + __ffs(static_cast<int>(marks_ahead)) - 1 : after;
     if (x >= width) continue;
-    const float to_left = left < 0 ? Distances::kNone : op.squared_past_mark(x - left);
-    const float to_right = right == width ? Distances::kNone : op.squared_past_mark(right - x);
-    *squares.at(x, own.x, own.y) = fminf(to_left, to_right);
-    if (nearest.data == nullptr) continue;
-    const Bits a = row[max(left, 0)];
-    const Bits b = row[min(right, width - 1)];
-    *nearest.at(x, own.x, own.y) = to_left < to_right || (to_left == to_right && a < b) ? a : b;
+    const int to_left = left < 0 ? INT_MAX : x - left;
+    const int to_right = right == width ? INT_MAX : right - x;
+    const int least = min(to_left, to_right);
+    results[x] = least == INT_MAX ? Distances::kNone : op.squared_past_mark(least);
+    if constexpr (Which == Gives::Grown) {
+      const Bits a = row[max(left, 0)];
+      const Bits b = row[min(right, width - 1)];
+      *nearest.at(x, own.x, own.y) = to_left < to_right || (to_left == to_right && a < b) ? a : b;
+    }
   }
 }
 
@@ -107,14 +113,15 @@ __device__ int least_in_warp(int value) {
 /// between them, and so on, and each level reads the line about once. `Bits` is void unless labels
 /// grow.
 template <class Bits, class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
-__global__ void __launch_bounds__(kRowThreads)
+__global__ void __launch_bounds__(kRowThreads, 4)
     search_lines(const Distances op, const int axis, const Source<float> squares,
                  const Target<float> results, const Source<Label> labels,
                  const Target<Label> nearest, int2* all_anchors) {
   const Line line(squares.size);
   if (line.z >= squares.size.z) return;
   const int length = squares.size.y;
-  const float step = op.steps[axis];
+  const float step = axis == 1 ? op.steps[1] : op.steps[2];
+  const float* const column = &line.in(squares, 0);
 
   // The lowest and the highest place of the least among the warp's lines, for each kGroup-th voxel.
   int2* const anchors = all_anchors + own_warp() * divide_up(length, kGroup);
@@ -122,15 +129,17 @@ __global__ void __launch_bounds__(kRowThreads)
   while (widest < divide_up(length, kGroup)) widest *= kGroup;
 
   // Calls `consider(k, j, sums)` for voxel `first + k * stride` and the run of candidates from `j`.
-  const auto search = [&](int first, int stride, const auto& consider) {
+  const auto search = [&](int first, auto stride, const auto& consider) {
     const bool is_last = length - first <= std::int64_t{kGroup} * stride;
     const int low = stride == widest ? 0 : anchors[first / kGroup].x;
     const int high = is_last ? length - 1 : anchors[first / kGroup + stride].y;
+    const float* upcoming = column + low * squares.row_pitch;
     const auto load = [&](int j) {
+      const int count = j <= high ? length - j : 0;
       Run run;
 #pragma unroll
-      for (int n = 0; n < kRun; ++n)
-        run[n] = j <= high && j + n < length ? __ldg(&line.in(squares, j + n)) : Distances::kNone;
+      for (int n = 0; n < kRun; ++n, upcoming += squares.row_pitch)
+        run[n] = n < count ? __ldg(upcoming) : Distances::kNone;
       return run;
     };
     Run next = load(low);
@@ -144,7 +153,12 @@ __global__ void __launch_bounds__(kRowThreads)
         Run sums;
 #pragma unroll
         for (int n = 0; n < kRun; ++n) {
-          const float way = (offset + static_cast<float>(k * stride - n)) * step;
+          // Both are exact. With a stride of 1, most ways come up again and are shared.
+          const float voxels = std::is_class_v<decltype(stride)>
+                                   ? offset + static_cast<float>(k - n)
+                                   : fmaf(static_cast<float>(k), static_cast<float>(stride),
+                                          offset - static_cast<float>(n));
+          const float way = voxels * step;
           sums[n] = run[n] + way * way;
         }
         consider(k, j, sums);
@@ -180,23 +194,29 @@ __global__ void __launch_bounds__(kRowThreads)
   for (int first = 0; first < length; first += kGroup) {
     Label kept[kGroup] = {};
     clear();
-    search(first, 1, [&](int k, [[maybe_unused]] int j, const Run& sums) {
-      if constexpr (std::is_void_v<Bits>) {
-        least[k] = fminf(least[k], least_of(sums));
-      } else {
+    search(first, std::integral_constant<int, 1>{},
+           [&](int k, [[maybe_unused]] int j, const Run& sums) {
+             if constexpr (std::is_void_v<Bits>) {
+               least[k] = fminf(least[k], least_of(sums));
+             } else {
 #pragma unroll
-        for (int n = 0; n < kRun; ++n) {
-          const Label label = line.in(labels, min(j + n, length - 1));
-          if (sums[n] < least[k] || (sums[n] == least[k] && label < kept[k])) kept[k] = label;
-          least[k] = fminf(least[k], sums[n]);
-        }
-      }
-    });
+               for (int n = 0; n < kRun; ++n) {
+                 const Label label = line.in(labels, min(j + n, length - 1));
+                 if (sums[n] < least[k] || (sums[n] == least[k] && label < kept[k]))
+                   kept[k] = label;
+                 least[k] = fminf(least[k], sums[n]);
+               }
+             }
+           });
+    if (axis == 2 && !op.gives_labels()) {
+#pragma unroll
+      for (float& each : least) each = sqrtf(each) * op.unit;
+    }
+    const int count = line.is_own ? length - first : 0;
+    stream_column_out(least, count, &line.in(results, first), results.row_pitch);
 #pragma unroll
     for (int k = 0; k < kGroup; ++k) {
-      if (!line.is_own || first + k >= length) continue;
-      line.in(results, first + k) =
-          axis == 2 && !op.gives_labels() ? sqrtf(least[k]) * op.unit : least[k];
+      if (k >= count) continue;
       if constexpr (!std::is_void_v<Bits>)
         line.in(nearest, first + k) = axis == 2 ? op.final_label(least[k], kept[k]) : kept[k];
     }
@@ -246,8 +266,10 @@ void find_distances(const Queue& queue, const Distances& op, const ConstView& in
   const std::array squares = {temporary(VoxelType::Float32, op.gives_labels()),
                               temporary(VoxelType::Float32, true)};
   const std::array nearest = {temporary(input.type, false), temporary(input.type, grows)};
-  launch_rows(queue, sweep_rows<Bits>, box, op, Source<Bits>::of(input, {}),
-              whole<float>(squares[0].view), grows ? whole<Bits>(output) : Target<Bits>{});
+  const std::array sweeps = {sweep_rows<Bits, Gives::ToNonzero>, sweep_rows<Bits, Gives::ToZero>,
+                             sweep_rows<Bits, Gives::Grown>, sweep_rows<Bits, Gives::Shrunk>};
+  launch_rows(queue, sweeps.at(static_cast<std::size_t>(op.gives)), box, op,
+              Source<Bits>::of(input, {}), whole<float>(squares[0].view), whole<Bits>(output));
 
   for (const int axis : {1, 2}) {
     const auto along_y = [&](const auto& view) { return axis == 1 ? view : view.turned(); };
