@@ -215,7 +215,7 @@ TEST_F(CommandLine, RefusesSenselessParametersBeforeOpeningAFile) {
       {"median --radius -1", "median: --radius: '-1' is not a length of 0 or more"},
       {"mean --radius 1.5", "whole number"},
       {"dilate --radius 501", "up to 500"},
-      {"open --shape cross", "ball"},
+      {"open --shape star", "ball"},
       {"median --boundary zero", "unknown option --boundary"},
       {"laplacian --sigma -1", "0 or more"},
       {"unsharp --amount nan", "finite"},
