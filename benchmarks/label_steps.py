@@ -94,9 +94,8 @@ def on_cpu(scan: NDArray[np.uint8], atlas: NDArray[np.uint8]) -> None:
     def report(name: str, ours: Call, peer_name: str, peer: Call) -> None:
         own = statistics.median(timeit.repeat(ours, number=1, repeat=5))
         theirs = timeit.timeit(peer, number=1)
-        print(
-            f"{name:<28} {own * 1e3:6.0f} ms; {peer_name} {theirs * 1e3:.0f}, {theirs / own:.1f} times"
-        )
+        ratio = f"{theirs / own:.1f} times"
+        print(f"{name:<28} {own * 1e3:6.0f} ms; {peer_name} {theirs * 1e3:.0f}, {ratio}")
 
     threads = len(os.sched_getaffinity(0))
     mask = head_mask(scan)

@@ -123,8 +123,14 @@ def on_cpu(atlas: NDArray[np.uint8]) -> None:
         matrix = rotation(256)
         turn = partial(ndimage.affine_transform, large, matrix, order=order)
         report(f"256 rotated, {name}", large, itks, turn, transform=matrix, interpolation=name)
-    name, itks = "atlas to twice its size, label", sitk.sitkLabelLinear
-    report(name, atlas, itks, None, new_spacing=0.5, interpolation="label")
+    report(
+        "atlas to twice its size, label",
+        atlas,
+        sitk.sitkLabelLinear,
+        None,
+        new_spacing=0.5,
+        interpolation="label",
+    )
 
 
 if __name__ == "__main__":

@@ -145,7 +145,8 @@ VolumeInfo read_info(const std::string& path, std::vector<std::string>& warnings
       return open_volume(path, Content::Scalars);
     }
   });
-  for (const std::string& warning : stored.warnings) warnings.push_back(path + ": " + warning);
+  for (const std::string& warning : stored.warnings)
+    warnings.push_back(detail::text(path, ": ", warning));
   return stored.info;
 }
 

@@ -41,8 +41,7 @@ struct Resample {
          "ct.nii.gz -o small.nii.gz resample --spacing 3 --antialias",
          "t1.nii.gz -o cube.nii.gz resample --size 32 --interpolation sinc --boundary reflect",
          "labels.nii.gz -o on_pet.nii.gz resample --like pet.nii.gz --interpolation label",
-         "t1.nii -o out.nii resample --like mni.nii --transform 1Warp.nii.gz --transform "
-         "0Affine.mat"}};
+         "t1.nii -o out.nii resample --like mni.nii --transform Warp.nii --transform Affine.mat"}};
   }
 
   void check() const {
