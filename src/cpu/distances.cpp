@@ -117,8 +117,10 @@ class Lines {
           const float square = squares_[j][lane] + way;
           if constexpr (WithLabels) {
             const Bits label = labels_[j][lane];
-            const bool is_nearer =
-                (square < least[lane]) | ((square == least[lane]) & (label < nearest[lane]));
+            const bool is_less = square < least[lane];
+            const bool is_tie = square == least[lane];
+            const bool is_smaller = label < nearest[lane];
+            const bool is_nearer = is_less | (is_tie & is_smaller);
             nearest[lane] = is_nearer ? label : nearest[lane];
           }
           where[lane] = std::max(where[lane], square < least[lane] ? j : 0);
