@@ -42,7 +42,6 @@ AffineMap axes_towards(std::string_view letters) {
 }
 
 Index3 voxels_to_cover(const std::array<recipes::Length, 3>& lengths, const recipes::Grid& grid) {
-  constexpr double kRounding = 1 - 1e-6;  // Headers hold the spacing as a float.
   const auto same = [&](int axis) {
     return lengths[axis].value == lengths[0].value && lengths[axis].unit == lengths[0].unit;
   };
@@ -51,7 +50,7 @@ Index3 voxels_to_cover(const std::array<recipes::Length, 3>& lengths, const reci
   for (int axis = 0; axis < 3; ++axis) {
     check_not_negative(lengths[axis].value, "a length");
     if (grid.size[axis] == 1 && is_one_value) continue;
-    const double voxels = std::ceil(lengths[axis].in_voxels(grid.spacing[axis]) * kRounding);
+    const double voxels = std::ceil(lengths[axis].in_voxels(grid.spacing[axis]) / kHeaderSlack);
     if (voxels > kMaxRadius)
       throw InvalidArgument(text("that is ", voxels, " voxels along ", axis_name(axis),
                                  ", and the limit is ", kMaxRadius));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/grids.h"
 #include "volfilt/recipes.h"
 
 namespace volfilt::recipes {
@@ -64,14 +65,13 @@ Index3 whole_voxels(const Radius& radius, const Grid& grid, Warnings& warnings) 
 /// Along an axis with a radius in mm it holds exactly what is that near, and along one in voxels it
 /// is ITK's.
 volfilt::Morphology ball(const Radius& radius, const Grid& grid, Warnings& warnings) {
-  constexpr double kRounding = 1 + 1e-6;  // Headers hold the spacing as a float.
   const PerAxis lengths = in_voxels(radius, grid, "the radius");
   Radius in_whole_voxels = radius;
   PerAxis semi_axes{};
   bool has_mm = false;
   for (int axis = 0; axis < 3; ++axis) {
     const bool in_mm = radius[axis].unit == Length::Unit::Millimetres;
-    semi_axes[axis] = in_mm ? lengths[axis] * kRounding : lengths[axis] + 0.5;
+    semi_axes[axis] = in_mm ? lengths[axis] * detail::kHeaderSlack : lengths[axis] + 0.5;
     if (in_mm) in_whole_voxels[axis] = voxels(std::floor(semi_axes[axis]));
     has_mm = has_mm || (in_mm && lengths[axis] > 0);
   }

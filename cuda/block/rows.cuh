@@ -52,9 +52,4 @@ void launch_rows(const Queue& queue, void (*kernel)(Parameters...), const Box& b
   launch_warps(queue, kernel, box.size.y * box.size.z, arguments...);
 }
 
-template <class T>
-std::shared_ptr<T> allocate_array(const Queue& queue, std::int64_t count) {
-  return std::static_pointer_cast<T>(queue.allocate(count * std::int64_t{sizeof(T)}));
-}
-
 }  // namespace volfilt::gpu

@@ -3,6 +3,7 @@
 #include "block/column_sampler.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
+#include "runtime/arrays.h"
 
 namespace volfilt::gpu {
 namespace {
@@ -208,8 +209,7 @@ void label(const Queue& queue, const ResampleArgmax& op, const ConstView& input,
                                     window.box.voxels()};
   std::shared_ptr<Word> rivals;
   if (op.prunes()) {
-    const auto winners = std::static_pointer_cast<Label>(
-        queue.allocate(scores.voxels * std::int64_t{sizeof(Label)}));
+    const auto winners = allocate_array<Label>(queue, scores.voxels);
     rivals = std::static_pointer_cast<Word>(queue.allocate(bytes_of_rivals(op, scores.voxels)));
     const auto blocks = divide_up<std::int64_t>(scores.voxels, kThreads);
     Launcher(queue, find_winners<Real, Stored>, kThreads)(blocks, scores, winners.get());

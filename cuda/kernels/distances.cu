@@ -1,6 +1,7 @@
 #include "block/memory.cuh"
 #include "block/rows.cuh"
 #include "kernels/primitives.h"
+#include "runtime/arrays.h"
 #include "volfilt/detail/voxel_bits.h"
 
 namespace volfilt::gpu {

@@ -1,5 +1,6 @@
 #include "block/rows.cuh"
 #include "kernels/regions.h"
+#include "runtime/arrays.h"
 
 // A hash table finds the labels. Each one's values are then gathered side by side, and all later
 // passes give a warp a piece of one region.
@@ -244,41 +245,15 @@ __global__ void __launch_bounds__(kRowThreads)
   }
 }
 
-template <class T>
-std::shared_ptr<T> zeros(const Queue& queue, std::int64_t count) {
-  auto array = allocate_array<T>(queue, count);
-  check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), queue.stream), "clear some counts");
-  return array;
-}
-
-void copy_and_wait(const Queue& queue, void* to, const void* from, std::size_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.stream), "copy a table");
-  check(cudaStreamSynchronize(queue.stream), "finish its work");
-}
-
-template <class T>
-std::shared_ptr<T> to_device(const Queue& queue, const std::vector<T>& items) {
-  auto array = allocate_array<T>(queue, static_cast<std::int64_t>(items.size()));
-  copy_and_wait(queue, array.get(), items.data(), items.size() * sizeof(T));
-  return array;
-}
-
-template <class T>
-std::vector<T> to_host(const Queue& queue, const std::shared_ptr<T>& array, std::size_t count) {
-  std::vector<T> items(count);
-  copy_and_wait(queue, items.data(), array.get(), count * sizeof(T));
-  return items;
-}
-
 /// The labels of a volume, in a table that has grown to hold them.
 struct Census {
   Census(const Queue& queue, const ConstView& labels, const Box& box) {
     for (;; size *= kTableGrowth) {
-      slots = zeros<Slot>(queue, size);
-      faults = zeros<Faults>(queue, 1);
+      slots = allocate_zeros<Slot>(queue, size);
+      faults = allocate_zeros<Faults>(queue, 1);
       launch_rows(queue, find_labels, box, AnyVolume::of(labels), to_int3(box.size), table(),
                   faults.get());
-      const Faults found = to_host(queue, faults, 1)[0];
+      const Faults found = download(queue, faults.get(), 1)[0];
       if (found.has_no_label != 0) detail::refuse_labels();
       if (found.is_full == 0) return;
     }
@@ -295,7 +270,7 @@ template <class Real>
 void measure_values(const Queue& queue, const Gathered<Real>& gathered, Regions& regions) {
   using Key = typename Keys<Real>::Key;
   const auto count = static_cast<std::int64_t>(regions.size());
-  const auto searches = zeros<Search>(queue, count);
+  const auto searches = allocate_zeros<Search>(queue, count);
   launch_warps(queue, find_extremes<Real>, gathered.piece_count, gathered, searches.get());
   for (Counter bit = Keys<Real>::kSign; bit != 0; bit /= 2) {
     launch_warps(queue, count_below<Real>, gathered.piece_count, gathered, bit, searches.get());
@@ -303,7 +278,7 @@ void measure_values(const Queue& queue, const Gathered<Real>& gathered, Regions&
                  count);
   }
 
-  const std::vector<Search> found = to_host(queue, searches, regions.size());
+  const std::vector<Search> found = download(queue, searches.get(), count);
   const auto value_of = [](Counter key) { return Keys<Real>::value_of(static_cast<Key>(key)); };
   for (std::size_t i = 0; i < regions.size(); ++i) {
     Intensities& values = regions[i].values;
@@ -314,9 +289,9 @@ void measure_values(const Queue& queue, const Gathered<Real>& gathered, Regions&
     values.choose_scale();
   }
 
-  const auto remote = to_device(queue, regions);
+  const auto remote = upload(queue, regions);
   launch_warps(queue, sum_offsets<Real>, gathered.piece_count, gathered, remote.get());
-  regions = to_host(queue, remote, regions.size());
+  regions = download(queue, remote.get(), count);
 }
 
 }  // namespace
@@ -327,7 +302,7 @@ Regions measure_regions(const Queue& queue, const ConstView& image, const ConstV
   std::vector<Counter> starts;
   std::vector<Piece> pieces;
   Counter total = 0;
-  for (const Slot& slot : to_host(queue, census.slots, census.size)) {
+  for (const Slot& slot : download(queue, census.slots.get(), census.size)) {
     starts.push_back(total);
     if (slot.label == 0) continue;
     total += slot.footprint.voxels;
@@ -337,8 +312,8 @@ Regions measure_regions(const Queue& queue, const ConstView& image, const ConstV
   }
   if (regions.empty()) return regions;
 
-  const auto cursors = to_device(queue, starts);
-  const auto remote_pieces = to_device(queue, pieces);
+  const auto cursors = upload(queue, starts);
+  const auto remote_pieces = upload(queue, pieces);
   visit_real_type(arithmetic_type(image.type, image.type), [&](auto zero) {
     using Real = decltype(zero);
     const auto keys =

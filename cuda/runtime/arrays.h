@@ -4,12 +4,17 @@
 
 #include "runtime/queue.h"
 
-// Tables on the device, for primitives that read one back to decide how to go on.
+// Tables on the device. Some primitives read one back to decide how to go on.
 namespace volfilt::gpu {
 
 template <class T>
+std::shared_ptr<T> allocate_array(const Queue& queue, std::int64_t count) {
+  return std::static_pointer_cast<T>(queue.allocate(count * std::int64_t{sizeof(T)}));
+}
+
+template <class T>
 std::shared_ptr<T> allocate_zeros(const Queue& queue, std::int64_t count) {
-  auto array = std::static_pointer_cast<T>(queue.allocate(count * std::int64_t{sizeof(T)}));
+  auto array = allocate_array<T>(queue, count);
   check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), queue.stream), "clear a table");
   return array;
 }
@@ -23,6 +28,17 @@ std::vector<T> download(const Queue& queue, const T* array, std::int64_t count) 
       "copy a table to the host");
   check(cudaStreamSynchronize(queue.stream), "finish its work");
   return host;
+}
+
+/// Waits for the stream.
+template <class T>
+std::shared_ptr<T> upload(const Queue& queue, const std::vector<T>& host) {
+  auto array = allocate_array<T>(queue, static_cast<std::int64_t>(host.size()));
+  check(cudaMemcpyAsync(array.get(), host.data(), host.size() * sizeof(T), cudaMemcpyHostToDevice,
+                        queue.stream),
+        "copy a table to the GPU");
+  check(cudaStreamSynchronize(queue.stream), "finish its work");
+  return array;
 }
 
 /// Whether the stream's work goes into a graph, and so cannot be waited for.

@@ -19,9 +19,8 @@ enum class Chip { Actual, Single, Portable, Small };
 class Kernels : public OnGpu, public ::testing::WithParamInterface<Chip> {
  protected:
   static gpu::Queue queue(Chip chip = GetParam()) {
-    gpu::Queue result;
-    gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
-    gpu::Limits& limits = result.limits = gpu::current_limits();
+    gpu::Queue result = default_queue();
+    gpu::Limits& limits = result.limits;
     if (chip != Chip::Actual) limits.multiprocessors = 1;
     if (chip == Chip::Portable || chip == Chip::Small) {
       limits.hopper = false;

@@ -23,14 +23,11 @@ class LabelKernels : public OnGpu {
 
   template <class Out, class T, class Op>
   static void expect_as_on_cpu(const Op& op, const Volume<T>& input) {
-    gpu::Queue queue;
-    gpu::check(cudaDeviceGetDefaultMemPool(&queue.pool, 0), "find the pool");
-    queue.limits = gpu::current_limits();
     Volume<Out> expected(input.box);
     const DeviceVolume<T> from(input, input.box.size.x + 16);
     const DeviceVolume<Out> to(expected, input.box.size.x + 32);
     cpu::filter(op, input.view(), expected.view());
-    gpu::filter(queue, op, from.view(), to.view());
+    gpu::filter(default_queue(), op, from.view(), to.view());
     EXPECT_TRUE(same_bits(to.download(), expected)) << to_string(input.box.size);
   }
 };

@@ -55,13 +55,6 @@ class Mirror {
 
 class PointwiseKernels : public OnGpu {
  protected:
-  static gpu::Queue queue() {
-    gpu::Queue result;
-    gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
-    result.limits = gpu::current_limits();
-    return result;
-  }
-
   static void convert(const gpu::Queue& on, const ConstView& input, const View& output,
                       gpu::VoxelCount* saturated) {
     const Mirror from(input);
@@ -72,7 +65,7 @@ class PointwiseKernels : public OnGpu {
 };
 
 TEST_F(PointwiseKernels, Map) {
-  const gpu::Queue on = queue();
+  const gpu::Queue on = default_queue();
   expect_right_maps(
       [&](const detail::Formula& formula, const detail::Operands& operands, const View& output) {
         const Mirror to(output);
@@ -88,7 +81,7 @@ TEST_F(PointwiseKernels, Map) {
 }
 
 TEST_F(PointwiseKernels, ConvertAddsToItsCount) {
-  const gpu::Queue on = queue();
+  const gpu::Queue on = default_queue();
   expect_right_conversions([&](const ConstView& input, const View& output) {
     constexpr std::int64_t kEarlier = 0xffffffff;  // One more carries past 32 bits.
     const DeviceVolume count(Volume<std::int64_t>(Index3{1, 1, 1}, kEarlier));
@@ -98,7 +91,7 @@ TEST_F(PointwiseKernels, ConvertAddsToItsCount) {
 }
 
 TEST_F(PointwiseKernels, ConvertWithoutACount) {
-  const gpu::Queue on = queue();
+  const gpu::Queue on = default_queue();
   expect_right_conversions([&](const ConstView& input, const View& output) {
     convert(on, input, output, nullptr);
     return std::nullopt;

@@ -15,13 +15,6 @@ using detail::Sample;
 
 class SamplingKernels : public OnGpu {
  protected:
-  static gpu::Queue queue() {
-    gpu::Queue result;
-    gpu::check(cudaDeviceGetDefaultMemPool(&result.pool, 0), "find the pool");
-    result.limits = gpu::current_limits();
-    return result;
-  }
-
   /// Checks packed rows, which are unaligned, and then a region of padded ones.
   template <class T>
   static void expect_as_on_cpu(const Sample& on_host, const Sample& on_device,
@@ -31,7 +24,7 @@ class SamplingKernels : public OnGpu {
     const auto result_with = [&](std::int64_t row_pitch, const Box& region) {
       const DeviceVolume<T> from(input, row_pitch);
       const DeviceVolume<T> to{Volume<T>(region)};
-      gpu::filter(queue(), on_device, from.view(), to.view());
+      gpu::filter(default_queue(), on_device, from.view(), to.view());
       return to.download();
     };
     const Volume<T> whole = result_with(kSize.x, expected.box);
@@ -120,7 +113,7 @@ TEST_F(SamplingKernels, Argmax) {
       Volume<decltype(zero)> expected(kResult);
       const DeviceVolume labels(expected);
       cpu::filter(op, scores.view(), expected.view());
-      gpu::filter(queue(), op, DeviceVolume(scores).view(), labels.view());
+      gpu::filter(default_queue(), op, DeviceVolume(scores).view(), labels.view());
       EXPECT_TRUE(same_bits(labels.download(), expected)) << classes;
     };
     classes > 256 ? expect_in(std::uint16_t{}) : expect_in(std::uint8_t{});

@@ -5,9 +5,18 @@
 #include <memory>
 
 #include "runtime/handles.h"
+#include "runtime/queue.h"
 #include "support/volume.h"
 
 namespace volfilt::test {
+
+/// The default stream and pool of the first GPU.
+inline gpu::Queue default_queue() {
+  gpu::Queue queue;
+  gpu::check(cudaDeviceGetDefaultMemPool(&queue.pool, 0), "find the pool");
+  queue.limits = gpu::current_limits();
+  return queue;
+}
 
 /// A volume in an allocation of its own that ends with its last voxel, so that a sanitizer sees any
 /// access past it. Gaps between rows are never initialised.

@@ -4,18 +4,30 @@
 #include <cmath>
 
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/grids.h"
 #include "volfilt/detail/task.h"
 
 namespace volfilt::detail {
 namespace {
 
 constexpr Effort kEffort{4, 200};
-constexpr double kRounding = 1 + 1e-6;  // Headers hold the spacing as a float.
 
 /// Squares of steps that differ by more would leave float32.
 constexpr double kWidestRatio = 1e9;
 
 }  // namespace
+
+std::array<float, 3> Distances::steps_for(const PerAxis& semi_axes) {
+  std::array<float, 3> result{};
+  // Any step over the radius leaves its axis alone.
+  for (int axis = 0; axis < 3; ++axis)
+    result[axis] = static_cast<float>(longest_of(semi_axes) / std::max(semi_axes[axis], 0.5));
+  return result;
+}
+
+double Distances::longest_of(const PerAxis& semi_axes) {
+  return std::max(*std::max_element(semi_axes.begin(), semi_axes.end()), 1.0);
+}
 
 void DistanceMap::validate() const {
   const auto [finest, widest] = std::minmax_element(spacing.begin(), spacing.end());
@@ -65,7 +77,7 @@ void Margin::validate() const {
 Reach Margin::reach() const {
   Index3 halo;
   for (int axis = 0; axis < 3; ++axis)
-    halo[axis] = static_cast<std::int64_t>(semi_axes[axis] * kRounding);
+    halo[axis] = static_cast<std::int64_t>(semi_axes[axis] * kHeaderSlack);
   return {halo};
 }
 
@@ -79,13 +91,10 @@ Traits Margin::traits() const {
 }
 
 void Margin::enqueue(const Task& task) const {
-  const double longest = std::max(*std::max_element(semi_axes.begin(), semi_axes.end()), 1.0);
-  Distances primitive{shrinks ? Distances::Gives::Shrunk : Distances::Gives::Grown, {}};
-  primitive.squared_limit = static_cast<float>(std::pow(longest * kRounding, 2));
-  // Any step over the limit leaves its axis alone.
-  for (int axis = 0; axis < 3; ++axis)
-    primitive.steps[axis] = static_cast<float>(longest / std::max(semi_axes[axis], 0.5));
-  task.filter_all(primitive);
+  const double radius = Distances::longest_of(semi_axes) * kHeaderSlack;
+  task.filter_all(Distances{shrinks ? Distances::Gives::Shrunk : Distances::Gives::Grown,
+                            Distances::steps_for(semi_axes), 1,
+                            static_cast<float>(radius * radius)});
 }
 
 }  // namespace volfilt::detail

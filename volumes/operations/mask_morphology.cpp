@@ -75,19 +75,13 @@ std::optional<double> value_of_mask(const BitMorphology::Values& values, VoxelTy
 MaskMorphology::MaskMorphology(const Morphology& morphology, bool is_known_mask)
     : morphology_(morphology), is_known_mask_(is_known_mask) {
   morphology.validate();
-  const Index3 radius = morphology.radius;
-  const std::int64_t times = morphology.iterations;
   if (morphology.shape == Morphology::Shape::Box) {
-    dilation_ = box_passes({times * radius.x, times * radius.y, times * radius.z});
+    dilation_ = box_passes(morphology.reach_of_half());
   } else if (morphology.shape == Morphology::Shape::Cross ||
-             window_voxels(radius) <= kLargestWindowInBits) {
-    dilation_.assign(times, pass_of(morphology));
+             window_voxels(morphology.radius) <= kLargestWindowInBits) {
+    dilation_.assign(morphology.iterations, pass_of(morphology));
   } else {
-    const PerAxis semi_axes = morphology.semi_axes.value_or(
-        AffineMap{AffineMap{}.rows, {0.5, 0.5, 0.5}}(point_at(radius)));
-    const double longest = *std::max_element(semi_axes.begin(), semi_axes.end());
-    for (int axis = 0; axis < 3; ++axis)
-      steps_[axis] = static_cast<float>(longest / std::max(semi_axes[axis], 0.5));
+    steps_ = Distances::steps_for(morphology.ball_semi_axes());
     squared_limit_ = parting_square(morphology, {{}, steps_});
   }
 }

@@ -78,17 +78,20 @@ void Median::enqueue(const Task& task) const {
   task.filter_in_pieces(*this, traits().effort.fmas);
 }
 
+PerAxis Morphology::ball_semi_axes() const {
+  const auto of_itk = [](std::int64_t voxels) { return static_cast<double>(voxels) + 0.5; };
+  return semi_axes.value_or(PerAxis{of_itk(radius.x), of_itk(radius.y), of_itk(radius.z)});
+}
+
 std::int64_t Morphology::half_width(std::int64_t y, std::int64_t z) const {
   if (shape == Shape::Box) return radius.x;
   if (shape == Shape::Cross) return y == 0 && z == 0 ? radius.x : y == 0 || z == 0 ? 0 : -1;
-  const auto semi_axis = [&](int axis) {
-    return semi_axes ? (*semi_axes)[axis] : static_cast<double>(radius[axis]) + 0.5;
-  };
+  const PerAxis lengths = ball_semi_axes();
   const auto share = [&](std::int64_t offset, int axis) {
-    return offset == 0 ? 0 : std::pow(static_cast<double>(offset) / semi_axis(axis), 2);
+    return offset == 0 ? 0 : std::pow(static_cast<double>(offset) / lengths[axis], 2);
   };
   const double left = 1 - share(y, 1) - share(z, 2);
-  return left < 0 ? -1 : static_cast<std::int64_t>(semi_axis(0) * std::sqrt(left));
+  return left < 0 ? -1 : static_cast<std::int64_t>(lengths[0] * std::sqrt(left));
 }
 
 void Morphology::validate() const {

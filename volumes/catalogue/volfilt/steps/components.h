@@ -1,6 +1,7 @@
 #pragma once
 
 #include "volfilt/detail/entry.h"
+#include "volfilt/detail/grids.h"
 #include "volfilt/detail/labelling.h"
 
 namespace volfilt::detail {
@@ -94,8 +95,7 @@ struct RemoveSmall {
   void check() const { detail::connectivity_of(connectivity); }
 
   void add_to(detail::Draft& draft) const {
-    constexpr double kRounding = 1 + 1e-6;  // Headers hold the spacing as a float.
-    const double voxel = std::abs(draft.image().to_space.determinant()) * kRounding;
+    const double voxel = std::abs(draft.image().to_space.determinant()) * detail::kHeaderSlack;
     add_components({detail::Components::Of::Labels, detail::connectivity_of(connectivity),
                     take_labels(draft), "remove small components",
                     [least = volume.in_voxels(voxel)](detail::ComponentTable& table) {

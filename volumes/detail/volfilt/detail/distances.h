@@ -23,6 +23,10 @@ struct Distances {
   float unit = 1;
   float squared_limit = kNone;
 
+  /// The `steps` under which an ellipsoid is a ball, whose radius is `longest_of` its semi-axes.
+  static std::array<float, 3> steps_for(const PerAxis& semi_axes);
+  static double longest_of(const PerAxis& semi_axes);
+
   constexpr bool gives_labels() const { return gives >= Gives::Grown; }
 
   constexpr float squared(int voxels, int axis) const {

@@ -9,6 +9,9 @@
 // Small sums on grids, which several steps share.
 namespace volfilt::detail {
 
+/// Headers hold the spacing as a float, so lengths whose ratio is within this count as equal.
+inline constexpr double kHeaderSlack = 1 + 1e-6;
+
 /// The lattice that is nearest to a map from one grid's indices to another's.
 Lattice nearest_lattice(const AffineMap& map);
 

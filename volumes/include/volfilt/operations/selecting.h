@@ -48,6 +48,9 @@ struct Morphology {
     return {iterations * radius.x, iterations * radius.y, iterations * radius.z};
   }
 
+  /// `semi_axes`, or else those of ITK's ball.
+  PerAxis ball_semi_axes() const;
+
   /// How far the shape reaches along x in the row at these offsets. Negative if not at all.
   std::int64_t half_width(std::int64_t y, std::int64_t z) const;
 
