@@ -10,8 +10,9 @@ namespace volfilt {
 
 bool Description::can_hold(double value) const {
   if (meaning == Meaning::Mask) return value == 0 || value == 1;
-  if (!is_integer(type)) return true;
-  return visit_type(type, [&](auto zero) {
+  if (!is_integer(type) && !is_half(type)) return true;
+  if (is_half(type) && std::isnan(value)) return true;
+  return detail::visit_stored_type(type, [&](auto zero) {
     const auto [held, saturated] = detail::convert_voxel<decltype(zero)>(value);
     return !saturated && static_cast<double>(held) == value;
   });

@@ -5,8 +5,9 @@
 namespace volfilt {
 namespace {
 
-constexpr std::array<std::string_view, 10> kVoxelTypeNames = {
-    "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"};
+constexpr std::array<std::string_view, 12> kVoxelTypeNames = {
+    "uint8",  "int8",  "uint16",  "int16",   "uint32",  "int32",
+    "uint64", "int64", "float32", "float64", "float16", "bfloat16"};
 
 constexpr std::array<std::string_view, 5> kBoundaryNames = {"clamp", "zero", "wrap", "reflect",
                                                             "mirror"};

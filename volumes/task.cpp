@@ -31,6 +31,20 @@ void Task::filter_all(const Primitive& primitive) const {
   copy(all.view.cropped(output.box), output);
 }
 
+void Task::in_arithmetic_type(const std::function<void(const Task&)>& work) const {
+  const VoxelType type = arithmetic_type(input.type, output.type);
+  ConstBuffer from{nullptr, input};
+  if (input.type != type) {
+    const Buffer converted = allocate_volume(executor, type, input.box);
+    copy(input, converted.view);
+    from = {converted.memory, converted.view};
+  }
+  if (output.type == type) return work(between(from.view, output));
+  const Buffer to = allocate_volume(executor, type, output.box);
+  work(between(from.view, to.view));
+  executor.convert(to.view, output, saturation);
+}
+
 void Task::filter_in_pieces(const Primitive& primitive, double fmas_per_voxel) const {
   if (!checkpoint) return filter(primitive);
   const Box& region = output.box;

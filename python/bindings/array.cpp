@@ -20,13 +20,17 @@ bool is_bool(nb::dlpack::dtype dtype) {
 
 VoxelType voxel_type(nb::dlpack::dtype dtype) {
   if (is_bool(dtype)) return VoxelType::UInt8;
+  if (dtype == nb::dlpack::dtype{static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float), 16, 1})
+    return VoxelType::Float16;
+  if (dtype == nb::dlpack::dtype{static_cast<std::uint8_t>(nb::dlpack::dtype_code::Bfloat), 16, 1})
+    return VoxelType::BFloat16;
   for (int i = 0; i <= static_cast<int>(VoxelType::Float64); ++i) {
     const auto type = static_cast<VoxelType>(i);
     if (visit_type(type, [](auto zero) { return nb::dtype<decltype(zero)>(); }) == dtype) {
       return type;
     }
   }
-  throw nb::type_error("voxels must be bool, integers, float32 or float64");
+  throw nb::type_error("voxels must be bool, integers or real numbers of up to 64 bits");
 }
 
 nb::ndarray<nb::numpy, std::uint8_t> pooled_bytes(std::int64_t count) {

@@ -16,6 +16,8 @@ from ._volume import volume_of
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_REAL_TYPES = ("float16", "bfloat16", "float32", "float64")
+
 
 @array_to_array
 def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOptions]) -> Any:
@@ -25,8 +27,8 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
     Labels are uint8, or uint16 for more than 256 classes. As in `numpy.argmax`, NaN is largest.
 
     Args:
-        scores: Logits or probabilities in float16, float32 or float64. The classes lie along axis
-            0, and one to three axes of space follow.
+        scores: Logits or probabilities in float16, bfloat16, float32 or float64. The classes lie
+            along axis 0, and one to three axes of space follow.
         shape: That of the labels.
     """
     check_keywords(options, DeviceOptions)
@@ -36,8 +38,6 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
     with library.scope():
         scores = library.adopt(scores)
         _check(scores)
-        if str(scores.dtype).endswith("float16"):
-            scores = library.as_int16(scores)  # The engine reads the bits.
         source = library.export(scores, "scores")
         volume = volume_of(source.shape[1:], source.strides[1:], {})
         layout = [*(axis + 1 for axis in volume.order), 0]
@@ -52,8 +52,10 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
 
 
 def _check(scores: Any) -> None:
-    if str(scores.dtype).removeprefix("torch.") not in ("float16", "float32", "float64"):
-        raise TypeError(f"scores must hold float16, float32 or float64, not {scores.dtype}")
+    if str(scores.dtype).removeprefix("torch.") not in _REAL_TYPES:
+        raise TypeError(
+            f"scores must hold float16, bfloat16, float32 or float64, not {scores.dtype}"
+        )
     if not 2 <= scores.ndim <= 4 or 0 in scores.shape:
         raise ValueError(
             "scores must have classes along axis 0 and then 1 to 3 axes of space, none of them "

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 VOXEL_TYPES = frozenset(
     [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
-    + ["bool", "float32", "float64"]
+    + ["bool", "float16", "bfloat16", "float32", "float64"]
 )
 
 
@@ -107,5 +107,7 @@ def voxel_type(dtype: Any, name: str) -> str:
     else:
         result = np.dtype(dtype).name
     if result not in VOXEL_TYPES:
-        raise TypeError(f"{name} must be bool, an integer, float32 or float64, not {result}")
+        raise TypeError(
+            f"{name} must be bool, an integer or a real type of up to 64 bits, not {result}"
+        )
     return result

@@ -41,10 +41,6 @@ class Library(ABC):
     def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
         return array.transpose(axes)
 
-    def as_int16(self, array: Any) -> Any:
-        """The bits of a 16-bit array, with no copy."""
-        return array.view("int16")
-
     def scope(self) -> Any:
         """A context in which the device is the current one."""
         return _NO_SCOPE
@@ -66,7 +62,7 @@ class Library(ABC):
             return self._export(array)
         except (TypeError, BufferError):
             raise TypeError(
-                f"{name} must hold bool, integers, float32 or float64, not {array.dtype}"
+                f"{name} must hold bool, integers or real numbers of up to 64 bits, not {array.dtype}"
             ) from None
 
     def empty(self, shape: Sequence[int], dtype: str, order: Sequence[int]) -> Any:
@@ -192,14 +188,13 @@ class Torch(Library):
 
     def _empty(self, shape: Sequence[int], dtype: str) -> Any:
         if self.gpu is None:
-            return self._torch.from_numpy(NUMPY._empty(shape, dtype))
+            # NumPy has no bfloat16.
+            memory = NUMPY._empty(shape, dtype.replace("bfloat16", "int16"))
+            return self._torch.from_numpy(memory).view(getattr(self._torch, dtype))
         return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
 
     def _transposed(self, array: Any, axes: Sequence[int]) -> Any:
         return array.permute(axes)
-
-    def as_int16(self, array: Any) -> Any:
-        return array.view(self._torch.int16)
 
     def scope(self) -> Any:
         if self.gpu is None or self.gpu == self._torch._C._cuda_getDevice():

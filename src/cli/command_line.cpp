@@ -191,6 +191,8 @@ Options global_options(FilterCommand& command) {
   const auto type = [&](const std::string& value) {
     command.keep_type = value == "input";
     if (!command.keep_type) command.type = parse_voxel_type(value);
+    if (command.type && is_half(*command.type))
+      throw InvalidArgument("neither NIfTI nor MetaImage holds " + value + "; use float32");
   };
   return {
       {"--output", "FILE",

@@ -16,21 +16,6 @@ using Label = std::uint16_t;
 /// Small, so that few classes are rivals in it.
 constexpr Index3 kTile{64, 8, 8};
 
-struct Float16 {
-  std::uint16_t bits;
-
-  /// Without branches, so that it vectorises.
-  operator float() const {
-    const std::uint32_t magnitude = bits & 0x7fffU;
-    const std::uint32_t exponent_shift = magnitude >= 0x7c00 ? 224 : magnitude < 0x400 ? 113 : 112;
-    const std::uint32_t wide = (magnitude << 13) + (exponent_shift << 23);
-    float value = 0;
-    std::memcpy(&value, &wide, sizeof(value));
-    value -= magnitude < 0x400 ? 0x1p-14F : 0;  // A subnormal has no leading 1.
-    return (bits & 0x8000U) != 0 ? -value : value;
-  }
-};
-
 /// Makes `label` the winner wherever its score beats the best so far.
 template <class Stored, class Real>
 void challenge(const Stored* scores, Label label, std::int64_t count, Real* __restrict best,
@@ -205,7 +190,10 @@ class Argmax {
 }  // namespace
 
 void filter(const ResampleArgmax& operation, const ConstView& input, const View& output) {
-  if (input.type == VoxelType::Int16) return Argmax<float, Float16>(operation, input, output).run();
+  if (input.type == VoxelType::Float16)
+    return Argmax<float, detail::Float16>(operation, input, output).run();
+  if (input.type == VoxelType::BFloat16)
+    return Argmax<float, detail::BFloat16>(operation, input, output).run();
   visit_real_type(input.type, [&](auto zero) {
     Argmax<decltype(zero), decltype(zero)>(operation, input, output).run();
   });

@@ -28,8 +28,8 @@ std::int64_t convert_each(const void* input, void* output, std::int64_t count) {
 }
 
 ConvertVoxels plain_conversion(VoxelType from, VoxelType to) {
-  return visit_type(from, [to](auto input) {
-    return visit_type(to, [](auto output) -> ConvertVoxels {
+  return detail::visit_stored_type(from, [to](auto input) {
+    return detail::visit_stored_type(to, [](auto output) -> ConvertVoxels {
       return convert_each<decltype(output), decltype(input)>;
     });
   });

@@ -70,7 +70,8 @@ template <class From>
 struct PickByOutput {
   template <class To>
   ConvertVoxels operator()(To /*zero*/) const {
-    if constexpr (std::is_floating_point_v<To>) {
+    if constexpr (std::is_floating_point_v<To> ||
+                  (detail::kIsHalf<To> && std::is_same_v<From, float>)) {
       return cast_vectors<To, From>;
     } else if constexpr (kRoundsInVectors<To, From>) {
       return round_vectors<To, From>;
@@ -83,13 +84,13 @@ struct PickByOutput {
 struct PickByInput {
   template <class From>
   ConvertVoxels operator()(From /*zero*/) const {
-    return visit_type(to, PickByOutput<From>{});
+    return detail::visit_stored_type(to, PickByOutput<From>{});
   }
   VoxelType to;
 };
 
 ConvertVoxels pick(VoxelType from, VoxelType to) {
-  return visit_type(from, PickByInput{to});
+  return detail::visit_stored_type(from, PickByInput{to});
 }
 
 }  // namespace

@@ -29,8 +29,8 @@ void filter(const detail::Components& operation, const ConstView& input, const V
 void filter(const detail::BitMorphology& operation, const ConstView& input, const View& output);
 void filter(const detail::Relabel& operation, const ConstView& input, const View& output);
 
-/// Both views have the same `selection_type`.
-void filter(const Median& operation, const ConstView& input, const View& output);
+/// Both views have the same type.
+void filter(const detail::Rank& operation, const ConstView& input, const View& output);
 void filter(const Morphology& operation, const ConstView& input, const View& output);
 
 /// Whether this build has FFTW. `Convolve::Method::Fft` needs it. The bits of that method do depend

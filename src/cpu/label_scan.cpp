@@ -82,7 +82,7 @@ bool has_lesser_label(const ConstView& frame, T greatest) {
 }  // namespace
 
 bool looks_like_labels(const std::vector<ConstView>& frames) {
-  if (looks_like_a_scan(sample_of(frames))) return false;
+  if (is_half(frames[0].type) || looks_like_a_scan(sample_of(frames))) return false;
   ValueRange range;
   for (const ConstView& frame : frames) range.include(value_range(frame));
   if (range.least < kLeastLabel || range.greatest <= 1 || range.has_infinity()) return false;

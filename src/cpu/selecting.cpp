@@ -148,8 +148,8 @@ void select(const Operation& operation, Order order, const ConstView& input, con
 
 }  // namespace
 
-void filter(const Median& operation, const ConstView& input, const View& output) {
-  select<MedianRow>(operation, Order::NanLast, input, output);
+void filter(const detail::Rank& operation, const ConstView& input, const View& output) {
+  select<MedianRow>(Median{operation.element.radius}, Order::NanLast, input, output);
 }
 
 // Clamping only repeats voxels that the shape covers anyway, so what lies beyond never wins.

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include "cpu/correlate_rows.h"
 #include "cpu/filters.h"
+#include "cpu/fused_blur.h"
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
 #include "cpu/stream_row.h"
@@ -61,13 +63,16 @@ struct Plan {
   /// Whether tiles of this width go to memory past the cache. That costs a copy, which does not pay
   /// once the taps are so many that the step has grown.
   bool streams(std::int64_t width) const {
-    return operation.filters(2) && step == batch && width * sizeof(T) >= kLeastStreamedRowBytes &&
-           output.bytes() >= kLeastStreamedBytes;
+    return !narrows && operation.filters(2) && step == batch &&
+           width * sizeof(T) >= kLeastStreamedRowBytes && output.bytes() >= kLeastStreamedBytes;
   }
 
   const Separable& operation;
   ConstView input;
   View output;
+  bool narrows = output.type != voxel_type_of<T>();
+  Conversion narrow{voxel_type_of<T>(), output.type};
+  mutable std::atomic<std::int64_t> saturated = 0;
   Index3 taps = tap_counts(operation);
   Stencil<T> x{{taps.x, 1, 1}, operation.taps[0]};
   Stencil<T> y{{1, taps.y, 1}, operation.taps[1]};
@@ -92,7 +97,9 @@ class Worker {
         loaded_(largest.x + plan.taps.x - 1, rows_to_load_),
         after_x_(largest.x, loader_.zero_row() + 1),
         after_y_(largest.x, plan.operation.filters(2) ? slots_ * largest.y : 0),
-        after_z_(largest.x, plan.streams(largest.x) ? plan.step : 0) {
+        finished_(largest.x, plan.operation.filters(2) ? plan.step
+                             : plan.narrows            ? largest.y
+                                                       : 0) {
     for (std::int64_t row = 0; row < rows_to_load_; ++row) loaded_rows_.push_back(loaded_[row]);
     for (std::int64_t row = 0; row < loader_.zero_row(); ++row) x_rows_.push_back(after_x_[row]);
     after_x_.zero(loader_.zero_row());
@@ -118,14 +125,24 @@ class Worker {
       if (plan_.streams(tile.size.x)) finish_streaming();
     } else {
       for (std::int64_t z = tile.begin.z; z < tile.end().z; ++z) {
-        filter_xy(z, output_row(0, z), plan_.output.row_pitch);
+        if (!plan_.narrows) {
+          filter_xy(z, output_row(0, z), plan_.output.row_pitch);
+          continue;
+        }
+        filter_xy(z, finished_[0], finished_.pitch());
+        for (std::int64_t y = 0; y < tile.size.y; ++y) narrow(finished_[y], y, z);
       }
     }
+    plan_.saturated += std::exchange(saturated_, 0);
   }
 
  private:
   T* output_row(std::int64_t y, std::int64_t z) const {
-    return plan_.output.template at<T>({tile_.begin.x, tile_.begin.y + y, z});
+    return static_cast<T*>(plan_.output.address_of({tile_.begin.x, tile_.begin.y + y, z}));
+  }
+
+  void narrow(const T* row, std::int64_t y, std::int64_t z) {
+    saturated_ += plan_.narrow(row, output_row(y, z), tile_.size.x);
   }
 
   void filter_x(std::int64_t z, T* const* destinations) {
@@ -171,29 +188,34 @@ class Worker {
       if (y > 0) {
         for (const T*& row : z_window_) row += pitch;
       }
-      plan_.streams(tile_.size.x) ? stream_rows(y, first, count) : store_rows(y, first, count);
+      if (plan_.streams(tile_.size.x)) {
+        stream_rows(y, first, count);
+      } else {
+        store_rows(y, first, count);
+      }
     }
   }
 
   /// Filters `z_window_` into row `y` of `count` slices from `first` on.
   void store_rows(std::int64_t y, std::int64_t first, std::int64_t count) {
     for (std::int64_t z = 0; z < count; ++z) {
-      destinations_[z] = output_row(y, first + z);
+      destinations_[z] = plan_.narrows ? finished_[z] : output_row(y, first + z);
       upcoming_[z] = output_row(std::min(y + 1, tile_.size.y - 1), first + z);
     }
     correlate_rows(plan_.z,
                    {z_window_.data(), destinations_.data(), count, tile_.size.x, upcoming_.data()});
+    for (std::int64_t z = 0; plan_.narrows && z < count; ++z) narrow(finished_[z], y, first + z);
   }
 
   /// The same, past the cache. It goes through scratch, as streaming is fast only row by row.
   void stream_rows(std::int64_t y, std::int64_t first, std::int64_t count) {
     for (std::int64_t z = 0; z < count; ++z) {
-      destinations_[z] = after_z_[z];
+      destinations_[z] = finished_[z];
       prefetch_ends(output_row(y, first + z), tile_.size.x * sizeof(T));
     }
     correlate_rows(plan_.z, {z_window_.data(), destinations_.data(), count, tile_.size.x});
     for (std::int64_t z = 0; z < count; ++z) {
-      stream_row(output_row(y, first + z), after_z_[z], tile_.size.x * sizeof(T));
+      stream_row(output_row(y, first + z), finished_[z], tile_.size.x * sizeof(T));
     }
   }
 
@@ -203,11 +225,12 @@ class Worker {
   Ring ring_;
   std::int64_t slots_;  ///< Odd, for the reason that a `RowBuffer`'s pitch is.
   std::int64_t rows_to_load_;
+  std::int64_t saturated_ = 0;
 
   RowBuffer<T> loaded_;
   RowBuffer<T> after_x_;
-  RowBuffer<T> after_y_;  ///< Row `y * slots_ + slot`, so that filtering z reads it in order.
-  RowBuffer<T> after_z_;  ///< Only if the output is streamed.
+  RowBuffer<T> after_y_;   ///< Row `y * slots_ + slot`, so that filtering z reads it in order.
+  RowBuffer<T> finished_;  ///< Rows that are yet to be streamed or narrowed.
 
   std::vector<const T*> loaded_rows_;
   std::vector<T*> x_rows_;
@@ -217,17 +240,24 @@ class Worker {
   std::vector<const T*> upcoming_;
 };
 
+template <class T>
+std::int64_t run(const Separable& operation, const ConstView& input, const View& output) {
+  if (output.box.empty()) return 0;
+  const Plan<T> plan(operation, input, output);
+  const Index3 granule{4 * kVoxelsPerLine<T>, plan.batch, operation.filters(2) ? plan.batch : 1};
+  const Tiling tiling(plan.output.box, granule, [&](Index3 tile) { return plan.cost(tile); });
+  tiling.run([&] { return Worker<T>(plan, tiling.tile_size()); });
+  return plan.saturated;
+}
+
 }  // namespace
 
 void filter(const Separable& operation, const ConstView& input, const View& output) {
-  if (output.box.empty()) return;
-  visit_real_type(input.type, [&](auto zero) {
-    using T = decltype(zero);
-    const Plan<T> plan(operation, input, output);
-    const Index3 granule{4 * kVoxelsPerLine<T>, plan.batch, operation.filters(2) ? plan.batch : 1};
-    const Tiling tiling(plan.output.box, granule, [&](Index3 tile) { return plan.cost(tile); });
-    tiling.run([&] { return Worker<T>(plan, tiling.tile_size()); });
-  });
+  visit_real_type(input.type, [&](auto zero) { run<decltype(zero)>(operation, input, output); });
+}
+
+std::int64_t blur(const Separable& operation, const ConstView& input, const View& output) {
+  return run<float>(operation, input, output);
 }
 
 }  // namespace volfilt::cpu

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <vector>
 
+#include "cpu/convert.h"
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
 #include "volfilt/detail/correlation.h"
@@ -14,6 +16,7 @@ namespace volfilt::cpu {
 
 /// Reads the rows that a tile needs from one slice, under the boundary rule in x and y. Each source
 /// row is listed once, however often the rule repeats it. Positions count from the input's corner.
+/// A loader of floats converts a narrower input.
 template <class T>
 class TileLoader {
  public:
@@ -22,7 +25,10 @@ class TileLoader {
       : input_(input.moved_to({})),
         kernel_(kernel),
         boundary_(boundary),
-        ring_(largest.y + kernel.y - 1, input.box.size.y, boundary) {}
+        ring_(largest.y + kernel.y - 1, input.box.size.y, boundary) {
+    if (std::is_same_v<T, float> && input.type != VoxelType::Float32)
+      widen_.emplace(input.type, VoxelType::Float32);
+  }
 
   void start(const Box& tile) {
     tile_x_ = tile.begin.x;
@@ -41,6 +47,7 @@ class TileLoader {
 
   /// Copies a row of slice `z`, with its apron.
   void load(std::int64_t row, std::int64_t z, T* destination) const {
+    if (widen_) return load_narrow({inside_.from, sources_[row], z}, destination);
     const T* source = input_.at<T>({0, sources_[row], z});
     std::memcpy(destination + inside_.to, source + inside_.from, inside_width_ * sizeof(T));
     for (const Copy& copy : outside_) destination[copy.to] = copy.from < 0 ? 0 : source[copy.from];
@@ -53,10 +60,12 @@ class TileLoader {
       row = std::min(row - rows(), rows() - 1);
       ++z;
     }
-    const T* source = input_.at<T>({0, sources_[row], std::min(z, input_.box.size.z - 1)});
-    prefetch(source + inside_.from, 1);
-    prefetch(source + inside_.from + inside_width_ - 1, 1);
-    return source + tile_x_;
+    const auto at = [&](std::int64_t x) {
+      return input_.address_of({x, sources_[row], std::min(z, input_.box.size.z - 1)});
+    };
+    prefetch(static_cast<const std::byte*>(at(inside_.from)), 1);
+    prefetch(static_cast<const std::byte*>(at(inside_.from + inside_width_ - 1)), 1);
+    return static_cast<const T*>(at(tile_x_));
   }
 
  private:
@@ -64,6 +73,20 @@ class TileLoader {
     std::int64_t from = 0;
     std::int64_t to = 0;
   };
+
+  void load_narrow(Index3 first, T* destination) const {
+    (*widen_)(input_.address_of(first), destination + inside_.to, inside_width_);
+    for (const Copy& copy : outside_) {
+      const std::int64_t loaded = copy.from - inside_.from;
+      if (copy.from < 0) {
+        destination[copy.to] = 0;
+      } else if (loaded >= 0 && loaded < inside_width_) {
+        destination[copy.to] = destination[inside_.to + loaded];
+      } else {
+        (*widen_)(input_.address_of({copy.from, first.y, first.z}), destination + copy.to, 1);
+      }
+    }
+  }
 
   void plan_columns(std::int64_t first, std::int64_t count) {
     const std::int64_t size = input_.box.size.x;
@@ -94,6 +117,7 @@ class TileLoader {
   Index3 kernel_;
   Boundary boundary_;
   Ring ring_;
+  std::optional<Conversion> widen_;
 
   std::int64_t tile_x_ = 0;
   Copy inside_;

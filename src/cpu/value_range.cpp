@@ -1,6 +1,7 @@
 #include <limits>
 #include <mutex>
 
+#include "cpu/convert.h"
 #include "cpu/filters.h"
 #include "cpu/tiling.h"
 
@@ -81,10 +82,19 @@ ValueRange value_range(const ConstView& volume) {
   std::mutex mutex;
   share_stretches(volume.box, unbroken_voxels(volume), [&](const Stretches& share) {
     ValueRange range;
-    share.for_each([&](Index3 first, std::int64_t count) {
-      range.include(
-          HWY_DYNAMIC_DISPATCH(range_of_run)(volume.type, volume.address_of(first), count));
-    });
+    if (is_half(volume.type)) {
+      const Conversion widen(volume.type, VoxelType::Float32);
+      std::array<float, 1024> values;
+      share.for_each(values.size(), [&](Index3 first, std::int64_t count) {
+        widen(volume.address_of(first), values.data(), count);
+        range.include(HWY_DYNAMIC_DISPATCH(range_of_run)(VoxelType::Float32, values.data(), count));
+      });
+    } else {
+      share.for_each([&](Index3 first, std::int64_t count) {
+        range.include(
+            HWY_DYNAMIC_DISPATCH(range_of_run)(volume.type, volume.address_of(first), count));
+      });
+    }
     const std::lock_guard lock(mutex);
     total.include(range);
   });

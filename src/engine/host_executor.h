@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpu/filters.h"
+#include "cpu/fused_blur.h"
 #include "cpu/threads.h"
 #include "volfilt/detail/executor.h"
 #include "volfilt/memory.h"
@@ -17,7 +18,11 @@ class HostExecutor final : public detail::Executor {
 
   void filter(const detail::Primitive& primitive, const ConstView& input,
               const View& output) override {
-    std::visit([&](const auto& op) { cpu::filter(op, input, output); }, primitive);
+    std::visit([&](const auto& op) { run(op, input, output); }, primitive);
+  }
+
+  bool can_fuse(const detail::FusedBlur& blur, const ConstView& /*input*/) const override {
+    return !blur.is_normalised();
   }
 
   void map(const detail::Formula& formula, const detail::Operands& operands,
@@ -58,6 +63,15 @@ class HostExecutor final : public detail::Executor {
   detail::Tally finish() override { return std::exchange(tally_, {}); }
 
  private:
+  template <class Op>
+  void run(const Op& op, const ConstView& input, const View& output) {
+    cpu::filter(op, input, output);
+  }
+
+  void run(const detail::FusedBlur& blur, const ConstView& input, const View& output) {
+    note(cpu::blur(blur.separable, input, output), blur.saturation);
+  }
+
   void note(std::int64_t saturated, detail::Saturation saturation) {
     if (saturation == detail::Saturation::Count) tally_.saturated_voxels += saturated;
   }

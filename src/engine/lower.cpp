@@ -4,6 +4,7 @@
 
 #include "engine/algorithm_choice.h"
 #include "volfilt/detail/pointwise.h"
+#include "volfilt/detail/text.h"
 
 namespace volfilt::engine {
 namespace {
@@ -25,6 +26,36 @@ VoxelType target_type(const Operations& operations, std::size_t position, VoxelT
   return output;
 }
 
+/// The type to which an operation's input must be converted, on the way from `type` to `target`.
+VoxelType type_to_load(const detail::Types& types, VoxelType type, VoxelType target) {
+  const VoxelType real = arithmetic_type(type, target);
+  if (types.takes == Takes::Real) return real;
+  if (types.takes == Takes::Narrower) return real == VoxelType::Float32 ? type : real;
+  if (types.takes == Takes::AnyButHalf && is_half(type)) return VoxelType::Float32;
+  return types.takes == Takes::One ? types.one : type;
+}
+
+/// An operation that `Takes::Narrower`, with the type that it is to store.
+struct Storing {
+  AnyOperation operation;
+  VoxelType type;
+
+  void validate() const {}
+  Reach reach() const { return operation.reach(); }
+  void enqueue(const detail::Task& task) const { operation.enqueue(task); }
+
+  std::string describe() const {
+    return operation.describe() +
+           (type == VoxelType::Float32 ? "" : detail::text(", as ", to_string(type)));
+  }
+
+  detail::Traits traits() const {
+    detail::Traits result = operation.traits();
+    result.types.gives = type;
+    return result;
+  }
+};
+
 class Lowering {
  public:
   Lowering(const Workload& work, Device::Kind kind)
@@ -34,14 +65,18 @@ class Lowering {
     const detail::Traits& traits = operation.traits();
     if (const auto* pointwise = operation.as<Pointwise>()) return join(*pointwise, target);
     if (traits.values == Values::Converts) return convert_to(target);
-    const Takes takes = traits.types.takes;
-    convert_to(takes == Takes::Real    ? arithmetic_type(type_, target)
-               : takes == Takes::Exact ? selection_type(type_)
-               : takes == Takes::One   ? traits.types.one
-                                       : type_);
-    lowered_.push_back(choose_algorithm(operation, volume_.size, type_, kind_));
+    const AnyOperation chosen =
+        choose_algorithm(operation, volume_.size, arithmetic_type(type_, target), kind_);
+    const detail::Types& types = chosen.traits().types;
+    convert_to(type_to_load(types, type_, target));
     volume_ = operation.result_of(volume_);
-    type_ = traits.types.gives.value_or(type_);
+    if (types.takes == Takes::Narrower && type_ != VoxelType::Float64) {
+      type_ = VoxelType::Float32;
+      lowered_.emplace_back(Storing{chosen, type_});
+    } else {
+      type_ = types.gives.value_or(type_);
+      lowered_.push_back(chosen);
+    }
   }
 
   Operations finish(VoxelType output) && {
@@ -67,10 +102,18 @@ class Lowering {
     if (next.traits().values == Values::MakesMask) type_ = VoxelType::UInt8;
   }
 
+  /// The latest operation, if it could still be told to store a narrower type.
+  const Storing* storing() const {
+    return lowered_.empty() || type_ != VoxelType::Float32 ? nullptr
+                                                           : lowered_.back().as<Storing>();
+  }
+
   void convert_to(VoxelType wanted) {
     if (open_) {
       open_->result = wanted;
       lowered_.emplace_back(*std::exchange(open_, std::nullopt));
+    } else if (const Storing* latest = storing(); latest != nullptr && size_of(wanted) <= 2) {
+      lowered_.back() = Storing{latest->operation, wanted};
     } else if (wanted != type_) {
       lowered_.emplace_back(Convert{wanted});
     }

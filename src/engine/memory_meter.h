@@ -49,6 +49,10 @@ class MemoryMeter final : public detail::Executor {
   void read(const void* /*memory*/, void* /*host*/, std::int64_t /*bytes*/) override {}
   void survey(const ConstView& /*volume*/) override {}
 
+  bool can_fuse(const detail::FusedBlur& blur, const ConstView& input) const override {
+    return real_.can_fuse(blur, input);
+  }
+
   int cores() const override { return real_.cores(); }
   std::int64_t saturating_voxels() const override { return real_.saturating_voxels(); }
 

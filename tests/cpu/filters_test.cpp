@@ -122,8 +122,8 @@ TEST_P(Cpu, EveryWidthAroundVectorsAndBlocks) {
 
 TEST_P(Cpu, WindowFiltersDoNotDependOnTargetThreadsOrRegion) {
   for (const Index3 radius : {Index3{1, 1, 1}, {1, 1, 0}, {2, 2, 0}, {3, 1, 2}}) {
-    check_same_bits<float>(Median{radius});
-    check_same_bits<std::uint64_t>(Median{radius});
+    check_same_bits<float>(detail::Rank{{{}, radius}, 2});
+    check_same_bits<std::uint64_t>(detail::Rank{{{}, radius}, 2});
     for (const auto shape : {Morphology::Shape::Box, Morphology::Shape::Ball}) {
       check_same_bits<float>(Morphology{Morphology::Kind::Erode, radius, shape});
       check_same_bits<double>(Morphology{Morphology::Kind::Dilate, radius, shape});

@@ -47,6 +47,22 @@ Reach kernel_reach(Index3 size, Boundary boundary) {
   return {{size.x / 2, size.y / 2, size.z / 2}, boundary == Boundary::Wrap};
 }
 
+void normalise_in_passes(const FusedBlur& blur, const Task& task) {
+  Executor& executor = task.executor;
+  const Buffer present = task.temporary(task.input.box);
+  const Buffer weights = task.temporary(task.output.box);
+  const Buffer converted = blur.presence.has_mask ? task.temporary(task.input.box) : Buffer{};
+  if (blur.presence.has_mask) task.copy(blur.mask, converted.view);
+  const ConstView inside = blur.presence.has_mask ? converted.view : task.input;
+
+  executor.map(KeepPresent{blur.presence, true}, {task.input, inside}, present.view);
+  executor.filter(blur.separable, present.view, weights.view);
+  executor.map(KeepPresent{blur.presence, false}, {task.input, inside}, present.view);
+  executor.filter(blur.separable, present.view, task.output);
+  executor.map(DivideByWeight{blur.presence}, {task.input, inside, task.output, weights.view},
+               task.output);
+}
+
 }  // namespace
 
 void Separable::validate() const {
@@ -64,13 +80,16 @@ std::string Separable::describe() const {
 
 Traits Separable::traits() const {
   const Index3 counts = tap_counts(*this);
-  return {Values::Mixes,      Types::real(),
+  return {Values::Mixes,      Types::narrower(),
           Nan::SpreadsNearby, {1, static_cast<double>(counts.x + counts.y + counts.z)},
           Cut::anywhere(),    Expects::anything()};
 }
 
 void Separable::enqueue(const Task& task) const {
-  task.filter(*this);
+  if (std::min(size_of(task.input.type), size_of(task.output.type)) > 2) return task.filter(*this);
+  const FusedBlur fused{*this, task.saturation};
+  if (task.executor.can_fuse(fused, task.input)) return task.filter(fused);
+  task.in_arithmetic_type([&](const Task& real) { real.filter(*this); });
 }
 
 void Convolve::validate() const {
@@ -156,35 +175,22 @@ std::string MaskedBlur::describe() const {
 }
 
 Traits MaskedBlur::traits() const {
-  return Traits(Values::Mixes, Types::real(), ignore_nan ? Nan::Ignored : Nan::SpreadsNearby,
+  return Traits(Values::Mixes, Types::narrower(), ignore_nan ? Nan::Ignored : Nan::SpreadsNearby,
                 2 * blur.traits().effort + Effort{6}, Cut::anywhere(), Expects::anything())
       .reading(mask ? &*mask : nullptr);
 }
 
 void MaskedBlur::enqueue(const Task& task) const {
-  Executor& executor = task.executor;
-  Buffer converted;
-  ConstView inside = task.input;
-  if (mask) {
-    if (!to_mask && !mask->view.box.contains(task.volume)) {
-      throw InvalidArgument(text("the mask, of ", to_string(mask->view.box.size),
-                                 " voxels, does not cover the input"));
-    }
-    converted = task.temporary(task.input.box);
-    task.copy(task.fetch({*mask, to_mask.value_or(Lattice{})}, task.input.box).view,
-              converted.view);
-    inside = converted.view;
+  if (mask && !to_mask && !mask->view.box.contains(task.volume)) {
+    throw InvalidArgument(
+        text("the mask, of ", to_string(mask->view.box.size), " voxels, does not cover the input"));
   }
-
-  const Presence presence{mask.has_value(), ignore_nan};
-  const Buffer present = task.temporary(task.input.box);
-  const Buffer weights = task.temporary(task.output.box);
-  executor.map(KeepPresent{presence, true}, {task.input, inside}, present.view);
-  executor.filter(blur, present.view, weights.view);
-  executor.map(KeepPresent{presence, false}, {task.input, inside}, present.view);
-  executor.filter(blur, present.view, task.output);
-  executor.map(DivideByWeight{presence}, {task.input, inside, task.output, weights.view},
-               task.output);
+  const ConstBuffer inside =
+      mask ? task.fetch_mask({*mask, to_mask.value_or(Lattice{})}, task.input.box) : ConstBuffer{};
+  const FusedBlur fused{blur, task.saturation, {mask.has_value(), ignore_nan}, inside.view};
+  if (task.input.type != VoxelType::Float64 && task.executor.can_fuse(fused, task.input))
+    return task.filter(fused);
+  task.in_arithmetic_type([&](const Task& real) { normalise_in_passes(fused, real); });
 }
 
 }  // namespace volfilt

@@ -143,8 +143,9 @@ std::string Measure::describe() const {
 }
 
 Traits Measure::traits() const {
-  return Traits(Values::Measures, Types::any(), Nan::Stays, scans(described) * Effort{0.5, 30},
-                {"it measures the volume first"}, Expects::anything())
+  return Traits(Values::Measures, Types::any_but_half(), Nan::Stays,
+                scans(described) * Effort{0.5, 30}, {"it measures the volume first"},
+                Expects::anything())
       .reading(mask ? &mask->side : nullptr);
 }
 

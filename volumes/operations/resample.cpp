@@ -52,7 +52,7 @@ Traits Resample::traits() const {
     return bounds ? bounds->voxels_within(sampling.radius(), volume) : volume;
   };
   Traits result =
-      Traits(values, keeps_type ? Types::any() : Types::real(),
+      Traits(values, keeps_type ? Types::any_but_half() : Types::real(),
              sampling.selects() ? Nan::Stays : Nan::SpreadsNearby, effort_of(route, sampling), cut,
              minds_labels ? Expects::intensities() : Expects::anything())
           .onto({size, to_grid, !route.runs_along_axes(), source_of, route.runs_along_axes()});

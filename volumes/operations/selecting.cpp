@@ -75,7 +75,8 @@ Traits Median::traits() const {
 }
 
 void Median::enqueue(const Task& task) const {
-  task.filter_in_pieces(*this, traits().effort.fmas);
+  task.filter_in_pieces(Rank{{{}, radius}, static_cast<std::int64_t>(window_voxels(radius)) / 2},
+                        traits().effort.fmas);
 }
 
 PerAxis Morphology::ball_semi_axes() const {

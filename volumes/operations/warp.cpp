@@ -29,7 +29,7 @@ void Warp::validate() const {
   if (field.size().product() * field.components != field.samples.view.box.voxels()) {
     throw InvalidArgument(text("the field does not divide into ", field.components, " components"));
   }
-  if (is_integer(field.samples.view.type))
+  if (is_integer(field.samples.view.type) || is_half(field.samples.view.type))
     throw InvalidArgument("the field must be float32 or float64");
   for (const AffineMap* map : {&to_input, &to_field, &to_offset}) {
     for (const double value : (*map)({1, 1, 1})) check_finite(value, "each entry of a warp's maps");

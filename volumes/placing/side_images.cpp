@@ -111,7 +111,7 @@ template <class Visitor>
 bool any_row(const Placed& placed, Index3 image, Visitor visit) {
   const Box part = part_under(placed, image);
   const ConstView& view = placed.side.view;
-  return visit_type(view.type, [&](auto zero) {
+  return visit_stored_type(view.type, [&](auto zero) {
     for (Index3 at = part.begin; at.z < part.end().z; ++at.z) {
       for (at.y = part.begin.y; at.y < part.end().y; ++at.y) {
         if (visit(at, view.at<decltype(zero)>(at), part.size.x)) return true;

@@ -25,6 +25,10 @@ struct BasicView {
   std::int64_t row_pitch = 0;    ///< Voxels from one y to the next.
   std::int64_t slice_pitch = 0;  ///< Voxels from one z to the next.
 
+  /// A run takes a view of several frames as a batch, and filters each frame by itself.
+  std::int64_t frames = 1;
+  std::int64_t frame_pitch = 0;  ///< Voxels from one frame to the next.
+
   /// A view with no gaps between its rows.
   static constexpr BasicView packed(Void* data, VoxelType type, const Box& box) {
     return {data, type, box, box.size.x, box.size.x * box.size.y};
@@ -32,7 +36,7 @@ struct BasicView {
 
   template <class Other, class = std::enable_if_t<std::is_same_v<Other, const Void>>>
   constexpr operator BasicView<Other>() const {
-    return {data, type, box, row_pitch, slice_pitch};
+    return {data, type, box, row_pitch, slice_pitch, frames, frame_pitch};
   }
 
   /// Voxels from `data` to `position`, which is in the same coordinates as `box`.
@@ -53,23 +57,35 @@ struct BasicView {
 
   /// The part of this view that `part` covers. `box` must contain it.
   constexpr BasicView cropped(const Box& part) const {
-    return {address_of(part.begin), type, part, row_pitch, slice_pitch};
+    return {address_of(part.begin), type, part, row_pitch, slice_pitch, frames, frame_pitch};
   }
 
   /// The same memory, placed so that its first voxel is at `begin`.
   constexpr BasicView moved_to(Index3 begin) const {
-    return {data, type, {begin, box.size}, row_pitch, slice_pitch};
+    return {data, type, {begin, box.size}, row_pitch, slice_pitch, frames, frame_pitch};
   }
 
   /// The same memory, with y and z exchanged.
-  constexpr BasicView turned() const { return {data, type, box.turned(), slice_pitch, row_pitch}; }
+  constexpr BasicView turned() const {
+    return {data, type, box.turned(), slice_pitch, row_pitch, frames, frame_pitch};
+  }
+
+  /// This view as the first of `count` frames that lie `pitch` voxels apart.
+  constexpr BasicView stacked(std::int64_t count, std::int64_t pitch) const {
+    return {data, type, box, row_pitch, slice_pitch, count, pitch};
+  }
+
+  constexpr BasicView frame(std::int64_t index) const {
+    return {static_cast<Pointer<std::byte>>(data) + index * frame_pitch * size_of(type), type, box,
+            row_pitch, slice_pitch};
+  }
 
   constexpr bool is_packed() const {
     return (box.size.y == 1 || row_pitch == box.size.x) &&
            (box.size.z == 1 || slice_pitch == box.size.x * box.size.y);
   }
 
-  /// The bytes in the voxels, gaps aside.
+  /// The bytes in a frame's voxels, gaps aside.
   constexpr std::int64_t bytes() const { return box.voxels() * size_of(type); }
 };
 

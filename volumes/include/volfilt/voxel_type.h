@@ -7,7 +7,13 @@
 
 namespace volfilt {
 
-enum class VoxelType { UInt8, Int8, UInt16, Int16, UInt32, Int32, UInt64, Int64, Float32, Float64 };
+/// The last two only store values: arithmetic on them is in float32. C++17 has no type for them, so
+/// make their views with `View::packed`.
+// clang-format off
+enum class VoxelType {
+  UInt8, Int8, UInt16, Int16, UInt32, Int32, UInt64, Int64, Float32, Float64, Float16, BFloat16
+};
+// clang-format on
 
 /// Whether `T` has a `VoxelType`.
 template <class T>
@@ -25,13 +31,16 @@ constexpr VoxelType voxel_type_of() {
   return std::is_signed_v<T> ? VoxelType::Int64 : VoxelType::UInt64;
 }
 
-/// Calls `visitor` with a zero of the C++ type that `type` names.
+/// Calls `visitor` with a zero of the C++ type that `type` names. A real type of 16 bits comes as
+/// its bits, in a `std::uint16_t`.
 template <class Visitor>
 constexpr decltype(auto) visit_type(VoxelType type, Visitor&& visitor) {
   // clang-format off
   switch (type) {
     case VoxelType::UInt8:   return visitor(std::uint8_t{});
     case VoxelType::Int8:    return visitor(std::int8_t{});
+    case VoxelType::Float16:
+    case VoxelType::BFloat16:
     case VoxelType::UInt16:  return visitor(std::uint16_t{});
     case VoxelType::Int16:   return visitor(std::int16_t{});
     case VoxelType::UInt32:  return visitor(std::uint32_t{});
@@ -57,7 +66,12 @@ constexpr std::int64_t size_of(VoxelType type) {
 }
 
 constexpr bool is_integer(VoxelType type) {
-  return type != VoxelType::Float32 && type != VoxelType::Float64;
+  return type < VoxelType::Float32;
+}
+
+/// Whether it is float16 or bfloat16.
+constexpr bool is_half(VoxelType type) {
+  return type > VoxelType::Float64;
 }
 
 /// The type in which a filter computes: float32 if that holds every value of both types.

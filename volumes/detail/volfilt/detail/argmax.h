@@ -11,7 +11,7 @@ namespace volfilt::detail {
 /// the same outer faces. It is an operation and its own primitive.
 ///
 /// The input has four axes, folded into three: a whole slice of one class lies along x, its slices
-/// follow along y, and the classes along z. So a slab's window is a box. Int16 stands for float16.
+/// follow along y, and the classes along z. So a slab's window is a box. Its type is a real one.
 struct ResampleArgmax {
   static constexpr std::int64_t kMaxClasses = 1 << 16;
 

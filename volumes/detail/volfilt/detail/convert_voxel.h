@@ -5,6 +5,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "volfilt/detail/half.h"
+
 // The formula of `Convert`, for host and device.
 namespace volfilt::detail {
 
@@ -15,7 +17,7 @@ struct Converted {
 };
 
 template <class To, class From>
-constexpr Converted<To> convert_voxel(From value) {
+constexpr Converted<To> convert_number(From value) {
   constexpr To lowest = std::numeric_limits<To>::lowest();
   constexpr To highest = std::numeric_limits<To>::max();
 
@@ -38,6 +40,22 @@ constexpr Converted<To> convert_voxel(From value) {
     }
     const bool under = static_cast<std::int64_t>(value) < static_cast<std::int64_t>(lowest);
     return {under ? lowest : static_cast<To>(value), under};
+  }
+}
+
+/// A real type of 16 bits converts by way of float32.
+template <class To, class From>
+constexpr Converted<To> convert_voxel(From value) {
+  if constexpr (kIsHalf<From>) {
+    return convert_voxel<To>(static_cast<float>(value));
+  } else if constexpr (kIsHalf<To>) {
+    const To result = To::of(static_cast<float>(value));
+    using Real = std::conditional_t<std::is_same_v<From, double>, double, float>;
+    const bool is_finite =
+        std::abs(static_cast<Real>(value)) < std::numeric_limits<Real>::infinity();
+    return {result, (result.bits & 0x7fff) == To::kInfinity && is_finite};
+  } else {
+    return convert_number<To>(value);
   }
 }
 

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "volfilt/detail/argmax.h"
+#include "volfilt/detail/blur.h"
 #include "volfilt/detail/components.h"
 #include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
 #include "volfilt/detail/mask_morphology.h"
+#include "volfilt/detail/rank.h"
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/relabel.h"
 #include "volfilt/detail/sample.h"
@@ -25,14 +27,13 @@ struct DiffusionStep {
   Diffusion settings;
 };
 
-/// The filters that each back end implements. The views of one that selects have a
-/// `selection_type`, those from `Rearrange` on say what they take, and those of any other have a
+/// The filters that each back end implements. The views of one that selects have any one
+/// type, those from `Rearrange` on say what they take, and those of any other have a
 /// real type.
-using Primitive = std::variant<Separable, Convolve, RecursiveGaussian, Median, Morphology,
-                               GradientMagnitude, Bilateral, DiffusionStep, Rearrange, Sample,
-                               ResampleArgmax, Distances, Components, Relabel, BitMorphology>;
-
-enum class Saturation { Ignore, Count };
+using Primitive =
+    std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
+                 Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
+                 Relabel, BitMorphology, FusedBlur>;
 
 /// What an executor notes while it works.
 struct Tally {
@@ -55,6 +56,9 @@ using ConstBuffer = BasicBuffer<ConstView>;
 ///
 /// A primitive makes `output.box`, which lies inside `input.box`, and applies its boundary rule at
 /// the faces of `input.box`. It may still be running when the call returns.
+///
+/// An executor may work on a batch. Each call then serves all its frames, and a view whose
+/// `frame_pitch` is 0 is the same for each.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -63,6 +67,12 @@ class Executor {
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
 
   virtual void filter(const Primitive& primitive, const ConstView& input, const View& output) = 0;
+
+  virtual bool can_fuse(const FusedBlur& /*blur*/, const ConstView& /*input*/) const {
+    return false;
+  }
+
+  virtual std::int64_t frames() const { return 1; }
 
   /// The operands cover the output and share its type, a real one. The output may be one of them.
   virtual void map(const Formula& formula, const Operands& operands, const View& output) = 0;
@@ -137,7 +147,10 @@ constexpr std::int64_t aligned_bytes(VoxelType type, const Box& box) {
 
 template <class Allocator>
 Buffer allocate_volume(Allocator& allocator, VoxelType type, const Box& box) {
-  Buffer buffer{allocator.allocate(aligned_bytes(type, box)), aligned_layout(type, box)};
+  const std::int64_t bytes = aligned_bytes(type, box);
+  const std::int64_t frames = allocator.frames();
+  Buffer buffer{allocator.allocate(frames * bytes),
+                aligned_layout(type, box).stacked(frames, bytes / size_of(type))};
   buffer.view.data = buffer.memory.get();
   return buffer;
 }

@@ -42,6 +42,9 @@ struct Task {
   /// For a primitive that makes the whole of its input's box.
   void filter_all(const Primitive& primitive) const;
 
+  /// Hands `work` a task whose views are of the arithmetic's type, and converts round it.
+  void in_arithmetic_type(const std::function<void(const Task&)>& work) const;
+
   /// Makes the output from the same voxel of two volumes, of which it may be the first.
   void combine(Term::Kind how, const ConstView& first, const ConstView& second) const {
     executor.pointwise({{how, {}, nullptr, second}}, input.type, first, output, saturation);

@@ -25,9 +25,11 @@ enum class Values {
 /// The types that its kernels load and store.
 struct Types {
   enum class Takes {
-    Real,   ///< `arithmetic_type`
-    Exact,  ///< `selection_type`
+    Real,      ///< `arithmetic_type`
+    Narrower,  ///< The same, or where that is float32 any narrower type, in and out.
+    Exact,     ///< Any, among whose values it selects.
     Any,
+    AnyButHalf,
     One,  ///< `one`
   };
 
@@ -36,6 +38,8 @@ struct Types {
   VoxelType one = {};
 
   static constexpr Types real() { return {Takes::Real, {}}; }
+  static constexpr Types narrower() { return {Takes::Narrower, {}}; }
+  static constexpr Types any_but_half() { return {Takes::AnyButHalf, {}}; }
   static constexpr Types exact() { return {Takes::Exact, {}}; }
   static constexpr Types any(std::optional<VoxelType> gives = {}) { return {Takes::Any, gives}; }
   static constexpr Types only(VoxelType type, std::optional<VoxelType> gives = {}) {

@@ -20,7 +20,7 @@ constexpr decltype(auto) visit_bits(VoxelType type, Visitor&& visitor) {
 
 /// `value` converted to `type`, in the low bytes.
 inline std::uint64_t bits_of(double value, VoxelType type) {
-  return visit_type(type, [&](auto zero) {
+  return visit_stored_type(type, [&](auto zero) {
     const auto voxel = convert_voxel<decltype(zero)>(value).value;
     std::uint64_t bits = 0;
     std::memcpy(&bits, &voxel, sizeof(voxel));
