@@ -13,16 +13,16 @@ target_sources(volfilt_gpu PRIVATE
   kernels/bilateral.cu
   kernels/bit_morphology.cu
   kernels/components.cu
-  kernels/convert.cu
   kernels/convolve.cu
   kernels/distances.cu
   kernels/fft.cu
+  kernels/fused_blur.cu
   kernels/fused_choice.cu
   kernels/gradient.cu
   kernels/labels.cu
   kernels/map.cu
   kernels/measure.cu
-  kernels/median.cu
+  kernels/rank.cu
   kernels/morphology.cu
   kernels/pointwise.cu
   kernels/rearrange.cu

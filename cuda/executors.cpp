@@ -41,8 +41,14 @@ class QueueExecutor : public Interface {
   std::shared_ptr<void> allocate(std::int64_t bytes) final { return queue_.allocate(bytes); }
 
   void filter(const Primitive& primitive, const ConstView& input, const View& output) final {
-    std::visit([&](const auto& op) { gpu::filter(queue_, op, input, output); }, primitive);
+    std::visit([&](const auto& op) { run(op, input, output); }, primitive);
   }
+
+  bool can_fuse(const detail::FusedBlur& blur, const ConstView& input) const final {
+    return gpu::can_fuse(queue_.limits, blur, input);
+  }
+
+  std::int64_t frames() const final { return queue_.frames(); }
 
   void map(const detail::Formula& formula, const detail::Operands& operands,
            const View& output) final {
@@ -102,6 +108,17 @@ class QueueExecutor : public Interface {
   }
 
  private:
+  template <class Op>
+  void run(const Op& op, const ConstView& input, const View& output) {
+    if (takes_batches(op)) return gpu::filter(queue_, op, input, output);
+    for (int i = 0; i < queue_.batch; ++i)
+      gpu::filter(queue_.for_one_frame(), op, input.frame(i), output.frame(i));
+  }
+
+  void run(const detail::FusedBlur& blur, const ConstView& input, const View& output) {
+    gpu::filter(queue_, blur, input, output, counter_for(blur.saturation));
+  }
+
   detail::Tally* tally() {
     static constexpr detail::Tally kBlank;
     if (!tally_) tally_ = send_bytes(queue_, &kBlank, sizeof(kBlank));
@@ -181,6 +198,12 @@ std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, con
   require_reachable(output, "output");
   return std::make_unique<QueueExecutor<detail::Executor>>(
       Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)));
+}
+
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames) {
+  Queue queue = Pools::of_current_device().queue(static_cast<cudaStream_t>(stream));
+  queue.batch = frames;
+  return std::make_unique<QueueExecutor<detail::Executor>>(queue);
 }
 
 detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t memory,

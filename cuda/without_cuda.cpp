@@ -33,6 +33,10 @@ std::unique_ptr<detail::Executor> on_stream(void* /*stream*/, const void* /*inpu
   refuse();
 }
 
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int /*frames*/) {
+  return on_stream(stream, nullptr, nullptr);
+}
+
 detail::Regions measure_regions(int /*index*/, const HostCopy& /*copy*/, std::int64_t /*memory*/,
                                 const ConstView& /*image*/, const ConstView& /*labels*/) {
   refuse();

@@ -22,7 +22,8 @@ struct Span {
 };
 
 Span span_of(const ConstView& view, bool written) {
-  return {view.data, view.address_of(view.box.end() - Index3{1, 1, 1}), written};
+  return {view.data, view.frame(view.frames - 1).address_of(view.box.end() - Index3{1, 1, 1}),
+          written};
 }
 
 }  // namespace
@@ -43,6 +44,8 @@ void check_size(Index3 size, const char* name) {
 void check_view(const ConstView& view, const char* name) {
   const Index3 size = view.box.size;
   check_size(size, name);
+  if (view.frames != 1)
+    throw InvalidArgument(text("the ", name, " must have one frame, not ", view.frames));
   if (view.data == nullptr) throw InvalidArgument(text("the ", name, " has no data"));
   if (reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.type) != 0) {
     throw InvalidArgument(text("the ", name, " is not aligned for ", to_string(view.type)));

@@ -51,10 +51,12 @@ __device__ void load_vector(const T* from, T* values) {
 /// narrow that load, and narrow loads 16 bytes apart collide in the banks.
 template <class T>
 __device__ void load_whole_vector(const T* from, T* values) {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (!std::is_same_v<T, double>) {
+    float4 floats;
     asm volatile("ld.volatile.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
-                 : "=f"(values[0]), "=f"(values[1]), "=f"(values[2]), "=f"(values[3])
+                 : "=f"(floats.x), "=f"(floats.y), "=f"(floats.z), "=f"(floats.w)
                  : "r"(shared_address(from)));
+    memcpy(values, &floats, sizeof(floats));
   } else {
     asm volatile("ld.volatile.shared.v2.f64 {%0, %1}, [%2];"
                  : "=d"(values[0]), "=d"(values[1])

@@ -77,8 +77,7 @@ struct Segments {
 
 /// The real type that holds the values of `T` best.
 template <class T>
-using RealOf = std::conditional_t<
-    arithmetic_type(voxel_type_of<T>(), VoxelType::Float32) == VoxelType::Float32, float, double>;
+using RealOf = std::conditional_t<sizeof(T) <= 2 || std::is_same_v<T, float>, float, double>;
 
 /// For CUB's reductions of what has an `include`.
 struct Include {

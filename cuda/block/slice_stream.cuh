@@ -22,12 +22,14 @@ struct StreamShape {
   static constexpr int kTileBytes = Stages * kTileValues * sizeof(T);
 
   /// Where the tile for the outputs from `corner` on starts in the source.
-  __device__ static int2 start(const Target<T>& target, int3 corner) {
+  template <class Output>
+  __device__ static int2 start(const Output& target, int3 corner) {
     return {target.origin.x + corner.x - kApron, target.origin.y + corner.y - Radius};
   }
 
   /// How much of that tile feeds outputs that are inside the target.
-  __device__ static int2 needed(const Target<T>& target, int3 corner) {
+  template <class Output>
+  __device__ static int2 needed(const Output& target, int3 corner) {
     return {min(Width, target.size.x - corner.x) + kApron + Radius,
             min(Height, target.size.y - corner.y) + 2 * Radius};
   }

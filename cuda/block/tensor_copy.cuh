@@ -27,10 +27,11 @@ struct MappedSource : HopperSource<T> {
 /// Whether the engine can load the tiles that make `output`.
 inline bool can_map(const Limits& limits, const ConstView& input, const View& output) {
   const std::int64_t voxel = size_of(input.type);
-  const std::int64_t steps =
-      (output.box.begin.x - input.box.begin.x) | input.row_pitch | input.slice_pitch;
-  return limits.hopper && reinterpret_cast<std::uintptr_t>(input.data) % 16 == 0 &&
-         steps * voxel % 16 == 0;
+  const std::int64_t steps = (output.box.begin.x - input.box.begin.x) | input.row_pitch |
+                             input.slice_pitch | input.frame_pitch;
+  const bool has_each_frame = output.frames == 1 || input.frame_pitch > 0;
+  return limits.hopper && has_each_frame &&
+         reinterpret_cast<std::uintptr_t>(input.data) % 16 == 0 && steps * voxel % 16 == 0;
 }
 
 template <class T>
@@ -69,14 +70,14 @@ class TensorCopies {
   __device__ void start([[maybe_unused]] int buffer, [[maybe_unused]] const CUtensorMap& map,
                         [[maybe_unused]] int3 corner, [[maybe_unused]] void* tile,
                         [[maybe_unused]] int bytes) const {
-    VOLFILT_ON_HOPPER(
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                     "cp.async.bulk.tensor.3d." VOLFILT_TILE_SPACE
-                     ".global.mbarrier::complete_tx::bytes"
-                     "    [%2], [%3, {%4, %5, %6}], [%0];" ::"r"(SplitBarrier(buffer).address()),
-                     "r"(bytes), "r"(shared_address(tile)), "l"(&map), "r"(corner.x), "r"(corner.y),
-                     "r"(corner.z)
-                     : "memory"));
+    VOLFILT_ON_HOPPER(asm volatile(
+        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+        "cp.async.bulk.tensor.4d." VOLFILT_TILE_SPACE
+        ".global.mbarrier::complete_tx::bytes"
+        "    [%2], [%3, {%4, %5, %6, %7}], [%0];" ::"r"(SplitBarrier(buffer).address()),
+        "r"(bytes), "r"(shared_address(tile)), "l"(&map), "r"(corner.x), "r"(corner.y),
+        "r"(corner.z), "r"(blockIdx.y)
+        : "memory"));
   }
 
   __device__ void await(int buffer, int parity) const { SplitBarrier(buffer).wait(parity); }

@@ -26,7 +26,7 @@ class ThreadLoader {
     const int first = round_up(max(-x, 0), kVector<T>);
     const int last = min(columns, (source.size.x - x) / kVector<T> * kVector<T>);
     const bool any =
-        first < last && rows_are_aligned(source.data + x, source.row_pitch, source.slice_pitch);
+        first < last && rows_are_aligned(source.at(x, 0, 0), source.row_pitch, source.slice_pitch);
     vectors_begin_ = any ? first : 0;
     vectors_end_ = any ? last : 0;
     singles_ = vectors_begin_ + max(min(needed, columns) - vectors_end_, 0);
@@ -44,7 +44,7 @@ class ThreadLoader {
   template <int Batch, class RowOffset>
   __device__ void load(T* tile, int z, int rows, RowOffset offset_of) const {
     const int slice = source_.slice(z);
-    const T* plane = source_.data + slice * source_.slice_pitch;
+    const T* plane = source_.at(0, 0, slice);
 
     if (copies_vectors_) {
       copy_column<Vector<T>, Batch>(plane + (x_ + vector_column_), tile + vector_column_, slice < 0,

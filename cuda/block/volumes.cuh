@@ -5,7 +5,8 @@
 #include "volfilt/boundary.h"
 #include "volfilt/view.h"
 
-// Views as kernels take them: typed, with 32-bit coordinates and 64-bit offsets.
+// Views as kernels take them: typed, with 32-bit coordinates and 64-bit offsets. In a batch, a
+// block sees only its own frame.
 namespace volfilt::gpu {
 
 /// The threads of a warp.
@@ -24,18 +25,23 @@ struct Source {
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
   Boundary boundary;
+  std::int64_t frame_pitch;
 
   /// Whether kernels that take this kind of source are compiled for this architecture.
   static constexpr bool kCompiled = true;
 
   /// The source for a kernel that loads tiles of `tile` voxels.
   static Source of(const ConstView& input, Boundary boundary, int2 /*tile*/ = {}) {
-    return {static_cast<const T*>(input.data), to_int3(input.box.size), input.row_pitch,
-            input.slice_pitch, boundary};
+    return {static_cast<const T*>(input.data),
+            to_int3(input.box.size),
+            input.row_pitch,
+            input.slice_pitch,
+            boundary,
+            input.frame_pitch};
   }
 
   __device__ const T* at(int x, int y, int z) const {
-    return data + x + y * row_pitch + z * slice_pitch;
+    return data + blockIdx.y * frame_pitch + x + y * row_pitch + z * slice_pitch;
   }
 
   // Where a coordinate reads from. Negative where it reads zero.
@@ -51,17 +57,25 @@ struct Target {
   int3 size;
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
+  std::int64_t frame_pitch;
 
   __device__ bool contains(int3 voxel) const {
     return voxel.x < size.x && voxel.y < size.y && voxel.z < size.z;
   }
-  __device__ T* at(int x, int y, int z) const { return data + x + y * row_pitch + z * slice_pitch; }
+  __device__ T* at(int x, int y, int z) const {
+    return data + blockIdx.y * frame_pitch + x + y * row_pitch + z * slice_pitch;
+  }
 };
 
 template <class T>
 Target<T> target_of(const View& output, const ConstView& input) {
   return {static_cast<T*>(output.data), to_int3(output.box.begin - input.box.begin),
-          to_int3(output.box.size), output.row_pitch, output.slice_pitch};
+          to_int3(output.box.size),     output.row_pitch,
+          output.slice_pitch,           output.frame_pitch};
+}
+
+__device__ inline int clamped(int index, int size) {
+  return max(min(index, size - 1), 0);
 }
 
 template <class Int>
@@ -83,11 +97,12 @@ struct Tiling {
       : tile(tile_size),
         count{divide_up(size.x, tile.x), divide_up(size.y, tile.y), divide_up(size.z, tile.z)} {}
 
-  std::int64_t blocks() const { return std::int64_t{count.x} * count.y * count.z; }
+  constexpr std::int64_t blocks() const { return std::int64_t{count.x} * count.y * count.z; }
 
   /// The first voxel of this block's box.
-  __device__ int3 corner() const {
-    const int block = static_cast<int>(blockIdx.x);
+  __device__ int3 corner() const { return corner(static_cast<int>(blockIdx.x)); }
+
+  __device__ int3 corner(int block) const {
     const int line = block / count.x;
     return {block % count.x * tile.x, line % count.y * tile.y, line / count.y * tile.z};
   }

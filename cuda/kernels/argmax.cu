@@ -1,5 +1,3 @@
-#include <cuda_fp16.h>
-
 #include "block/column_sampler.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
@@ -227,7 +225,10 @@ void label(const Queue& queue, const ResampleArgmax& op, const ConstView& input,
 
 void filter(const Queue& queue, const ResampleArgmax& op, const ConstView& input,
             const View& output) {
-  if (input.type == VoxelType::Int16) return label<float, __half>(queue, op, input, output);
+  if (input.type == VoxelType::Float16)
+    return label<float, detail::Float16>(queue, op, input, output);
+  if (input.type == VoxelType::BFloat16)
+    return label<float, detail::BFloat16>(queue, op, input, output);
   visit_real_type(input.type, [&](auto zero) {
     label<decltype(zero), decltype(zero)>(queue, op, input, output);
   });

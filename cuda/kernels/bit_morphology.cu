@@ -185,7 +185,11 @@ void run(const Queue& queue, const BitMorphology& op, const ConstView& input, co
                 has_whole_vectors<Bits>(output),
                 target_of<Bits>(output, input.moved_to(op.domain.begin)));
   }
-  if (op.found != nullptr) *op.found = download(queue, values.get(), 1)[0];
+  if (op.found == nullptr) return;
+  const Values seen = download(queue, values.get(), 1)[0];
+  const Values in_earlier_frames = op.found->value_or(Values{});
+  *op.found = Values{seen.in_any | in_earlier_frames.in_any,
+                     seen.missing_in_some | in_earlier_frames.missing_in_some};
 }
 
 }  // namespace

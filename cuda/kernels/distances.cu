@@ -124,8 +124,10 @@ __global__ void __launch_bounds__(kRowThreads, 4)
   const float step = axis == 1 ? op.steps[1] : op.steps[2];
   const float* const column = &line.in(squares, 0);
 
+  const std::int64_t warps = std::int64_t{divide_up(squares.size.x, kLanes)} * squares.size.z;
+
   // The lowest and the highest place of the least among the warp's lines, for each kGroup-th voxel.
-  int2* const anchors = all_anchors + own_warp() * divide_up(length, kGroup);
+  int2* const anchors = all_anchors + (blockIdx.y * warps + own_warp()) * divide_up(length, kGroup);
   int widest = 1;
   while (widest < divide_up(length, kGroup)) widest *= kGroup;
 
@@ -277,7 +279,7 @@ void find_distances(const Queue& queue, const Distances& op, const ConstView& in
     const Index3 size = along_y(box).size;
     const auto from = Source<float>::of(along_y(squares[axis - 1].view), {});
     const auto to = whole<float>(along_y(squares[2 - axis].view));
-    const auto anchors = allocate_array<int2>(queue, anchors_for(size));
+    const auto anchors = allocate_array<int2>(queue, queue.frames() * anchors_for(size));
     if (grows) {
       launch_warps(queue, search_lines<Bits>, warps_for(size), op, axis, from, to,
                    Source<Bits>::of(along_y(nearest[axis - 1].view), {}),

@@ -40,6 +40,7 @@ class Launcher {
   /// shared among several blocks, and each block spends `warm_up` steps before its first output.
   int march_length(std::int64_t columns, int length, int warm_up) const {
     const std::int64_t slots = resident_blocks();
+    columns *= queue_.batch;
     const auto most_parts = std::min<std::int64_t>(length, divide_up(kMostWaves * slots, columns));
     int best = length;
     auto least_time = std::numeric_limits<std::int64_t>::max();
@@ -62,18 +63,20 @@ class Launcher {
 
   /// Marches that taper, or even ones if the longest would last only a few times its `warm_up`.
   Marches tapering_marches(std::int64_t columns, int length, int warm_up) const {
-    const auto per_wave = static_cast<int>(std::max<std::int64_t>(resident_blocks() / columns, 1));
+    const auto per_wave =
+        static_cast<int>(std::max<std::int64_t>(resident_blocks() / (columns * queue_.batch), 1));
     const Marches tapered = Marches::tapered(length, per_wave);
     if (tapered.longest() >= kWarmUpsToTaper * warm_up) return tapered;
     return Marches::even(march_length(columns, length, warm_up));
   }
 
+  /// `blocks` are those for one frame.
   void operator()(std::int64_t blocks, const Parameters&... arguments) const {
     if (blocks > std::numeric_limits<int>::max()) {
       throw DeviceError("the volume has too many tiles for one launch");
     }
-    kernel_<<<static_cast<unsigned>(blocks), threads_, shared_bytes_, queue_.stream>>>(
-        arguments...);
+    const dim3 grid(static_cast<unsigned>(blocks), queue_.batch);
+    kernel_<<<grid, threads_, shared_bytes_, queue_.stream>>>(arguments...);
     check(cudaGetLastError(), "launch a kernel");
   }
 

@@ -1,8 +1,10 @@
-#include "block/tile_loader.cuh"
+// Chooses the kernels for a dilation or an erosion. Clamping only repeats voxels that the shape
+// covers anyway, so what lies beyond the faces never wins.
+
+#include "kernels/extreme_chords.cuh"
+#include "kernels/extreme_lines.cuh"
 #include "kernels/primitives.h"
 #include "kernels/separable_fused.cuh"
-#include "kernels/weights.h"
-#include "kernels/window_filter.cuh"
 
 namespace volfilt::gpu {
 namespace {
@@ -12,106 +14,53 @@ template <bool Largest>
 struct Extreme {
   template <class T>
   __device__ static T identity() {
-    using Limits = std::numeric_limits<T>;
-    return Limits::has_quiet_NaN ? Limits::quiet_NaN() : Largest ? Limits::lowest() : Limits::max();
+    return std::numeric_limits<T>::quiet_NaN();
   }
 
-  template <class T>
-  __device__ static T add(T /*weight*/, T value, T best) {
+  __device__ static float add(float /*weight*/, float value, float best) {
     return Largest ? max(value, best) : min(value, best);
   }
 };
 
-/// Any shape, as rows of given half widths.
-template <class T, class Algebra>
-struct ExtremeOfRows {
-  int3 radius;
-  const int* half_widths;  ///< Null for a box.
-
-  __device__ T operator()(const Window<T>& window) const {
-    T best = Algebra::template identity<T>();
-    const int* next = half_widths;
-    window.for_each_row(radius, [&](const T* row, int /*dy*/, int /*dz*/) {
-      const int reach = next != nullptr ? *next++ : radius.x;
-      for (int dx = -reach; dx <= reach; ++dx) best = Algebra::add(T{}, window.at(row, dx), best);
-    });
-    return best;
-  }
-};
-
-/// A thread makes several rows of one column, from one slice's tile after another.
-struct BallTile {
-  static constexpr int kWidth = 64;
-  static constexpr int kHeight = 32;
-  static constexpr int kRowsPerThread = 16;
-  static constexpr int kThreads = kWidth * kHeight / kRowsPerThread;
-  static constexpr int kMostRadius = 12;  ///< Along x and y.
-  static constexpr int kPitch = kWidth + 2 * kMostRadius;
-
-  static constexpr int2 room(int3 radius) { return {kPitch, kHeight + 2 * radius.y}; }
-};
-
-template <class Input, class Algebra>
-__global__ void __launch_bounds__(BallTile::kThreads)
-    tiled_ball(const __grid_constant__ Input source, const Target<float> target,
-               const Tiling tiling, const int3 radius, const int* __restrict__ half_widths) {
-  if (!Input::kCompiled) return;
-  float* const tile = shared_memory<float>();
-  const int3 corner = tiling.corner();
-  TileLoader<Input, BallTile::kThreads> loader(
-      source, tile, BallTile::room(radius), target.origin.x + corner.x - BallTile::kMostRadius,
-      min(BallTile::kWidth, target.size.x - corner.x) + BallTile::kMostRadius + radius.x);
-  const int x = static_cast<int>(threadIdx.x % BallTile::kWidth);
-  const int y = static_cast<int>(threadIdx.x / BallTile::kWidth) * BallTile::kRowsPerThread;
-
-  float best[BallTile::kRowsPerThread];
-#pragma unroll
-  for (float& value : best) value = Algebra::template identity<float>();
-  for (int dz = -radius.z; dz <= radius.z; ++dz) {
-    loader.request(target.origin.y + corner.y - radius.y, target.origin.z + corner.z + dz,
-                   min(BallTile::kHeight, target.size.y - corner.y) + 2 * radius.y);
-    loader.await();
-    for (int row = 0; row <= 2 * radius.y; ++row) {
-      const float* centre = tile + (y + row) * BallTile::kPitch + BallTile::kMostRadius + x;
-      const int reach = *half_widths++;
-#pragma unroll 1
-      for (int dx = -reach; dx <= reach; ++dx) {
-#pragma unroll
-        for (int i = 0; i < BallTile::kRowsPerThread; ++i) {
-          best[i] = Algebra::add(0.0F, centre[i * BallTile::kPitch + dx], best[i]);
-        }
-      }
-    }
-    __syncthreads();
-  }
-  stream_column_out(best, corner.x + x < target.size.x ? target.size.y - corner.y - y : 0,
-                    target.at(corner.x + x, corner.y + y, corner.z), target.row_pitch);
-}
-
 constexpr int kMostFusedRadius = 5;
 
-bool is_fused(const Morphology& op, VoxelType type) {
-  return op.shape == Morphology::Shape::Box && type == VoxelType::Float32 &&
-         std::max({op.radius.x, op.radius.y, op.radius.z}) <= kMostFusedRadius;
+std::int64_t largest_of(Index3 radius) {
+  return std::max({radius.x, radius.y, radius.z});
+}
+
+/// Two fused passes are still quicker than one along each axis.
+bool is_fused(Index3 radius, const ConstView& input) {
+  return NarrowSource::serves(input) && largest_of(radius) <= 2 * kMostFusedRadius;
+}
+
+Index3 beyond_one_fused_pass(Index3 radius) {
+  for (int axis = 0; axis < 3; ++axis)
+    radius[axis] = std::max<std::int64_t>(radius[axis] - kMostFusedRadius, 0);
+  return radius;
 }
 
 template <class Algebra>
-void small_box(const Queue& queue, Index3 radius, const ConstView& input, const View& output) {
+void fused_box(const Queue& queue, Index3 radius, const ConstView& input, const View& output) {
   using Small = fused::Tuning<MappedSource<float>, fused::UpTo<2>, Tile<128, 32>, RowsPerThread<8>,
                               Stages<3>, MinBlocks<1>, Algebra>;
   using Large = fused::Tuning<MappedSource<float>, fused::UpTo<kMostFusedRadius>, Tile<128, 32>,
                               RowsPerThread<8>, Stages<3>, MinBlocks<1>, Algebra>;
-  using Portable = fused::Tuning<Source<float>, fused::UpTo<kMostFusedRadius>, Tile<64, 32>,
-                                 RowsPerThread<8>, Stages<2>, MinBlocks<2>, Algebra>;
+  using Portable = fused::Tuning<NarrowSource, fused::UpTo<kMostFusedRadius>, Tile<64, 16>,
+                                 RowsPerThread<4>, Stages<2>, MinBlocks<2>, Algebra>;
+  if (const Index3 rest = beyond_one_fused_pass(radius); rest != Index3{}) {
+    const detail::Buffer between =
+        detail::allocate_volume(queue, input.type, output.box.grown(rest).clipped_to(input.box));
+    fused_box<Algebra>(queue, radius - rest, input, between.view);
+    return fused_box<Algebra>(queue, rest, between.view, output);
+  }
   Separable box;
   for (int axis = 0; axis < 3; ++axis) box.taps[axis].assign(2 * radius[axis] + 1, 1.0);
 
-  const bool mapped =
-      can_map(queue.limits, input, output) && Large::kSharedBytes <= queue.limits.shared_bytes;
-  const bool small = std::max({radius.x, radius.y, radius.z}) <= Small::kRadius;
-  (!mapped ? fused::launch<Portable>
-   : small ? fused::launch<Small>
-           : fused::launch<Large>)(queue, box, input, output);
+  const bool mapped = input.type == VoxelType::Float32 && can_map(queue.limits, input, output) &&
+                      Large::kSharedBytes <= queue.limits.shared_bytes;
+  (!mapped                                ? fused::launch<Portable>
+   : largest_of(radius) <= Small::kRadius ? fused::launch<Small>
+                                          : fused::launch<Large>)(queue, box, input, output);
 }
 
 /// The part of the input that is left after the passes up to `axis`.
@@ -123,69 +72,62 @@ Box after_axis(int axis, const ConstView& input, const View& output) {
   return box;
 }
 
-template <class T, class Algebra>
-void any_box(const Queue& queue, Index3 radius, const ConstView& input, const View& output) {
-  detail::Buffer latest;
-  ConstView source = input;
-  for (int axis = 0; axis < 3; ++axis) {
-    Index3 line;
-    line[axis] = radius[axis];
-    detail::Buffer next =
-        axis == 2 ? detail::Buffer{nullptr, output}
-                  : detail::allocate_volume(queue, input.type, after_axis(axis, input, output));
-    filter_windows<T>(queue, ExtremeOfRows<T, Algebra>{to_int3(line), nullptr}, source, next.view);
-    latest = std::move(next);
-    source = latest.view;
-  }
+/// With x and y exchanged.
+Box transposed(const Box& box) {
+  return {{box.begin.y, box.begin.x, box.begin.z}, {box.size.y, box.size.x, box.size.z}};
 }
 
-template <class T, class Algebra>
-void ball(const Queue& queue, const Morphology& op, const ConstView& input, const View& output) {
-  std::vector<int> half_widths;
-  for (std::int64_t z = -op.radius.z; z <= op.radius.z; ++z) {
-    for (std::int64_t y = -op.radius.y; y <= op.radius.y; ++y) {
-      half_widths.push_back(static_cast<int>(op.half_width(y, z)));
-    }
+/// A pass stores neighbouring lines side by side. So the one along x transposes the volume, and the
+/// one along y transposes it back.
+template <class Key>
+void box_in_passes(const Queue& queue, Index3 radius, Order order, const ConstView& input,
+                   const View& output) {
+  const auto pass = [&](int axis, ConstView from, bool transposes, const View& to) {
+    const std::int64_t line_pitch = transposes ? std::exchange(from.row_pitch, 1) : 1;
+    if (transposes) from.box = transposed(from.box);
+    extreme_lines::launch<Key>(queue, static_cast<int>(radius[axis]), order, from, line_pitch, to);
+  };
+  detail::ConstBuffer latest{nullptr, input};
+  if (radius.x > 0) {
+    const detail::Buffer next =
+        detail::allocate_volume(queue, input.type, transposed(after_axis(0, input, output)));
+    pass(0, input, true, next.view);
+    latest = {next.memory, next.view};
   }
-  const auto table = send_weights(queue, half_widths);
-  const int3 radius = to_int3(op.radius);
-  if (input.type != VoxelType::Float32 || std::max(radius.x, radius.y) > BallTile::kMostRadius) {
-    return filter_windows<T>(queue, ExtremeOfRows<T, Algebra>{radius, table.get()}, input, output);
+  if (radius.z == 0) return pass(1, latest.view, radius.x > 0, output);
+  if (radius.x > 0 || radius.y > 0) {
+    const detail::Buffer next =
+        detail::allocate_volume(queue, input.type, after_axis(1, input, output));
+    pass(1, latest.view, radius.x > 0, next.view);
+    latest = {next.memory, next.view};
   }
-  const Tiling tiling(to_int3(output.box.size), {BallTile::kWidth, BallTile::kHeight, 1});
-  const int2 room = BallTile::room(radius);
-  visit_source<float>(can_map(queue.limits, input, output), [&](auto source) {
-    using Input = typename decltype(source)::Type;
-    const Launcher launcher(queue, tiled_ball<Input, Algebra>, BallTile::kThreads,
-                            room.x * room.y * sizeof(float));
-    launcher(tiling.blocks(), Input::of(input, Boundary::Clamp, room),
-             target_of<float>(output, input), tiling, radius, table.get());
-  });
-}
-
-template <class Algebra>
-void run(const Queue& queue, const Morphology& op, const ConstView& input, const View& output) {
-  if (is_fused(op, input.type)) return small_box<Algebra>(queue, op.radius, input, output);
-  visit_selection_type(input.type, [&](auto zero) {
-    using T = decltype(zero);
-    if (op.shape == Morphology::Shape::Box)
-      return any_box<T, Algebra>(queue, op.radius, input, output);
-    ball<T, Algebra>(queue, op, input, output);
-  });
+  pass(2, latest.view.turned(), false, output.turned());
 }
 
 }  // namespace
 
 void filter(const Queue& queue, const Morphology& op, const ConstView& input, const View& output) {
-  if (op.kind == Morphology::Kind::Dilate) return run<Extreme<true>>(queue, op, input, output);
-  run<Extreme<false>>(queue, op, input, output);
+  const bool dilates = op.kind == Morphology::Kind::Dilate;
+  const bool is_box = op.shape == Morphology::Shape::Box;
+  if (is_box && is_fused(op.radius, input))
+    return (dilates ? fused_box<Extreme<true>> : fused_box<Extreme<false>>)(queue, op.radius, input,
+                                                                            output);
+  visit_key(input.type, [&](auto zero) {
+    using Key = decltype(zero);
+    const Order order = dilates ? Order::NanFirst : Order::ReversedNanFirst;
+    if (is_box) return box_in_passes<Key>(queue, op.radius, order, input, output);
+    extreme_chords::launch<Key>(queue, op, order, input, output);
+  });
 }
 
 std::int64_t scratch_bytes(const Limits& /*limits*/, const Morphology& op, const ConstView& input,
                            const View& output) {
-  if (op.shape != Morphology::Shape::Box || is_fused(op, input.type)) return 0;
-  return detail::aligned_bytes(input.type, after_axis(0, input, output)) +
-         detail::aligned_bytes(input.type, after_axis(1, input, output));
+  const auto bytes_of = [&](const Box& box) { return detail::aligned_bytes(input.type, box); };
+  if (op.shape != Morphology::Shape::Box) return 0;
+  if (!is_fused(op.radius, input))
+    return bytes_of(transposed(after_axis(0, input, output))) +
+           bytes_of(after_axis(1, input, output));
+  return largest_of(op.radius) > kMostFusedRadius ? bytes_of(input.box) : 0;
 }
 
 }  // namespace volfilt::gpu

@@ -29,18 +29,19 @@ struct Share {
   __device__ auto* start(const BasicView<Void>& view) const {
     using Pointer = typename BasicView<Void>::template Pointer<Voxel>;
     return static_cast<Pointer>(view.data) +
-           (first.x + first.y * view.row_pitch + first.z * view.slice_pitch);
+           (blockIdx.y * view.frame_pitch + first.x + first.y * view.row_pitch +
+            first.z * view.slice_pitch);
   }
 
   template <class T, int Count>
   __device__ void load(const ConstView& view, T (&values)[Count]) const {
-    visit_type(view.type, [&](auto zero) {
+    detail::visit_stored_type(view.type, [&](auto zero) {
       using Voxel = decltype(zero);
       const Voxel* const from = start<Voxel>(view);
       // All loads come first, so that they are in flight together.
       Voxel voxels[Count];
 #pragma unroll
-      for (int i = 0; i < Count; ++i) voxels[i] = i * kLanes < count ? from[i * kLanes] : 1;
+      for (int i = 0; i < Count; ++i) voxels[i] = i * kLanes < count ? from[i * kLanes] : Voxel{1};
 #pragma unroll
       for (int i = 0; i < Count; ++i) values[i] = detail::convert_voxel<T>(voxels[i]).value;
     });
@@ -50,7 +51,7 @@ struct Share {
   template <class T, int Count>
   __device__ int store(const T (&values)[Count], const View& view) const {
     int saturated = 0;
-    visit_type(view.type, [&](auto zero) {
+    detail::visit_stored_type(view.type, [&](auto zero) {
       using Voxel = decltype(zero);
       Voxel* const to = start<Voxel>(view);
 #pragma unroll
@@ -125,6 +126,14 @@ void pointwise(const Queue& queue, const detail::Terms& terms, VoxelType arithme
     const Tiling tiling(to_int3(chain.output.box.size), {kWidth, kRows, 1});
     Launcher(queue, apply_terms<T>, kLanes * kRows)(tiling.blocks(), chain, tiling, saturated);
   });
+}
+
+void convert(const Queue& queue, const ConstView& input, const View& output,
+             VoxelCount* saturated) {
+  // Either holds every value, and needs no float64.
+  const bool is_wide_integer = is_integer(input.type) && size_of(input.type) == 4;
+  pointwise(queue, {}, is_wide_integer ? VoxelType::Int64 : selection_type(input.type), input,
+            output, saturated);
 }
 
 }  // namespace volfilt::gpu

@@ -11,7 +11,7 @@ void filter(const Queue& queue, const Separable& op, const ConstView& input, con
 void filter(const Queue& queue, const Convolve& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const RecursiveGaussian& op, const ConstView& input,
             const View& output);
-void filter(const Queue& queue, const Median& op, const ConstView& input, const View& output);
+void filter(const Queue& queue, const detail::Rank& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const Morphology& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& input,
             const View& output);
@@ -33,6 +33,28 @@ void filter(const Queue& queue, const detail::Relabel& op, const ConstView& inpu
 void filter(const Queue& queue, const detail::BitMorphology& op, const ConstView& input,
             const View& output);
 
+using VoxelCount = detail::Counter;
+
+/// It adds the voxels that saturate to `*saturated`, unless that is null.
+void filter(const Queue& queue, const detail::FusedBlur& op, const ConstView& input,
+            const View& output, VoxelCount* saturated);
+bool can_fuse(const Limits& limits, const detail::FusedBlur& op, const ConstView& input);
+
+/// Whether a primitive's kernels serve all the frames of a queue. Any other takes one at a time.
+template <class Op>
+constexpr bool takes_batches(const Op& /*op*/) {
+  return !std::disjunction_v<
+      std::is_same<Op, detail::DiffusionStep>, std::is_same<Op, detail::Sample>,
+      std::is_same<Op, detail::ResampleArgmax>, std::is_same<Op, detail::Components>,
+      std::is_same<Op, detail::BitMorphology>>;
+}
+
+inline bool takes_batches(const Convolve& op) {
+  return op.method != Convolve::Method::Fft;
+}
+
+std::int64_t scratch_bytes(const Limits& limits, const detail::Rank& op, const ConstView& input,
+                           const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const Separable& op, const ConstView& input,
                            const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const Convolve& op, const ConstView& input,
@@ -67,8 +89,6 @@ void scan(const Queue& queue, const detail::Scan& scan, const ConstView& slab,
           const ConstView& mask);
 void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* reading);
 void conclude(const Queue& queue, const detail::Scan& scan);
-
-using VoxelCount = detail::Counter;
 
 /// Each adds the voxels that saturate to `*saturated`, unless that is null.
 void convert(const Queue& queue, const ConstView& input, const View& output, VoxelCount* saturated);

@@ -17,8 +17,9 @@ constexpr int kRows = kSide / kWarps;
 /// and turned in shared memory, so that both the loads and the stores of a warp are consecutive.
 template <class T, bool Transposes>
 __global__ void __launch_bounds__(kLanes* kWarps)
-    move_voxels(const T* __restrict__ input, const Lines lines, const T fill,
-                const Target<T> target, const Tiling tiling) {
+    move_voxels(const T* __restrict__ input, const std::int64_t frame_pitch, const Lines lines,
+                const T fill, const Target<T> target, const Tiling tiling) {
+  input += blockIdx.y * frame_pitch;
   const int3 corner = tiling.corner();
   const int lane = static_cast<int>(threadIdx.x) % kLanes;
   const int warp = static_cast<int>(threadIdx.x) / kLanes;
@@ -86,7 +87,7 @@ void filter(const Queue& queue, const detail::Rearrange& op, const ConstView& in
     using T = decltype(zero);
     const auto kernel = op.to_input.axis[0] == 0 ? move_voxels<T, false> : move_voxels<T, true>;
     Launcher(queue, kernel, kLanes * kWarps)(
-        tiling.blocks(), static_cast<const T*>(input.data), lines,
+        tiling.blocks(), static_cast<const T*>(input.data), input.frame_pitch, lines,
         static_cast<T>(detail::bits_of(op.fill, input.type)), target_of<T>(target, target), tiling);
   });
 }

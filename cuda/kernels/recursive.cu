@@ -20,6 +20,7 @@ struct Lines {
   std::int64_t along;
   std::int64_t fast;
   std::int64_t slow;
+  std::int64_t frame;
 };
 
 template <class T>
@@ -36,7 +37,8 @@ struct Sweep {
   template <class Pointer>
   __device__ Pointer start(const Lines<Pointer>& of, std::int64_t line) const {
     line = min(line, lines - 1);
-    return of.data + line % lines_across * of.fast + line / lines_across * of.slow;
+    return of.data + blockIdx.y * of.frame + line % lines_across * of.fast +
+           line / lines_across * of.slow;
   }
 };
 
@@ -141,6 +143,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::int64_t line = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
   const std::int64_t threads = std::int64_t{gridDim.x} * kThreads;
   const int chunks = divide_up(sweep.length, kChunk);
+  checkpoints += blockIdx.y * threads * chunks;
   const Access access(sweep, line);
   T values[kChunk];
 
@@ -188,15 +191,16 @@ void launch(const Queue& queue, const RecursiveGaussian& op, const ConstView& in
   corner[axis] = input.box.begin[axis];
   const Index3 from{1, input.row_pitch, input.slice_pitch};
   const Index3 to{1, output.row_pitch, output.slice_pitch};
-  const Sweep<T> sweep{{input.at<T>(corner), from[axis], from[fast], from[slow]},
-                       {output.at<T>(corner), to[axis], to[fast], to[slow]},
+  const Sweep<T> sweep{{input.at<T>(corner), from[axis], from[fast], from[slow], input.frame_pitch},
+                       {output.at<T>(corner), to[axis], to[fast], to[slow], output.frame_pitch},
                        output.box.size[fast] * output.box.size[slow],
                        static_cast<int>(output.box.size[fast]),
                        static_cast<int>(input.box.size[axis]),
                        static_cast<int>(output.box.begin[axis] - corner[axis]),
                        static_cast<int>(output.box.end()[axis] - corner[axis])};
 
-  const auto checkpoints = queue.allocate(scratch_bytes(queue.limits, op, input, output));
+  const auto checkpoints =
+      queue.allocate(queue.frames() * scratch_bytes(queue.limits, op, input, output));
   const auto launcher = axis == 0
                             ? Launcher(queue, recursive_gaussian<T, TransposedAccess<T>>, kThreads,
                                        TransposedAccess<T>::kSharedBytes)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "block/slice_stream.cuh"
+#include "block/column_writer.cuh"
 #include "block/tuning.cuh"
 #include "kernels/launch.cuh"
 #include "volfilt/detail/correlation.h"
@@ -13,12 +13,16 @@ namespace volfilt::gpu::fused {
 struct WeightedSum {
   template <class T>
   __device__ static T identity() {
-    return 0;
+    return {};
   }
 
   template <class T>
   __device__ static T add(T weight, T value, T sum) {
     return fma(weight, value, sum);
+  }
+
+  __device__ static Weighted add(float weight, Weighted voxel, Weighted sum) {
+    return {fma(weight, voxel.value, sum.value), fma(weight, voxel.weight, sum.weight)};
   }
 };
 
@@ -41,6 +45,7 @@ template <class In, class Radius, class Tile, class RowsPerThread, class Stages,
 struct Tuning : Combine {
   using Input = In;
   using Value = typename In::Value;
+  using Weight = std::conditional_t<std::is_same_v<Value, double>, double, float>;
   static constexpr bool kFull = Radius::kFull;
   static constexpr int kRadius = Radius::kRadius;
   static constexpr int kTaps = 2 * kRadius + 1;
@@ -52,8 +57,12 @@ struct Tuning : Combine {
 
   // Warps that are out of step let one compute while another waits for its loads.
   static constexpr bool kReleasesEarly = std::is_base_of_v<HopperSource<Value>, In>;
-  using Stream = SliceStream<
-      In, StreamShape<Value, kThreads, kWidth, kHeight, kRadius, Stages::kStages, kReleasesEarly>>;
+  using Tiles =
+      StreamShape<Value, kThreads, kWidth, kHeight, kRadius, Stages::kStages, kReleasesEarly>;
+  using Stream = std::conditional_t<std::is_base_of_v<NarrowSource, In>, NarrowStream<In, Tiles>,
+                                    SliceStream<In, Tiles>>;
+  using Writer = ColumnWriter<In, kRowsPerThread>;
+  using Output = typename Writer::Output;
   static constexpr int kApron = Stream::kApron;
   static constexpr int kRows = Stream::kRows;
 
@@ -68,7 +77,7 @@ struct Tuning : Combine {
 
 template <class Shape>
 struct AxisWeights {
-  typename Shape::Value weight[Shape::kTaps];
+  typename Shape::Weight weight[Shape::kTaps];
   int first;
   int last;
 
@@ -169,8 +178,9 @@ struct PendingOutputs {
 
 template <class Shape, class T = typename Shape::Value>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
-    separable_fused(const __grid_constant__ typename Shape::Input source, const Target<T> target,
-                    const Tiling tiling, const __grid_constant__ Weights<Shape> weights) {
+    separable_fused(const __grid_constant__ typename Shape::Input source,
+                    const __grid_constant__ typename Shape::Output target, const Tiling tiling,
+                    const __grid_constant__ Weights<Shape> weights) {
   if (!Shape::Input::kCompiled) return;
   const int3 corner = tiling.corner();
   const int z_taps = Shape::kFull ? Shape::kTaps : weights.z.last;
@@ -181,8 +191,7 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
 
   const int x = static_cast<int>(threadIdx.x % Shape::kWidth);
   const int y = static_cast<int>(threadIdx.x / Shape::kWidth) * Shape::kRowsPerThread;
-  const int rows_inside = corner.x + x < target.size.x ? target.size.y - corner.y - y : 0;
-  T* output = target.at(corner.x + x, corner.y + y, corner.z);
+  typename Shape::Writer writer(source, target, {corner.x + x, corner.y + y, corner.z});
   PendingOutputs<Shape> pending;
 
   // y and z run one slice behind x, so that one barrier a slice is enough.
@@ -191,6 +200,7 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     const int previous = buffer;
     buffer = buffer + 1 == Shape::kBuffers ? 0 : buffer + 1;
     const T* tile = stream.next();
+    if (slice >= z_taps) writer.prepare();
     if (slice < slices) filter_rows(weights.x, tile, buffers + buffer * Shape::kBufferValues);
     if constexpr (Shape::kReleasesEarly) stream.release();
     if (slice == 0) continue;
@@ -201,15 +211,12 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
                   in_plane);
     pending.add(weights.z, in_plane, complete);
 
-    if (slice >= z_taps) {
-      stream_column_out(complete, rows_inside, output, target.row_pitch);
-      output += target.slice_pitch;
-    }
+    if (slice >= z_taps) writer.write(complete);
   }
 }
 
 template <class Shape>
-AxisWeights<Shape> placed(const std::vector<typename Shape::Value>& weights, int first) {
+AxisWeights<Shape> placed(const std::vector<typename Shape::Weight>& weights, int first) {
   AxisWeights<Shape> axis{{}, first, first + static_cast<int>(weights.size())};
   std::copy(weights.begin(), weights.end(), axis.weight + first);
   return axis;
@@ -217,23 +224,30 @@ AxisWeights<Shape> placed(const std::vector<typename Shape::Value>& weights, int
 
 template <class Shape>
 AxisWeights<Shape> centred(const Taps& taps) {
-  return placed<Shape>(detail::correlation_weights<typename Shape::Value>(taps),
+  return placed<Shape>(detail::correlation_weights<typename Shape::Weight>(taps),
                        Shape::kRadius - detail::reach_before(static_cast<int>(taps.size())));
 }
 
 template <class Shape>
-void launch(const Queue& queue, const Separable& op, const ConstView& input, const View& output) {
-  using T = typename Shape::Value;
+void launch_between(const Queue& queue, const Separable& op, const typename Shape::Input& source,
+                    const typename Shape::Output& target) {
   constexpr int kStartUpSlices = 4;
   const Weights<Shape> weights{centred<Shape>(op.taps[0]), centred<Shape>(op.taps[1]),
                                placed<Shape>({op.taps[2].begin(), op.taps[2].end()}, 0)};
-  const Target<T> target = target_of<T>(output, input);
   const Launcher launcher(queue, separable_fused<Shape>, Shape::kThreads, Shape::kSharedBytes);
   const Tiling tiling = launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight},
                                                weights.z.last + kStartUpSlices);
-  launcher(tiling.blocks(),
-           Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::kRows}), target,
-           tiling, weights);
+  launcher(tiling.blocks(), source, target, tiling, weights);
+}
+
+template <class Shape>
+void launch(const Queue& queue, const Separable& op, const ConstView& input, const View& output) {
+  const auto source = Shape::Input::of(input, op.boundary, {Shape::Stream::kPitch, Shape::kRows});
+  if constexpr (std::is_same_v<typename Shape::Output, NarrowTarget>) {
+    launch_between<Shape>(queue, op, source, NarrowTarget::of(output, input));
+  } else {
+    launch_between<Shape>(queue, op, source, target_of<typename Shape::Value>(output, input));
+  }
 }
 
 }  // namespace volfilt::gpu::fused

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range) {
-  visit_type(volume.type, [&](auto zero) {
+  detail::visit_stored_type(volume.type, [&](auto zero) {
     using T = decltype(zero);
     const Launcher launch(queue, widen_range<T>, kThreads);
     launch(launch.resident_blocks(), Segments<T>::of(volume), range);

@@ -23,7 +23,8 @@ __global__ void __launch_bounds__(kThreads)
 
 std::shared_ptr<void> send_bytes(const Queue& queue, const void* data, std::size_t bytes) {
   std::shared_ptr<void> memory = queue.allocate(static_cast<std::int64_t>(bytes));
-  const Launcher launch(queue, unpack, kThreads);
+  const Queue once = queue.for_one_frame();
+  const Launcher launch(once, unpack, kThreads);
   Parcel parcel{};
   for (std::size_t sent = 0; sent < bytes; sent += sizeof(parcel)) {
     const std::size_t size = std::min(sizeof(parcel), bytes - sent);

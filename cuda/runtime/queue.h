@@ -16,6 +16,10 @@ struct Queue {
   cudaStream_t stream = nullptr;
   cudaMemPool_t pool = nullptr;
   Limits limits;
+  int batch = 1;  ///< The frames that each launch serves, along the y of its grid.
+
+  std::int64_t frames() const { return batch; }
+  Queue for_one_frame() const { return {stream, pool, limits}; }
 
   /// Allocated, and freed, in the stream's order.
   std::shared_ptr<void> allocate(std::int64_t bytes) const {

@@ -35,15 +35,17 @@ CUtensorMap map_tensor(const ConstView& volume, int tile_columns, int tile_rows)
   const auto stride = [&](std::int64_t pitch, std::int64_t length) {
     return static_cast<cuuint64_t>(length > 1 ? pitch * voxel : 16);
   };
-  const cuuint64_t sizes[] = {cuuint64_t(size.x), cuuint64_t(size.y), cuuint64_t(size.z)};
+  const cuuint64_t sizes[] = {cuuint64_t(size.x), cuuint64_t(size.y), cuuint64_t(size.z),
+                              cuuint64_t(volume.frames)};
   const cuuint64_t strides[] = {stride(volume.row_pitch, size.y),
-                                stride(volume.slice_pitch, size.z)};
-  const cuuint32_t tile[] = {cuuint32_t(tile_columns), cuuint32_t(tile_rows), 1};
-  const cuuint32_t steps[] = {1, 1, 1};
+                                stride(volume.slice_pitch, size.z),
+                                stride(volume.frame_pitch, volume.frames)};
+  const cuuint32_t tile[] = {cuuint32_t(tile_columns), cuuint32_t(tile_rows), 1, 1};
+  const cuuint32_t steps[] = {1, 1, 1, 1};
 
   CUtensorMap map;
   const CUresult status =
-      encode(&map, element_of(voxel), 3, const_cast<void*>(volume.data), sizes, strides, tile,
+      encode(&map, element_of(voxel), 4, const_cast<void*>(volume.data), sizes, strides, tile,
              steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {

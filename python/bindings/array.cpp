@@ -93,18 +93,40 @@ View Array::volume(const Axes& axes) const {
   return {const_cast<void*>(array_.data()), type_, {{}, size}, row, slice};
 }
 
-std::vector<View> Array::frames(const Axes& axes) const {
-  std::vector<View> views = {volume(axes)};
-  for (int axis = 0; axis < static_cast<int>(array_.ndim()); ++axis) {
-    if (std::find(axes.begin(), axes.end(), axis) != axes.end()) continue;
-    const std::size_t before = views.size();
-    for (std::size_t i = before; i < before * length(axis); ++i) {
-      View next = views[i - before];
-      next.data = static_cast<std::byte*>(next.data) + array_.stride(axis) * size_of(type_);
-      views.push_back(next);
-    }
+std::vector<Frame> batches_of(const Array& input, const Array& output, const Axes& axes) {
+  Axes others;
+  for (int axis = 0; axis < static_cast<int>(output.get().ndim()); ++axis) {
+    if (output.length(axis) > 1 && std::find(axes.begin(), axes.end(), axis) == axes.end())
+      others.push_back(axis);
   }
-  return views;
+  std::sort(others.begin(), others.end(),
+            [&](int a, int b) { return output.get().stride(a) < output.get().stride(b); });
+
+  std::vector<Frame> batches = {{input.volume(axes), output.volume(axes)}};
+  for (const int axis : others) {
+    const auto along = [&](const Array& array, const auto& view) {
+      return view.stacked(output.length(axis), array.get().stride(axis));
+    };
+    const auto goes_on = [&](const Array& array, const ConstView& view) {
+      return view.frames == 1 || array.get().stride(axis) == view.frames * view.frame_pitch;
+    };
+    const auto longer = [&](const Array& array, const auto& view) {
+      return view.frames == 1 ? along(array, view)
+                              : view.stacked(view.frames * output.length(axis), view.frame_pitch);
+    };
+    if (batches.size() == 1 && goes_on(input, batches[0].input) &&
+        goes_on(output, batches[0].output)) {
+      batches[0] = {longer(input, batches[0].input), longer(output, batches[0].output)};
+      continue;
+    }
+    const auto after = [&](const Array& array, const auto& view) {
+      return along(array, view).frame(1).stacked(view.frames, view.frame_pitch);
+    };
+    const std::size_t before = batches.size();
+    for (std::size_t i = 0; i < before * (output.length(axis) - 1); ++i)
+      batches.push_back({after(input, batches[i].input), after(output, batches[i].output)});
+  }
+  return batches;
 }
 
 void bind_array(nb::module_& module) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bindings.h"
-#include "volfilt/view.h"
+#include "volfilt/run.h"
 
 namespace volfilt::python {
 
@@ -31,15 +31,16 @@ class Array {
   /// The volume at index 0 of the other axes. Throws `InvalidArgument` unless it `lies_in` these.
   View volume(const Axes& axes) const;
 
-  /// A volume for each index of the other axes.
-  std::vector<View> frames(const Axes& axes) const;
+  std::int64_t length(int axis) const;
 
  private:
-  std::int64_t length(int axis) const;
   std::pair<const std::byte*, const std::byte*> address_range() const;
 
   nb::ndarray<nb::ro> array_;
   VoxelType type_;
 };
+
+/// A frame for each index of the other axes, in batches as long as the strides allow.
+std::vector<Frame> batches_of(const Array& input, const Array& output, const Axes& axes);
 
 }  // namespace volfilt::python

@@ -94,13 +94,9 @@ struct Job {
   /// The first voxels of the output and of the input lie at `begin` and `origin` in their wholes.
   Job(const Draft& draft, const Array& input, const Array& output, const Axes& axes,
       const Sizes& begin, const Sizes& origin)
-      : program(Program::of(draft)) {
-    const std::vector<View> inputs = input.frames(axes);
-    const std::vector<View> outputs = output.frames(axes);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      frames.push_back(
-          {inputs[i].moved_to(index_at(origin)), outputs.at(i).moved_to(index_at(begin))});
-    }
+      : program(Program::of(draft)), frames(batches_of(input, output, axes)) {
+    for (Frame& frame : frames)
+      frame = {frame.input.moved_to(index_at(origin)), frame.output.moved_to(index_at(begin))};
   }
 
   Job(const Draft& draft, const Frame& frame) : program(Program::of(draft)), frames{frame} {}
@@ -132,6 +128,26 @@ Job argmax_job(const Array& scores, const Array& labels, const Axes& axes) {
   Draft draft({folded.box.size, folded.type});
   draft.add_step(ArgmaxStep{operation});
   return {draft, {folded, output}};
+}
+
+struct TransposeStep {
+  static constexpr const char* kName = "transpose";
+  detail::Regrid operation;
+
+  void add_to(Draft& draft) const { draft.add(operation); }
+};
+
+/// Both arrays are packed, with `planes` matrices of `rows` by `columns` and of `columns` by
+/// `rows`.
+Job transpose_job(const Array& input, const Array& output, std::int64_t columns, std::int64_t rows,
+                  std::int64_t planes) {
+  const Box from{{}, {columns, rows, planes}};
+  const Box to{{}, {rows, columns, planes}};
+  Draft draft({from.size, input.type()});
+  draft.add_step(TransposeStep{{{from, Boundary::Zero, 0, Lattice{{}, {1, 0, 2}}}, to.size}});
+  return {draft,
+          {ConstView::packed(input.get().data(), input.type(), from),
+           View::packed(output.volume({}).data, output.type(), to)}};
 }
 
 RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
@@ -210,6 +226,7 @@ void bind_program(nb::module_& module) {
                     const Sizes&>(),
            nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
       .def_static("argmax", &argmax_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def_static("transpose", &transpose_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
       .def("run", &run_on_host)
       .def("enqueue", &enqueue)
       .def("warnings_about", [](const Job& self, const RunReport& report) {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _arguments, _engine
+from ._copies import copy
 from ._libraries import Library, library_of, with_room
 from ._options import DeviceOptions, Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
@@ -34,7 +35,7 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
         if out is None:
             return work.into_new(shape, dtype)
         if not work.try_into(out):
-            out[...] = work.into_new(shape, dtype)
+            copy(library, work.into_new(shape, dtype), out, options)
         return out
 
 
@@ -66,8 +67,11 @@ class Work:
         origin: Sequence[int] = (0, 0, 0),
     ) -> None:
         """The input may be a part of the draft's, which starts at `origin` along x, y and z."""
-        readable = source.lies_in(volume.order, False)
-        self._source = source if readable else library.repacked(array, source, volume.layout)
+        self._source = source
+        if not source.lies_in(volume.order, False):
+            repacked = library.empty(source.shape, source.dtype, volume.layout)
+            copy(library, array, repacked, options)
+            self._source = library.export(repacked, "the array")
         self._library = library
         self._volume = volume
         self._draft = draft

@@ -21,7 +21,8 @@ namespace {
 /// Null unless this process is a fork. Never destroyed, because its threads never end.
 Crew* crew = nullptr;
 
-thread_local int crew_cap = 0;
+/// Of the loops on this thread, or 0. Under oneTBB it is never more than 1, as an arena caps those.
+thread_local int thread_cap = 0;
 
 /// The keys under which oneTBB keeps a thread's state.
 std::bitset<PTHREAD_KEYS_MAX> tbb_keys;
@@ -57,13 +58,13 @@ int allowed_cores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-/// Caps the crew's loops on this thread while it lives.
-class CrewCap {
+/// Caps the loops on this thread while it lives.
+class ThreadCap {
  public:
-  explicit CrewCap(int threads) : earlier_(std::exchange(crew_cap, threads)) {}
-  CrewCap(const CrewCap&) = delete;
-  CrewCap& operator=(const CrewCap&) = delete;
-  ~CrewCap() { crew_cap = earlier_; }
+  explicit ThreadCap(int threads) : earlier_(std::exchange(thread_cap, threads)) {}
+  ThreadCap(const ThreadCap&) = delete;
+  ThreadCap& operator=(const ThreadCap&) = delete;
+  ~ThreadCap() { thread_cap = earlier_; }
 
  private:
   int earlier_;
@@ -72,15 +73,15 @@ class CrewCap {
 }  // namespace
 
 int thread_count() {
-  if (crew == nullptr) return tbb::this_task_arena::max_concurrency();
-  return crew_cap > 0 ? crew_cap : allowed_cores();
+  if (thread_cap > 0) return thread_cap;
+  return crew == nullptr ? tbb::this_task_arena::max_concurrency() : allowed_cores();
 }
 
 void parallel_for(std::int64_t count, std::int64_t grain, const Span& work) {
-  if (count <= grain) return work(0, count);
+  if (count <= grain || thread_cap == 1) return work(0, count);
   if (crew != nullptr) {
     return crew->share(count, grain, thread_count(), [&](std::int64_t first, std::int64_t end) {
-      const CrewCap nested(1);
+      const ThreadCap nested(1);
       work(first, end);
     });
   }
@@ -94,7 +95,7 @@ void on_own_tasks(int threads, const std::function<void()>& work) {
   const int available = thread_count();
   const int wanted = threads == 0 ? available : std::min(threads, available);
   if (crew != nullptr) {
-    const CrewCap cap(wanted);
+    const ThreadCap cap(wanted);
     return work();
   }
   find_tbb_keys();
@@ -103,6 +104,11 @@ void on_own_tasks(int threads, const std::function<void()>& work) {
   } else {
     tbb::task_arena(wanted).execute(work);
   }
+}
+
+void on_this_thread(const std::function<void()>& work) {
+  const ThreadCap alone(1);
+  work();
 }
 
 }  // namespace volfilt::cpu

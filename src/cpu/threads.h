@@ -20,4 +20,7 @@ void parallel_for(std::int64_t count, std::int64_t grain, const Span& work);
 /// wait for the bus that this holds.
 void on_own_tasks(int threads, const std::function<void()>& work);
 
+/// Runs `work` with its loops on the calling thread alone. Unlike the above, it costs nothing.
+void on_this_thread(const std::function<void()>& work);
+
 }  // namespace volfilt::cpu

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cpu/threads.h"
+#include "engine/batches.h"
 #include "engine/device_choice.h"
 #include "engine/host_executor.h"
 #include "engine/host_pool.h"
@@ -11,12 +12,26 @@
 #include "engine/lower.h"
 #include "gpu/backend.h"
 #include "volfilt/detail/check_views.h"
+#include "volfilt/detail/text.h"
 
 namespace volfilt::engine {
 namespace {
 
 using detail::AnyOperation;
 using detail::Operations;
+
+/// Batches stay whole only if each lies in one stretch of memory, from its first frame to its last.
+Frames in_order(const Frames& batches) {
+  bool are_in_order = true;
+  for (const auto& [input, output] : batches) {
+    if (input.frames < 1 || output.frames != input.frames) {
+      throw InvalidArgument(detail::text("an input of ", input.frames,
+                                         " frames cannot make an output of ", output.frames));
+    }
+    are_in_order = are_in_order && input.frame_pitch >= 0 && has_frames_in_order(output);
+  }
+  return are_in_order ? batches : unstacked(batches);
+}
 
 /// Returns the whole of the input.
 Box check_request(const Operations& operations, const Frames& frames,
@@ -28,8 +43,8 @@ Box check_request(const Operations& operations, const Frames& frames,
   std::vector<ConstView> read;
   std::vector<ConstView> written;
   for (const Frame& frame : frames) {
-    detail::check_view(frame.input, "input");
-    detail::check_view(frame.output, "output");
+    detail::check_view(frame.input.frame(0), "input");
+    detail::check_view(frame.output.frame(0), "output");
     read.push_back(frame.input);
     written.push_back(frame.output);
     if (!alike(frame.input, frames[0].input) || !alike(frame.output, frames[0].output)) {
@@ -110,8 +125,12 @@ RunReport run_on_cpu(const Job& job) {
   const bool by_witness = surveys && witness_rows(job.operations, job.frames[0]);
   RunReport report;
   HostExecutor executor;
-  run_in_place(executor, job.chain_for(Device::cpu(), surveys && !by_witness, report), job.frames,
-               Progress(job.options.progress), report);
+  const Chain chain = job.chain_for(Device::cpu(), surveys && !by_witness, report);
+  if (suits_one_thread_each(chain, job.frames)) {
+    run_one_thread_each(chain, job.frames, Progress(job.options.progress), report);
+  } else {
+    run_in_place(executor, chain, job.frames, Progress(job.options.progress), report);
+  }
   if (!by_witness) return report;
   for (const Frame& frame : job.frames) {
     const ValueRange seen = cpu::value_range(*witness_rows(job.operations, frame));
@@ -189,24 +208,19 @@ RunReport run_and_check(const Job& job) {
   return report;
 }
 
-std::unique_ptr<detail::Executor> executor_for(const Operations& operations, const Frames& frames,
-                                               CUstream_st* stream,
-                                               const std::optional<Box>& volume) {
-  check_request(operations, frames, volume);
-  return gpu::on_stream(stream, frames[0].input.data, frames[0].output.data);
-}
-
 }  // namespace
 
 RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options,
                   const std::optional<Box>& volume) {
   if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
   if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
-  const Box whole = check_request(operations, frames, volume);
+  Frames batches = in_order(frames);
+  Box whole = check_request(operations, batches, volume);
   try {
+    fold_flat_frames(operations, batches, whole);
     RunReport report;
     cpu::on_own_tasks(options.threads, [&] {
-      report = run_and_check({operations, frames, options, whole});
+      report = run_and_check({operations, unstacked(batches), options, whole});
     });
     return report;
   } catch (const std::bad_alloc&) {
@@ -228,15 +242,26 @@ void warm_up(const Operations& operations, const Workload& workload, const RunOp
 }
 
 Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_st* stream,
-                   const std::optional<Box>& volume)
-    : executor_(executor_for(operations, frames, stream, volume)),
-      readings_(*executor_, operations, static_cast<std::int64_t>(frames.size())) {
-  const Box whole = volume.value_or(frames[0].input.box);
-  const Chain chain(lower(operations, workload_of(frames, whole), Device::Kind::Cuda),
-                    frames[0].input.type, whole, detail::Saturation::Ignore);
+                   const std::optional<Box>& volume) {
+  Frames batches = in_order(frames);
+  Box whole = check_request(operations, batches, volume);
+  executor_ = gpu::on_stream(stream, batches[0].input.data, batches[0].output.data);
+  fold_flat_frames(operations, batches, whole);
+  const Chain chain(lower(operations, workload_of(batches, whole), Device::Kind::Cuda),
+                    batches[0].input.type, whole, detail::Saturation::Ignore);
+  const bool measures =
+      std::any_of(operations.begin(), operations.end(), [](const AnyOperation& operation) {
+        return operation.traits().values == detail::Values::Measures;
+      });
+  if (!measures) {
+    enqueue_batches(*executor_, stream, chain, stacked(batches));
+    return;
+  }
+  const Frames each = unstacked(batches);
+  readings_.emplace(*executor_, operations, static_cast<std::int64_t>(each.size()));
   std::int64_t frame = 0;
-  for (const auto& [input, output] : frames)
-    evaluate_in_place(*executor_, chain, input, output, readings_.of_frame(frame++));
+  for (const auto& [input, output] : each)
+    evaluate_in_place(*executor_, chain, input, output, readings_->of_frame(frame++));
 }
 
 }  // namespace volfilt::engine

@@ -20,11 +20,13 @@ class Enqueued {
   Enqueued(const detail::Operations& operations, const Frames& frames, CUstream_st* stream,
            const std::optional<Box>& volume = {});
 
-  std::vector<Measurement> collect() const { return readings_.collect(); }
+  std::vector<Measurement> collect() const {
+    return readings_ ? readings_->collect() : std::vector<Measurement>{};
+  }
 
  private:
   std::unique_ptr<detail::Executor> executor_;
-  Readings readings_;
+  std::optional<Readings> readings_;
 };
 
 }  // namespace volfilt::engine

@@ -188,8 +188,7 @@ void MaskedBlur::enqueue(const Task& task) const {
   const ConstBuffer inside =
       mask ? task.fetch_mask({*mask, to_mask.value_or(Lattice{})}, task.input.box) : ConstBuffer{};
   const FusedBlur fused{blur, task.saturation, {mask.has_value(), ignore_nan}, inside.view};
-  if (task.input.type != VoxelType::Float64 && task.executor.can_fuse(fused, task.input))
-    return task.filter(fused);
+  if (task.executor.can_fuse(fused, task.input)) return task.filter(fused);
   task.in_arithmetic_type([&](const Task& real) { normalise_in_passes(fused, real); });
 }
 

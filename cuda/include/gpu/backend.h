@@ -46,6 +46,12 @@ bool is_started(int index);
 /// Throws `InvalidArgument` if that device cannot reach `input` or `output`.
 std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output);
 
+/// The limit on the y of a kernel's grid.
+inline constexpr int kMostFramesInBatch = 65535;
+
+/// After `on_stream`: an executor like that one, whose every call serves this many frames.
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames);
+
 /// For host views of one size, on GPU `index`. Throws `OutOfMemory` unless they fit it whole, and
 /// within `memory` bytes if that is not 0.
 detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t memory,

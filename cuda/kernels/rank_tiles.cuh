@@ -1,0 +1,225 @@
+#pragma once
+
+#include "block/bitonic_sort.cuh"
+#include "block/keys.cuh"
+#include "block/rows.cuh"
+#include "kernels/weights.h"
+#include "volfilt/detail/rank.h"
+
+// Any rank in a window of any size. A block sorts all that a tile of outputs reads, once. For each
+// x of the tile it then marks, with a bit, the sorted voxels that lie within the radius of that x,
+// and so for each y and z. The three sets that an output has meet in its box, and it counts along
+// them, 32 voxels in an instruction, until it reaches its rank.
+namespace volfilt::gpu::rank_tiles {
+
+constexpr int kThreads = 512;
+constexpr int kPlaceBits = 10;      ///< For each axis.
+constexpr int kGroup = 4 * kLanes;  ///< The voxels whose marks are one vector.
+
+template <class Key>
+struct alignas(2 * sizeof(Key)) Item {
+  Key key;
+  int place;
+
+  __device__ int along(int axis) const {
+    return place >> axis * kPlaceBits & ((1 << kPlaceBits) - 1);
+  }
+};
+
+struct Layout {
+  int3 tile;
+  int3 radius;
+
+  constexpr int3 sides() const {
+    return {tile.x + 2 * radius.x, tile.y + 2 * radius.y, tile.z + 2 * radius.z};
+  }
+  constexpr int items() const { return sides().x * sides().y * sides().z; }
+  constexpr int outputs() const { return tile.x * tile.y * tile.z; }
+  constexpr int sets() const { return tile.x + tile.y + tile.z; }
+  constexpr int groups() const { return divide_up(items(), kGroup); }
+
+  /// A block's scratch: the items, and then the marks.
+  constexpr std::int64_t item_bytes(std::int64_t size) const {
+    return std::int64_t{groups()} * kGroup * size;
+  }
+  constexpr std::int64_t bytes(std::int64_t size) const {
+    return item_bytes(size) + std::int64_t{groups()} * sets() * sizeof(uint4);
+  }
+};
+
+__device__ inline int3 position_of(int index, int3 size) {
+  return {index % size.x, index / size.x % size.y, index / size.x / size.y};
+}
+
+template <class Key>
+__device__ void mark_sets(const Layout& layout, const Item<Key>* items, uint4* marks) {
+  for (int first = static_cast<int>(threadIdx.x) - own_lane(); first < layout.groups() * kGroup;
+       first += kThreads) {
+    const bool exists = first + own_lane() < layout.items();
+    const Item<Key> item = exists ? items[first + own_lane()] : Item<Key>{};
+    unsigned* word =
+        &marks[std::int64_t{first / kGroup} * layout.sets()].x + first % kGroup / kLanes;
+    const auto mark_axis = [&](int axis, int outputs, int radius) {
+      const int place = exists ? item.along(axis) : -1;
+      for (int output = 0; output < outputs; ++output, word += 4) {
+        const unsigned near =
+            __ballot_sync(kWholeWarp, static_cast<unsigned>(place - output) <= 2U * radius);
+        if (own_lane() == 0) *word = near;
+      }
+    };
+    mark_axis(0, layout.tile.x, layout.radius.x);
+    mark_axis(1, layout.tile.y, layout.radius.y);
+    mark_axis(2, layout.tile.z, layout.radius.z);
+  }
+}
+
+/// Clears the marks of the items that lie in an output's box, but not under its shape.
+template <class Key>
+__device__ unsigned under_shape(unsigned marks, const Item<Key>* items, int3 output, int3 radius,
+                                const int* half_widths) {
+  for (unsigned left = marks; left != 0; left &= left - 1) {
+    const int bit = __ffs(static_cast<int>(left)) - 1;
+    const Item<Key> item = items[bit];
+    const int row = (item.along(2) - output.z) * (2 * radius.y + 1) + item.along(1) - output.y;
+    if (abs(item.along(0) - output.x - radius.x) > __ldg(half_widths + row)) marks &= ~(1U << bit);
+  }
+  return marks;
+}
+
+/// `half_widths` is null for a box.
+template <class Key>
+__device__ Key select(const Layout& layout, const Item<Key>* items, const uint4* marks, int3 output,
+                      int rank, const int* half_widths) {
+  for (;; marks += layout.sets(), items += kGroup) {
+    const uint4 x = marks[output.x];
+    const uint4 y = marks[layout.tile.x + output.y];
+    const uint4 z = marks[layout.tile.x + layout.tile.y + output.z];
+    unsigned words[] = {x.x & y.x & z.x, x.y & y.y & z.y, x.z & y.z & z.z, x.w & y.w & z.w};
+    if (half_widths != nullptr) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        words[i] = under_shape(words[i], items + i * kLanes, output, layout.radius, half_widths);
+    }
+    rank -= __popc(words[0]) + __popc(words[1]) + __popc(words[2]) + __popc(words[3]);
+    if (rank >= 0) continue;
+
+    // It has passed its voxel, and goes back.
+    int found = 3;
+    unsigned word = words[3];
+#pragma unroll
+    for (int i = 2; i >= 0; --i) {
+      if (rank + __popc(word) >= 0) break;
+      rank += __popc(word);
+      found = i;
+      word = words[i];
+    }
+    for (rank += __popc(word); rank > 0; --rank) word &= word - 1;
+    return items[found * kLanes + __ffs(static_cast<int>(word)) - 1].key;
+  }
+}
+
+template <class Key>
+__global__ void __launch_bounds__(kThreads, 3)
+    rank_in_tiles(const __grid_constant__ Keyed<Key> volumes, const __grid_constant__ Layout layout,
+                  const Tiling tiling, const int rank, const int* half_widths, char* scratch) {
+  scratch += (std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x) * layout.bytes(sizeof(Item<Key>));
+  auto* const items = reinterpret_cast<Item<Key>*>(scratch);
+  auto* const marks = reinterpret_cast<uint4*>(scratch + layout.item_bytes(sizeof(Item<Key>)));
+  const int3 radius = layout.radius;
+
+  for (std::int64_t index = blockIdx.x; index < tiling.blocks(); index += gridDim.x) {
+    const int3 corner = tiling.corner(static_cast<int>(index));
+    volumes.with_loader([&](auto key_at) {
+      for (int i = static_cast<int>(threadIdx.x); i < layout.items(); i += kThreads) {
+        const auto [x, y, z] = position_of(i, layout.sides());
+        items[i] = {key_at(volumes.near(corner.x + x - radius.x, corner.y + y - radius.y,
+                                        corner.z + z - radius.z)),
+                    x | y << kPlaceBits | z << 2 * kPlaceBits};
+      }
+    });
+    __syncthreads();
+    BitonicSort<Item<Key>, kThreads>::run(items, layout.items());
+    mark_sets(layout, items, marks);
+    __syncthreads();
+    for (int i = static_cast<int>(threadIdx.x); i < layout.outputs(); i += kThreads) {
+      const int3 output = position_of(i, layout.tile);
+      const int3 voxel{corner.x + output.x, corner.y + output.y, corner.z + output.z};
+      if (volumes.target.contains(voxel))
+        volumes.store(select(layout, items, marks, output, rank, half_widths), voxel);
+    }
+    __syncthreads();
+  }
+}
+
+/// The tile and the number of blocks. Neither changes a result.
+class Plan {
+ public:
+  Plan(const Limits& limits, Index3 radius, const View& output)
+      : layout{{1, 1, 1}, to_int3(radius)},
+        size_(to_int3(output.box.size)),
+        item_size_(size_of(output.type) == 8 ? sizeof(Item<std::int64_t>)
+                                             : sizeof(Item<std::int32_t>)),
+        slots_(divide_up<std::int64_t>(3 * limits.multiprocessors, output.frames)) {
+    for (bool has_grown = true; has_grown;) {
+      const Layout before = layout;
+      for (int int3::*axis : {&int3::x, &int3::y, &int3::z}) {
+        Layout larger = before;
+        larger.tile.*axis *= 2;
+        if (larger.sides().*axis < 1 << kPlaceBits && time_of(larger) < time_of(layout))
+          layout = larger;
+      }
+      has_grown = layout.outputs() > before.outputs();
+    }
+  }
+
+  std::int64_t blocks() const { return blocks_of(layout); }
+  std::int64_t scratch_bytes() const { return blocks() * layout.bytes(item_size_); }
+
+  Layout layout;
+
+ private:
+  static constexpr std::int64_t kUsualScratch = 256 << 20;
+
+  std::int64_t blocks_of(const Layout& each) const {
+    return std::min({slots_, Tiling(size_, each.tile).blocks(),
+                     std::max<std::int64_t>(kUsualScratch / each.bytes(item_size_), 1)});
+  }
+
+  /// In instructions of a thread, roughly.
+  double time_of(const Layout& each) const {
+    const double share = std::ceil(each.items() / double{kThreads});
+    const double levels = std::log2(each.items());
+    const double sorting = levels * (levels + 1) / 2 * (10 * share + 20);
+    const double marking = share * (5 * each.sets() + 100);
+    const double counting = divide_up(each.outputs(), kThreads) * (15.0 * each.groups() + 200);
+    return static_cast<double>(divide_up(Tiling(size_, each.tile).blocks(), blocks_of(each))) *
+           (sorting + marking + counting);
+  }
+
+  int3 size_;
+  std::int64_t item_size_;
+  std::int64_t slots_;
+};
+
+template <class Key>
+void launch(const Queue& queue, const detail::Rank& op, const ConstView& input,
+            const View& output) {
+  const Morphology& element = op.element;
+  std::shared_ptr<const int> shape;
+  if (element.shape != Morphology::Shape::Box) {
+    std::vector<int> half_widths;
+    for (std::int64_t z = -element.radius.z; z <= element.radius.z; ++z) {
+      for (std::int64_t y = -element.radius.y; y <= element.radius.y; ++y)
+        half_widths.push_back(static_cast<int>(element.half_width(y, z)));
+    }
+    shape = send_weights(queue, half_widths);
+  }
+  const Plan plan(queue.limits, element.radius, output);
+  const auto scratch = queue.allocate(queue.frames() * plan.scratch_bytes());
+  Launcher(queue, rank_in_tiles<Key>, kThreads, kSortedChunkBytes)(
+      plan.blocks(), {input, output, Order::NanLast}, plan.layout,
+      Tiling(to_int3(output.box.size), plan.layout.tile), static_cast<int>(op.rank), shape.get(),
+      static_cast<char*>(scratch.get()));
+}
+
+}  // namespace volfilt::gpu::rank_tiles

@@ -1,0 +1,49 @@
+"""Copies between two orders in memory. Array libraries are slow where that is a transposition."""
+
+import math
+from typing import Any
+
+from . import _engine
+from ._libraries import Library, with_room
+from ._options import DeviceOptions, host_settings
+
+# A shorter side would leave most of the engine's tiles empty, and no axis may be longer.
+_SIDES = range(12, 10**9)
+
+
+def copy(library: Library, array: Any, to: Any, options: DeviceOptions) -> None:
+    """`to[...] = array`, for two of one shape and type that do not overlap."""
+    job = None
+    if library.adopt(to) is to:
+        job = _transposition(library.export(array, "the array"), library.export(to, "out"))
+    if job is None:
+        to[...] = array
+        return
+    library.will_overwrite(to)
+    if (stream := library.stream()) is not None:
+        with_room(job.enqueue, stream, False)
+    else:
+        job.run("cpu", host_settings(options)[1], 0)
+
+
+def _inside_out(array: _engine.Array) -> list[int]:
+    axes = [axis for axis, length in enumerate(array.shape) if length > 1]
+    return sorted(axes, key=array.strides.__getitem__)
+
+
+def _transposition(source: _engine.Array, target: _engine.Array) -> _engine.Job | None:
+    """Where both are packed, and the innermost axes of one change places with the next few."""
+    before, after = _inside_out(source), _inside_out(target)
+    if before == after or not (source.lies_in(before, True) and target.lies_in(after, True)):
+        return None
+    inner = before.index(after[0])
+    both = inner + after.index(before[0])
+    if after != before[inner:both] + before[:inner] + before[both:]:
+        return None
+    columns, rows, planes = (
+        math.prod(source.shape[axis] for axis in axes)
+        for axes in (before[:inner], before[inner:both], before[both:])
+    )
+    if columns not in _SIDES or rows not in _SIDES:
+        return None
+    return _engine.Job.transpose(source, target, columns, rows, planes)

@@ -1,0 +1,165 @@
+#include "engine/batches.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "engine/host_executor.h"
+#include "engine/plan.h"
+#include "gpu/backend.h"
+
+namespace volfilt::engine {
+namespace {
+
+/// In voxels, to `later` from the last frame of `earlier`. 0 unless it could go on from there.
+std::int64_t step_to(const ConstView& earlier, const ConstView& later) {
+  if (later.frames > 1 || later.row_pitch != earlier.row_pitch ||
+      later.slice_pitch != earlier.slice_pitch)
+    return 0;
+  const auto address = [](const ConstView& view) {
+    return reinterpret_cast<std::intptr_t>(view.data);
+  };
+  const std::int64_t step =
+      (address(later) - address(earlier.frame(earlier.frames - 1))) / size_of(later.type);
+  return step > 0 && (earlier.frames == 1 || step == earlier.frame_pitch) ? step : 0;
+}
+
+bool reaches_along(int axis, const detail::AnyOperation& operation) {
+  const detail::Traits& traits = operation.traits();
+  return operation.reach().halo[axis] > 0 || operation.reach().whole[axis] || traits.grid ||
+         !traits.sides.empty() || traits.values == detail::Values::Measures;
+}
+
+/// Lines are stacked along y, and along z too if their count allows it, which gives slabs.
+std::int64_t lines_in_a_slice(std::int64_t lines) {
+  constexpr std::int64_t kFewest = 64;
+  constexpr std::int64_t kMost = 4096;
+  for (std::int64_t count = std::min(lines, kMost); count >= kFewest; --count) {
+    if (lines % count == 0) return count;
+  }
+  return lines;
+}
+
+template <class Void>
+BasicView<Void> folded(BasicView<Void> view, Index3 counts) {
+  if (counts.y > 1) view.row_pitch = view.frame_pitch;
+  view.slice_pitch = counts.y * view.frame_pitch;
+  view.box.size = {view.box.size.x, view.box.size.y * counts.y, counts.z};
+  return view.frame(0);
+}
+
+}  // namespace
+
+Frames unstacked(const Frames& batches) {
+  Frames frames;
+  for (const auto& [input, output] : batches) {
+    for (std::int64_t i = 0; i < input.frames; ++i)
+      frames.push_back({input.frame(i), output.frame(i)});
+  }
+  return frames;
+}
+
+Frames stacked(const Frames& frames) {
+  Frames batches;
+  for (const Frame& next : frames) {
+    const std::int64_t input_step = batches.empty() ? 0 : step_to(batches.back().input, next.input);
+    const std::int64_t output_step =
+        batches.empty() ? 0 : step_to(batches.back().output, next.output);
+    if (input_step == 0 || output_step == 0) {
+      batches.push_back(next);
+      continue;
+    }
+    auto& [input, output] = batches.back();
+    input = input.stacked(input.frames + 1, input_step);
+    output = output.stacked(output.frames + 1, output_step);
+  }
+  return batches;
+}
+
+bool has_frames_in_order(const ConstView& view) {
+  return view.frames == 1 || view.frame_pitch > view.offset_of(view.box.end() - Index3{1, 1, 1});
+}
+
+void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box& volume) {
+  constexpr std::int64_t kMostFrames = 1'000'000'000;  // The limit on an axis.
+  const std::int64_t count = batches[0].input.frames;
+  const auto is_free = [&](int axis) {
+    return volume.size[axis] == 1 &&
+           std::none_of(operations.begin(), operations.end(),
+                        [&](const auto& operation) { return reaches_along(axis, operation); });
+  };
+  const auto can_fold = [&](const Frame& batch) {
+    return batch.input.frames == count && has_frames_in_order(batch.input);
+  };
+  if (count == 1 || count > kMostFrames || !is_free(2) ||
+      !std::all_of(batches.begin(), batches.end(), can_fold))
+    return;
+
+  const std::int64_t lines = is_free(1) ? lines_in_a_slice(count) : 1;
+  const Index3 counts{1, lines, count / lines};
+  for (auto& [input, output] : batches) {
+    input = folded(input, counts);
+    output = folded(output, counts);
+  }
+  volume.size = {volume.size.x, volume.size.y * counts.y, counts.z};
+}
+
+void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, const Chain& chain,
+                     const Frames& batches) {
+  constexpr std::int64_t kWorkingBytes = 1 << 30;
+  const bool has_several = std::any_of(batches.begin(), batches.end(),
+                                       [](const Frame& batch) { return batch.input.frames > 1; });
+  const std::int64_t each =
+      1 + (has_several ? chain.working_bytes(executor, batches[0].output.box) : 0);
+  const std::int64_t most =
+      std::clamp<std::int64_t>(kWorkingBytes / each, 1, gpu::kMostFramesInBatch);
+  for (const auto& [input, output] : batches) {
+    for (std::int64_t first = 0; first < input.frames; first += most) {
+      const auto count = static_cast<int>(std::min(most, input.frames - first));
+      evaluate_in_place(*gpu::batch_on_stream(stream, count), chain,
+                        input.frame(first).stacked(count, input.frame_pitch),
+                        output.frame(first).stacked(count, output.frame_pitch), nullptr);
+    }
+  }
+}
+
+bool suits_one_thread_each(const Chain& chain, const Frames& frames) {
+  constexpr std::int64_t kMostVoxels = 1 << 18;
+  constexpr double kMostFmas = 1e8;  // Nothing can cancel a frame.
+  double fmas = 0;
+  for (const detail::AnyOperation& operation : chain.operations()) {
+    if (operation.traits().values == detail::Values::Measures) return false;
+    fmas += operation.traits().effort.fmas + operation.traits().effort.square_fmas;
+  }
+  const std::int64_t voxels = std::max(chain.volume().voxels(), chain.result().voxels());
+  return static_cast<std::int64_t>(frames.size()) >= std::int64_t{4} * cpu::thread_count() &&
+         voxels <= kMostVoxels && fmas * static_cast<double>(voxels) <= kMostFmas;
+}
+
+void run_one_thread_each(const Chain& chain, const Frames& frames, const Progress& progress,
+                         RunReport& report) {
+  const auto count = static_cast<std::int64_t>(frames.size());
+  const std::int64_t between_reports =
+      std::max<std::int64_t>(16, (1 << 16) / chain.volume().voxels()) * cpu::thread_count();
+  std::mutex mutex;
+  for (std::int64_t done = 0; done < count; done += between_reports) {
+    progress.report(static_cast<double>(done) / static_cast<double>(count));
+    const std::int64_t now = std::min(between_reports, count - done);
+    const auto run_span = [&](std::int64_t first, std::int64_t end) {
+      HostExecutor executor;
+      for (std::int64_t i = done + first; i < done + end; ++i)
+        evaluate_in_place(executor, chain, frames[i].input, frames[i].output, nullptr);
+      const detail::Tally tally = executor.finish();
+      const std::lock_guard lock(mutex);
+      report.saturated_voxels += tally.saturated_voxels;
+      report.input_range.include(tally.range);
+    };
+    cpu::parallel_for(now, 1, [&](std::int64_t first, std::int64_t end) {
+      cpu::on_this_thread([&] { run_span(first, end); });
+    });
+  }
+  report.slabs += count;
+  report.stages.push_back(Stage{Stage::Cut::NotAtAll, chain, {}, false, false}.describe());
+  progress.report(1);
+}
+
+}  // namespace volfilt::engine
