@@ -6,6 +6,8 @@
 
 #include "volfilt/detail/checks.h"
 #include "volfilt/detail/grids.h"
+#include "volfilt/detail/percentile.h"
+#include "volfilt/detail/traits.h"
 #include "volfilt/recipes.h"
 
 namespace volfilt::recipes {
@@ -18,13 +20,25 @@ Step checked(Pipeline pipeline, Warnings warnings = {}) {
   return {std::move(pipeline), std::move(warnings)};
 }
 
-/// For a filter whose time grows with its window. A spacing in the wrong unit is the usual cause.
-void warn_if_vast(Index3 radius, Warnings& warnings) {
-  constexpr std::int64_t kVastWindow = 100'000;
-  detail::check_window(radius);
+/// A spacing in the wrong unit is the usual cause.
+void warn_of_long_wait(Index3 radius, Warnings& warnings) {
   const Box window = Box{{}, {1, 1, 1}}.grown(radius);
-  if (window.voxels() < kVastWindow) return;
   warnings.push_back("its window is " + to_string(window.size) + " voxels, which will take long");
+}
+
+/// For a filter whose time grows with its window's volume.
+void warn_if_vast(Index3 radius, Warnings& warnings) {
+  constexpr double kVastWindow = 100'000;
+  detail::check_window(radius);
+  if (detail::window_voxels(radius) >= kVastWindow) warn_of_long_wait(radius, warnings);
+}
+
+/// For a filter that selects, whose method decides how its time grows.
+template <class Selecting>
+void warn_if_slow(const Selecting& operation, Index3 radius, Warnings& warnings) {
+  constexpr double kSlowFmas = 100'000;  // Some minutes for 512 voxels cubed on one core.
+  operation.validate();
+  if (operation.traits().effort.fmas >= kSlowFmas) warn_of_long_wait(radius, warnings);
 }
 
 /// 0 along an axis of one voxel.
@@ -83,6 +97,12 @@ volfilt::Morphology ball(const Radius& radius, const Grid& grid, Warnings& warni
   return op;
 }
 
+volfilt::Morphology element_of(volfilt::Morphology::Shape shape, const Radius& radius,
+                               const Grid& grid, Warnings& warnings) {
+  if (shape == volfilt::Morphology::Shape::Ball) return ball(radius, grid, warnings);
+  return {{}, whole_voxels(radius, grid, warnings), shape};
+}
+
 PerAxis voxels_per_mm(const Grid& grid) {
   return in_voxels({mm(1), mm(1), mm(1)}, grid, "a length");
 }
@@ -138,16 +158,15 @@ Step Mean::make(const Grid& grid) const {
 Step Median::make(const Grid& grid) const {
   Warnings warnings;
   const volfilt::Median op{whole_voxels(radius, grid, warnings)};
-  warn_if_vast(op.radius, warnings);
+  warn_if_slow(op, op.radius, warnings);
   return checked({op}, warnings);
 }
 
 Step Morphology::make(const Grid& grid) const {
   using Op = volfilt::Morphology;
   Warnings warnings;
-  const Op element = shape == Op::Shape::Ball ? ball(radius, grid, warnings)
-                                              : Op{{}, whole_voxels(radius, grid, warnings)};
-  if (shape == Op::Shape::Ball && !is_likely_mask) warn_if_vast(element.radius, warnings);
+  const Op element = element_of(shape, radius, grid, warnings);
+  if (!is_likely_mask) warn_if_slow(element, element.radius, warnings);
   const auto as = [&](Op::Kind which) {
     return Op{which, element.radius, shape, element.semi_axes, iterations};
   };
@@ -244,3 +263,16 @@ Step Warp::make() const {
 }
 
 }  // namespace volfilt::recipes
+
+namespace volfilt::detail {
+
+Rank Percentile::make(const recipes::Grid& grid, std::vector<std::string>& warnings) const {
+  Rank op{recipes::element_of(shape, radius, grid, warnings), 0};
+  op.element.validate();
+  const auto voxels = static_cast<double>(op.voxels());
+  op.rank = static_cast<std::int64_t>(std::min(voxels * percent / 100, voxels - 1));
+  recipes::warn_if_slow(op, op.element.radius, warnings);
+  return op;
+}
+
+}  // namespace volfilt::detail

@@ -45,6 +45,7 @@ __all__ = [
     "normalize",
     "open",
     "pad",
+    "rank",
     "relabel",
     "remove_small",
     "reorient",
@@ -122,6 +123,31 @@ def median(array: Any, /, radius: ArrayLike = 1, **options: Unpack[Options]) -> 
             for each axis.
     """
     step = _steps.Median(radius)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def rank(
+    array: Any,
+    /,
+    percentile: float,
+    radius: ArrayLike = 1,
+    *,
+    shape: Shape = "box",
+    **options: Unpack[Options],
+) -> Any:
+    """Take a percentile of the values nearby.
+
+    It picks one of them, and never interpolates. The faces are clamped, and NaN sorts last.
+
+    Args:
+        percentile: From 0 for the smallest value, through 50 for the median, to 100 for the
+            largest.
+        radius: How far the shape reaches from its centre. In voxels, or as "3mm". One value, or one
+            for each axis.
+        shape: The same shapes as for dilate.
+    """
+    step = _steps.Rank(percentile, radius, shape=shape)
     return run_steps(array, [step], options)
 
 

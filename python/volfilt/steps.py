@@ -47,6 +47,7 @@ __all__ = [
     "NormalizeMethod",
     "Open",
     "Pad",
+    "Rank",
     "Relabel",
     "RemoveSmall",
     "Reorient",
@@ -102,6 +103,18 @@ class Median(Step):
     radius: ArrayLike = 1
 
     _function = "median"
+
+
+@dataclass(eq=False)
+class Rank(Step):
+    """See `volfilt.rank`."""
+
+    percentile: float
+    radius: ArrayLike = 1
+    _: KW_ONLY
+    shape: Shape = "box"
+
+    _function = "rank"
 
 
 @dataclass(eq=False)

@@ -1,10 +1,10 @@
 add_library(volfilt_cpu OBJECT
   along_axes.cpp argmax.cpp bilateral.cpp bit_morphology.cpp components.cpp convert.cpp
   convert_vectors.cpp convolve.cpp correlate_rows.cpp crew.cpp distances.cpp gradient.cpp
-  intensities.cpp key_rows.cpp label_scan.cpp map.cpp measure.cpp moments.cpp pointwise.cpp
-  rearrange.cpp recurse_columns.cpp recursive.cpp regions.cpp relabel.cpp sample.cpp
-  sample_vectors.cpp selecting.cpp separable.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp
-  value_range.cpp)
+  intensities.cpp key_rows.cpp label_scan.cpp line_sweeps.cpp map.cpp measure.cpp moments.cpp
+  pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp regions.cpp relabel.cpp sample.cpp
+  sample_vectors.cpp selecting.cpp selection_network.cpp separable.cpp sliding_histogram.cpp
+  sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp value_range.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 
@@ -28,6 +28,10 @@ target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)
 # Loop optimisers keep loads for the next turn, which pushes the sums out of their registers.
 set_source_files_properties(correlate_rows.cpp recurse_columns.cpp
                             PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+
+# More optimisation would only lengthen the build.
+set_source_files_properties(line_sweeps.cpp selecting.cpp selection_network.cpp sorted_tiles.cpp
+                            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 
 # Formulas vectorise only if both sides of a selection may be computed.
 set_source_files_properties(along_axes.cpp argmax.cpp distances.cpp gradient.cpp map.cpp

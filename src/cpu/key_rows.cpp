@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "volfilt/detail/selection.h"
@@ -89,6 +90,34 @@ void highest(const Key* const* rows, std::int64_t height, Key* result, std::int6
   for (; x < count; x += kLanes<Key>) highest_at<1>(rows, height, result, x);
 }
 
+template <bool KeepsLow, bool KeepsHigh, class Key>
+HWY_INLINE void compare_rows(const Key* first, const Key* second, Key* low, Key* high,
+                             std::int64_t count) {
+  for (std::int64_t x = 0; x < count; x += kLanes<Key>) {
+    const auto a = load(first + x);
+    const auto b = load(second + x);
+    if constexpr (KeepsLow) store(hn::Min(a, b), low + x);
+    if constexpr (KeepsHigh) store(hn::Max(a, b), high + x);
+  }
+}
+
+template <class Key>
+void compare(const SelectionNetwork& network, const Key* const* places, Key* const* slots,
+             std::int64_t count) {
+  for (const SelectionNetwork::Comparator& step : network.comparators) {
+    const Key* const first = places[step.first.place] + step.first.shift;
+    const Key* const second = places[step.second.place] + step.second.shift;
+    const std::int64_t valid = count - step.span;
+    if (step.high == SelectionNetwork::kUnused) {
+      compare_rows<true, false, Key>(first, second, slots[step.low], nullptr, valid);
+    } else if (step.low == SelectionNetwork::kUnused) {
+      compare_rows<false, true, Key>(first, second, nullptr, slots[step.high], valid);
+    } else {
+      compare_rows<true, true>(first, second, slots[step.low], slots[step.high], valid);
+    }
+  }
+}
+
 /// `detail::middle_of` is compiled for no target, and so could not inline a vector's comparator.
 template <int Width, int Rows, class Key, std::size_t... Place, std::size_t... Step>
 HWY_INLINE Keys<Key> network_middle(const Key* const (&rows)[Rows], std::int64_t x,
@@ -104,10 +133,8 @@ HWY_INLINE Keys<Key> network_middle(const Key* const (&rows)[Rows], std::int64_t
   return keys[kCount / 2];
 }
 
-/// By a sorting network in registers, if the window has this radius.
 template <int X, int Y, int Z, class Key>
-bool try_network(const Window<Key>& window, Key* result) {
-  if (window.radius != Index3{X, Y, Z}) return false;
+void median_in_registers(const Window<Key>& window, Key* result) {
   constexpr int kWidth = 2 * X + 1;
   constexpr int kHeight = 2 * Y + 1;
   constexpr int kRows = kHeight * (2 * Z + 1);
@@ -119,65 +146,27 @@ bool try_network(const Window<Key>& window, Key* result) {
               std::make_index_sequence<detail::SortingNetwork<kWidth * kRows>::size()>()),
           result + x);
   }
-  return true;
 }
 
-/// Each pass halves the range of keys that holds the median, and then draws that range in to the
-/// nearest keys of the window, so a dozen passes are usual.
+/// Each is slow to compile, so only the usual windows and types have one.
 template <class Key>
-Keys<Key> bisect(const Window<Key>& window, std::int64_t x) {
-  const Index3 radius = window.radius;
-  const auto half = all(static_cast<Key>(window_size(radius).product() / 2));
-  const auto lowest = all(std::numeric_limits<Key>::min());
-  const auto topmost = all(std::numeric_limits<Key>::max());
-  auto low = lowest;
-  auto high = topmost;
-  do {
-    const auto pivot = hn::Add(hn::And(low, high), hn::ShiftRight<1>(hn::Xor(low, high)));
-    // Adding this wraps round, so that the pivot comes last and the keys above it first.
-    const auto turn = hn::Sub(topmost, pivot);
-    auto above = topmost;
-    auto below = lowest;
-    auto count_above = all(Key{0});
-    for (std::int64_t dz = -radius.z; dz <= radius.z; ++dz) {
-      for (std::int64_t dy = -radius.y; dy <= radius.y; ++dy) {
-        const Key* const row = window.row(dy, dz) + x;
-        for (std::int64_t dx = -radius.x; dx <= radius.x; ++dx) {
-          const auto key = load(row + dx);
-          count_above =
-              hn::Sub(count_above, hn::VecFromMask(hn::ScalableTag<Key>{}, hn::Gt(key, pivot)));
-          above = hn::Min(above, hn::Add(key, turn));
-          below = hn::Max(below, hn::Add(key, turn));
-        }
-      }
-    }
-    const auto is_above = hn::Gt(count_above, half);
-    low = hn::IfThenElse(is_above, hn::Sub(above, turn), low);
-    high = hn::IfThenElse(is_above, high, hn::Sub(below, turn));
-  } while (!hn::AllTrue(hn::ScalableTag<Key>{}, hn::Eq(low, high)));
-  return low;
-}
-
-template <class Key>
-void median(const Window<Key>& window, Key* result) {
-  if constexpr (sizeof(Key) == 4) {
-    if (try_network<1, 1, 1>(window, result) || try_network<1, 1, 0>(window, result) ||
-        try_network<2, 2, 0>(window, result)) {
-      return;
-    }
+typename KeyRows<Key>::Median compiled_median([[maybe_unused]] Index3 radius) {
+  if constexpr (sizeof(Key) < 8 && kLanes<Key> > 1) {
+    if (radius == Index3{1, 1, 0}) return median_in_registers<1, 1, 0>;
+    if (radius == Index3{1, 1, 1}) return median_in_registers<1, 1, 1>;
   }
-  for (std::int64_t x = 0; x < window.width; x += kLanes<Key>) store(bisect(window, x), result + x);
+  if constexpr (sizeof(Key) == 4 && kLanes<Key> > 1) {
+    if (radius == Index3{2, 2, 0}) return median_in_registers<2, 2, 0>;
+  }
+  return nullptr;
 }
 
-template <class Key>
-constexpr KeyRows<Key> kKeyRows{encode<Key>, decode<Key>, highest<Key>, median<Key>};
+template <class... Key>
+constexpr std::tuple<KeyRows<Key>...> kKeyRows{
+    KeyRows<Key>{encode<Key>, decode<Key>, highest<Key>, compare<Key>, compiled_median<Key>}...};
 
-const KeyRows<std::int32_t>* narrow_key_rows() {
-  return &kKeyRows<std::int32_t>;
-}
-
-const KeyRows<std::int64_t>* wide_key_rows() {
-  return &kKeyRows<std::int64_t>;
+const auto* key_rows_of_each_width() {
+  return &kKeyRows<std::int8_t, std::int16_t, std::int32_t, std::int64_t>;
 }
 
 }  // namespace
@@ -187,16 +176,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace volfilt::cpu {
 
-HWY_EXPORT(narrow_key_rows);
-HWY_EXPORT(wide_key_rows);
+HWY_EXPORT(key_rows_of_each_width);
 
-const KeyRows<std::int32_t>& key_rows(std::int32_t /*type*/) {
-  return *HWY_DYNAMIC_DISPATCH(narrow_key_rows)();
+template <class Key>
+const KeyRows<Key>& key_rows() {
+  return std::get<KeyRows<Key>>(*HWY_DYNAMIC_DISPATCH(key_rows_of_each_width)());
 }
 
-const KeyRows<std::int64_t>& key_rows(std::int64_t /*type*/) {
-  return *HWY_DYNAMIC_DISPATCH(wide_key_rows)();
-}
+template const KeyRows<std::int8_t>& key_rows();
+template const KeyRows<std::int16_t>& key_rows();
+template const KeyRows<std::int32_t>& key_rows();
+template const KeyRows<std::int64_t>& key_rows();
 
 }  // namespace volfilt::cpu
 #endif

@@ -10,6 +10,7 @@ const std::vector<Listing>& catalogue() {
       listing<steps::Gaussian>(),
       listing<steps::Mean>(),
       listing<steps::Median>(),
+      listing<steps::Rank>(),
       listing<steps::Bilateral>(),
       listing<steps::Diffusion>(),
       listing<steps::GradientMagnitude>(),

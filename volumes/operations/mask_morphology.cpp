@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "volfilt/detail/half.h"
 #include "volfilt/detail/task.h"
 
 namespace volfilt::detail {
@@ -62,7 +63,7 @@ std::optional<float> parting_square(const Morphology& ball, const Distances& dis
 
 /// The mask's value other than 0. Unset if it is no mask, or if float64 does not hold that.
 std::optional<double> value_of_mask(const BitMorphology::Values& values, VoxelType type) {
-  const double value = visit_type(type, [&](auto voxel) {
+  const double value = visit_stored_type(type, [&](auto voxel) {
     std::memcpy(&voxel, &values.in_any, sizeof(voxel));
     return static_cast<double>(voxel);
   });
@@ -118,13 +119,7 @@ void MaskMorphology::enqueue(const Task& task) const {
 }
 
 void MaskMorphology::as_grey(const Task& task) const {
-  const VoxelType type = selection_type(task.input.type);
-  if (type == task.input.type) return morphology_.enqueue(task);
-  const Buffer from = allocate_volume(task.executor, type, task.input.box);
-  const Buffer to = allocate_volume(task.executor, type, task.output.box);
-  task.copy(task.input, from.view);
-  morphology_.enqueue(task.between(from.view, to.view));
-  task.copy(to.view, task.output);
+  morphology_.enqueue(task);
 }
 
 void MaskMorphology::by_distances(double value, const Task& task) const {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/rank.h"
 #include "volfilt/detail/task.h"
 #include "volfilt/detail/traits.h"
 
@@ -13,6 +14,65 @@ namespace volfilt {
 using namespace detail;
 
 namespace {
+
+using Shape = Morphology::Shape;
+
+std::string describe_shape(const Morphology& op) {
+  const char* name = op.shape == Shape::Box ? "box" : op.shape == Shape::Ball ? "ball" : "cross";
+  return text(name, " of radius ", op.semi_axes ? listed(*op.semi_axes) : listed(op.radius));
+}
+
+/// One dilation or erosion with the shape of `op`.
+Morphology single(Morphology::Kind kind, const Morphology& op) {
+  return {kind, op.radius, op.shape, op.semi_axes};
+}
+
+/// A box's iterations together.
+Morphology as_one_box(const Morphology& op) {
+  return {op.kind, op.reach_of_half()};
+}
+
+Rank as_rank(const Median& median) {
+  return {{{}, median.radius}, static_cast<std::int64_t>(window_voxels(median.radius)) / 2};
+}
+
+/// A box and a cross take a pass or two at any radius, and a ball reads each of its rows.
+Effort effort_of_extreme(const Morphology& op) {
+  constexpr double kFmasOfLines = 40;
+  constexpr std::int64_t kReachOfOnePass = 8;
+  const auto reach = static_cast<double>(op.radius.x + op.radius.y + op.radius.z);
+  if (op.shape == Shape::Ball) return {1, 6 * reach + window_voxels({0, op.radius.y, op.radius.z})};
+  return {op.radius.y + op.radius.z > kReachOfOnePass ? 2.0 : 1.0, std::min(6 * reach, kFmasOfLines)};
+}
+
+/// A small window goes through a sorting network. A large one slides through a sorted tile, and
+/// pays for its smallest face.
+Effort effort_of_rank(const Morphology& op, double voxels) {
+  const Index3 radius = op.radius;
+  const auto longest = static_cast<double>(2 * std::max({radius.x, radius.y, radius.z}) + 1);
+  const double by_network = 2 * voxels * std::log2(voxels);
+  const double by_sliding = 2000 + 50 * window_voxels(radius) / longest;
+  return {1, op.shape == Shape::Cross ? by_network : std::min(by_network, by_sliding)};
+}
+
+/// No two voxels are as far apart as the volume's size, so a longer reach changes nothing. A ball
+/// keeps its semi-axes and loses its caps, and is a box if it then fills its window.
+Morphology clipped_to(Index3 size, const Morphology& op) {
+  Morphology clipped = op;
+  for (int axis = 0; axis < 3; ++axis) {
+    clipped.radius[axis] = std::min(op.radius[axis], size[axis] - 1);
+  }
+  if (op.shape != Shape::Ball || clipped.radius == op.radius) return clipped;
+  clipped.semi_axes = op.ball_semi_axes();
+  const Index3 corner = clipped.radius;
+  return clipped.half_width(corner.y, corner.z) == corner.x ? Morphology{op.kind, corner} : clipped;
+}
+
+/// Only a ball can take long. Pieces would make the others repeat their aprons.
+void filter_extreme(const Primitive& primitive, const Morphology& element, const Task& task) {
+  if (element.shape != Shape::Ball) return task.filter(primitive);
+  task.filter_in_pieces(primitive, effort_of_extreme(element).fmas);
+}
 
 /// A value that no dilation picks.
 double never_largest(VoxelType type) {
@@ -68,15 +128,52 @@ std::string Median::describe() const {
 }
 
 Traits Median::traits() const {
-  // Small windows go through a sorting network, and the others are read once for each bisection.
-  const double window = window_voxels(radius);
-  return {Values::Keeps,   Types::exact(),     Nan::Thins, {1, (window <= 27 ? 25 : 100) * window},
-          Cut::anywhere(), Expects::anything()};
+  return as_rank(*this).traits();
 }
 
 void Median::enqueue(const Task& task) const {
-  task.filter_in_pieces(Rank{{{}, radius}, static_cast<std::int64_t>(window_voxels(radius)) / 2},
-                        traits().effort.fmas);
+  as_rank(*this).enqueue(task);
+}
+
+std::int64_t Rank::voxels() const {
+  std::int64_t count = 0;
+  for (std::int64_t z = -element.radius.z; z <= element.radius.z; ++z) {
+    for (std::int64_t y = -element.radius.y; y <= element.radius.y; ++y) {
+      count += std::max<std::int64_t>(2 * element.half_width(y, z) + 1, 0);
+    }
+  }
+  return count;
+}
+
+void Rank::validate() const {
+  single({}, element).validate();
+  if (rank >= 0 && rank < voxels()) return;
+  throw InvalidArgument(text("the rank must be from 0 to ", voxels() - 1, ", not ", rank));
+}
+
+std::string Rank::describe() const {
+  return text("rank ", rank, " of 0 to ", voxels() - 1, ", ", describe_shape(element));
+}
+
+Traits Rank::traits() const {
+  const std::int64_t count = voxels();
+  const Effort effort = rank == 0 || rank == count - 1
+                            ? effort_of_extreme(element)
+                            : effort_of_rank(element, static_cast<double>(count));
+  // Above the middle, fewer than half of a window's voxels can make it NaN.
+  const Nan nan = rank > count / 2 ? Nan::SpreadsNearby : Nan::Thins;
+  return {Values::Keeps, Types::exact(), nan, effort, Cut::anywhere(), Expects::anything()};
+}
+
+void Rank::enqueue(const Task& task) const {
+  if (rank == 0) return single(Morphology::Kind::Erode, element).enqueue(task);
+  if (rank < voxels() - 1) return task.filter_in_pieces(*this, traits().effort.fmas);
+  // A dilation would pass over NaN, which here is the largest value.
+  const Morphology dilation = single(Morphology::Kind::Dilate, element);
+  if (is_integer(task.input.type)) return dilation.enqueue(task);
+  Rank last{clipped_to(task.input.box.size, dilation), 0};
+  last.rank = last.voxels() - 1;
+  filter_extreme(last, last.element, task);
 }
 
 PerAxis Morphology::ball_semi_axes() const {
@@ -92,7 +189,8 @@ std::int64_t Morphology::half_width(std::int64_t y, std::int64_t z) const {
     return offset == 0 ? 0 : std::pow(static_cast<double>(offset) / lengths[axis], 2);
   };
   const double left = 1 - share(y, 1) - share(z, 2);
-  return left < 0 ? -1 : static_cast<std::int64_t>(lengths[0] * std::sqrt(left));
+  if (left < 0) return -1;
+  return std::min(static_cast<std::int64_t>(lengths[0] * std::sqrt(left)), radius.x);
 }
 
 void Morphology::validate() const {
@@ -111,27 +209,23 @@ void Morphology::validate() const {
 
 std::string Morphology::describe() const {
   const char* name = kind == Kind::Dilate ? "dilate" : kind == Kind::Erode ? "erode" : "close";
-  return text(name,
-              shape == Shape::Box    ? ", box"
-              : shape == Shape::Ball ? ", ball"
-                                     : ", cross",
-              " of radius ", semi_axes ? listed(*semi_axes) : listed(radius),
+  return text(name, ", ", describe_shape(*this),
               iterations > 1 ? text(", ", iterations, " times") : "");
 }
 
 Traits Morphology::traits() const {
-  const Effort once{1, shape == Shape::Box ? 6 * static_cast<double>(radius.x + radius.y + radius.z)
-                                           : window_voxels(radius)};
-  return {Values::Keeps,   Types::exact(),
-          Nan::Thins,      static_cast<double>(iterations * (kind == Kind::Close ? 2 : 1)) * once,
+  const std::int64_t rounds = (shape == Shape::Box ? 1 : iterations) * (kind == Kind::Close ? 2 : 1);
+  const Effort once = effort_of_extreme(shape == Shape::Box ? as_one_box(*this) : *this);
+  return {Values::Keeps, Types::exact(), Nan::Thins, static_cast<double>(rounds) * once,
           Cut::anywhere(), Expects::grey_values()};
 }
 
 void Morphology::enqueue(const Task& task) const {
+  if (shape == Shape::Box && iterations > 1) return as_one_box(*this).enqueue(task);
   if (kind == Kind::Close) return close(*this, task);
   if (iterations > 1) return repeat(*this, task);
-  if (shape == Shape::Box) return task.filter(*this);
-  task.filter_in_pieces(*this, window_voxels(radius));
+  const Morphology felt = clipped_to(task.input.box.size, *this);
+  filter_extreme(felt, felt, task);
 }
 
 }  // namespace volfilt

@@ -1,0 +1,195 @@
+#include "cpu/sliding_histogram.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "cpu/tiling.h"
+
+namespace volfilt::cpu {
+namespace {
+
+/// The search passes this many bins at a time.
+constexpr SlidingHistogram::Bin kBlock = 16;
+
+std::int32_t block_sum(const std::int32_t* counts) {
+  return std::accumulate(counts, counts + kBlock, 0);
+}
+
+/// Every shape is symmetric, and narrows away from its centre.
+std::int64_t half_length(const Morphology& shape, Index3 at, int axis) {
+  std::int64_t inside = -1;
+  for (std::int64_t outside = shape.radius[axis] + 1; outside - inside > 1;) {
+    at[axis] = (inside + outside) / 2;
+    (std::abs(at.x) <= shape.half_width(at.y, at.z) ? inside : outside) = at[axis];
+  }
+  return inside;
+}
+
+}  // namespace
+
+Lines::Lines(const Morphology& shape) : radius(shape.radius), axes{2, 1, 0} {
+  for (int axis = 0; axis < 3; ++axis) {
+    Index3 face = radius;
+    face[axis] = 0;
+    for (std::int64_t z = -face.z; z <= face.z; ++z) {
+      for (std::int64_t y = -face.y; y <= face.y; ++y) {
+        for (std::int64_t x = -face.x; x <= face.x; ++x) {
+          const std::int64_t length = half_length(shape, {x, y, z}, axis);
+          if (length >= 0) along[axis].push_back({{x, y, z}, length});
+        }
+      }
+    }
+  }
+  const auto has_fewer_lines = [&](int a, int b) { return along[a].size() < along[b].size(); };
+  std::iter_swap(axes.begin(), std::min_element(axes.begin(), axes.end(), has_fewer_lines));
+  std::iter_swap(axes.begin() + 1, std::min_element(axes.begin() + 1, axes.end(), has_fewer_lines));
+}
+
+TileLayout::TileLayout(const Lines& lines, const Box& its_tile, const Box& volume)
+    : tile(its_tile), source(tile.grown(lines.radius).clipped_to(volume)) {
+  const int axis = lines.axes[0];
+  const Box grown = tile.grown(lines.radius);
+  stored = source.with_range(axis, grown.begin[axis], grown.end()[axis]);
+  pitch[axis] = 1;
+  for (int other = 0; other < 3; ++other) {
+    if (other == axis) continue;
+    pitch[other] = pitch[axis];
+    pitch[axis] *= stored.size[other];
+  }
+}
+
+double SlidingHistogram::cost(const Lines& lines, double window_voxels, Index3 tile,
+                              double bin_count) {
+  constexpr double kStepCost = 900;
+  constexpr double kExchangeCost = 40;
+  constexpr double kListingCost = 150;
+  constexpr double kBinCost = 3;
+  const auto face = static_cast<double>(lines.along[lines.axes[0]].size());
+  const auto side = static_cast<double>(lines.along[lines.axes[1]].size());
+  const double spill = spill_cost(static_cast<std::int64_t>(bin_count * sizeof(std::int32_t)));
+  // The rank moves by a whole face of voxels on a slope, and by its root in noise.
+  const double bins_passed = std::pow(face, 0.75) * bin_count / window_voxels;
+  return kStepCost + kExchangeCost * (1 + spill / 4) * face + kBinCost * bins_passed +
+         kListingCost * (face + side) / static_cast<double>(tile[lines.axes[0]]) +
+         kExchangeCost * window_voxels / static_cast<double>(tile.product());
+}
+
+const std::vector<SlidingHistogram::Bin>& SlidingHistogram::select(const TileLayout& layout,
+                                                                   Bin* bins, Bin bin_count) {
+  start(layout, bins, bin_count);
+  choose();
+  const auto [inner, middle, outer] = lines_.axes;
+  const auto away_from_face = [&](int axis) { return centre_[axis] == 0 ? 1 : -1; };
+  for (std::int64_t plane = 0; plane < tile_size_[outer]; ++plane) {
+    if (plane > 0) slide(outer, 1, 1);
+    const int direction = away_from_face(middle);
+    for (std::int64_t row = 0; row < tile_size_[middle]; ++row) {
+      if (row > 0) slide(middle, direction, 1);
+      if (tile_size_[inner] > 1) slide(inner, away_from_face(inner), tile_size_[inner] - 1);
+    }
+  }
+  return chosen_;
+}
+
+void SlidingHistogram::start(const TileLayout& layout, Bin* bins, Bin bin_count) {
+  bins_ = bins;
+  tile_size_ = layout.tile.size;
+  pitch_ = layout.pitch;
+  centre_ = {};
+  chosen_.resize(layout.tile.voxels());
+
+  const int inner = lines_.axes[0];
+  const std::int64_t plane = pitch_[inner];
+  const std::int64_t first = layout.source.begin[inner] - layout.stored.begin[inner];
+  for (std::int64_t to = 0; to < layout.stored.size[inner]; ++to) {
+    const std::int64_t from = std::clamp(to, first, first + layout.source.size[inner] - 1);
+    if (from != to) std::copy_n(bins + from * plane, plane, bins + to * plane);
+  }
+
+  const Box grown = layout.tile.grown(lines_.radius);
+  for (int axis = 0; axis < 3; ++axis) {
+    clamped_[axis].resize(grown.size[axis]);
+    std::int64_t step = grown.begin[axis] - layout.stored.begin[axis];
+    for (std::int64_t& share : clamped_[axis]) {
+      share = pitch_[axis] * std::clamp<std::int64_t>(step++, 0, layout.stored.size[axis] - 1);
+    }
+  }
+
+  counts_.assign(round_up(bin_count, kBlock), 0);
+  pivot_ = 0;
+  below_ = 0;
+  for (const Lines::Line& line : lines_.along[inner]) {
+    const Bin* const middle = bins + place_of(line.middle);
+    for (std::int64_t i = -line.half_length; i <= line.half_length; ++i) ++counts_[middle[i * plane]];
+  }
+}
+
+std::int64_t SlidingHistogram::place_of(Index3 from_centre) const {
+  const Index3 at = centre_ + lines_.radius + from_centre;
+  return clamped_[0][at.x] + clamped_[1][at.y] + clamped_[2][at.z];
+}
+
+/// Only along the axis of sliding may there be several steps.
+void SlidingHistogram::slide(int axis, std::int64_t direction, std::int64_t steps) {
+  const std::vector<Lines::Line>& lines = lines_.along[axis];
+  const std::int64_t* const shares = &clamped_[axis][centre_[axis] + lines_.radius[axis]];
+  gained_.resize(lines.size());
+  lost_.resize(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::int64_t across = place_of(lines[i].middle) - shares[0];
+    const std::int64_t end = direction * lines[i].half_length;
+    gained_[i] = static_cast<std::uint32_t>(across + shares[end + direction]);
+    lost_[i] = static_cast<std::uint32_t>(across + shares[-end]);
+  }
+  for (std::int64_t step = 0; step < steps; ++step) {
+    exchange(bins_ + step * direction * pitch_[axis]);
+    centre_[axis] += direction;
+    choose();
+  }
+}
+
+/// It loads a few bins before it counts any, because some processors let no load pass a store whose
+/// address is still unknown.
+void SlidingHistogram::exchange(const Bin* bins) {
+  constexpr std::size_t kBatch = 4;
+  const Bin pivot = pivot_;
+  std::int32_t* const counts = counts_.data();
+  std::int64_t below = below_;
+  const auto count = [&](Bin gained, Bin lost) {
+    ++counts[gained];
+    --counts[lost];
+    below += gained < pivot ? 1 : 0;
+    below -= lost < pivot ? 1 : 0;
+  };
+  std::size_t i = 0;
+  for (; i + kBatch <= gained_.size(); i += kBatch) {
+    Bin gained[kBatch];
+    Bin lost[kBatch];
+    for (std::size_t j = 0; j < kBatch; ++j) {
+      gained[j] = bins[gained_[i + j]];
+      lost[j] = bins[lost_[i + j]];
+    }
+    for (std::size_t j = 0; j < kBatch; ++j) count(gained[j], lost[j]);
+  }
+  for (; i < gained_.size(); ++i) count(bins[gained_[i]], bins[lost_[i]]);
+  below_ = below;
+}
+
+void SlidingHistogram::choose() {
+  const std::int32_t* block = &counts_[pivot_];
+  auto left = static_cast<std::int32_t>(rank_ - below_);
+  while (left < 0) left += block_sum(block -= kBlock);
+  for (std::int32_t sum = 0; (sum = block_sum(block)) <= left; block += kBlock) left -= sum;
+  pivot_ = static_cast<Bin>(block - counts_.data());
+  below_ = rank_ - left;
+
+  Bin bin = pivot_;
+  for (Bin i = 0; i < kBlock; ++i) {
+    left -= block[i];
+    bin += left >= 0 ? 1 : 0;
+  }
+  chosen_[centre_.x + tile_size_.x * (centre_.y + tile_size_.y * centre_.z)] = bin;
+}
+
+}  // namespace volfilt::cpu
