@@ -36,7 +36,7 @@ void warn_if_vast(Index3 radius, Warnings& warnings) {
 /// For a filter that selects, whose method decides how its time grows.
 template <class Selecting>
 void warn_if_slow(const Selecting& operation, Index3 radius, Warnings& warnings) {
-  constexpr double kSlowFmas = 100'000;  // Some minutes for 512 voxels cubed on one core.
+  constexpr double kSlowFmas = 200'000;  // Over ten minutes for 512 voxels cubed on one core.
   operation.validate();
   if (operation.traits().effort.fmas >= kSlowFmas) warn_of_long_wait(radius, warnings);
 }

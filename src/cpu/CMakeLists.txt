@@ -1,10 +1,11 @@
 add_library(volfilt_cpu OBJECT
   along_axes.cpp argmax.cpp bilateral.cpp bit_morphology.cpp components.cpp convert.cpp
   convert_vectors.cpp convolve.cpp correlate_rows.cpp crew.cpp distances.cpp gradient.cpp
-  intensities.cpp key_rows.cpp label_scan.cpp line_sweeps.cpp map.cpp measure.cpp moments.cpp
-  pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp regions.cpp relabel.cpp sample.cpp
-  sample_vectors.cpp selecting.cpp selection_network.cpp separable.cpp sliding_histogram.cpp
-  sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp value_range.cpp)
+  intensities.cpp key_rows.cpp label_scan.cpp line_sweeps.cpp long_rows.cpp map.cpp measure.cpp
+  moments.cpp pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp regions.cpp relabel.cpp
+  sample.cpp sample_vectors.cpp selecting.cpp selection_network.cpp separable.cpp
+  sliding_histogram.cpp sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp
+  value_range.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 

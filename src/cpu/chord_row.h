@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdlib>
+#include <cstdint>
 #include <vector>
 
 #include "cpu/key_rows.h"
@@ -56,7 +55,8 @@ class ChordRow {
     for (std::int64_t reach = radius.x; reach >= 0; --reach) {
       if (reach > 0 && chords_.by_half_width[reach].empty()) continue;
       const std::int64_t count = window.width + 2 * reach;
-      if (reach < last_reach) kernels_.list_runs(result, 2 * (last_reach - reach) + 1, count, rows_);
+      if (reach < last_reach)
+        kernels_.list_runs(result, 2 * (last_reach - reach) + 1, count, rows_);
       for (const Chords::Plate plate : chords_.by_half_width[reach]) {
         rows_.push_back(chord(window, plate) + radius.x - reach);
       }

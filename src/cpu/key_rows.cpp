@@ -93,6 +93,7 @@ void highest(const Key* const* rows, std::int64_t height, Key* result, std::int6
 template <bool KeepsLow, bool KeepsHigh, class Key>
 HWY_INLINE void compare_rows(const Key* first, const Key* second, Key* low, Key* high,
                              std::int64_t count) {
+  HWY_UNROLL(2)
   for (std::int64_t x = 0; x < count; x += kLanes<Key>) {
     const auto a = load(first + x);
     const auto b = load(second + x);
@@ -151,11 +152,11 @@ void median_in_registers(const Window<Key>& window, Key* result) {
 /// Each is slow to compile, so only the usual windows and types have one.
 template <class Key>
 typename KeyRows<Key>::Median compiled_median([[maybe_unused]] Index3 radius) {
-  if constexpr (sizeof(Key) < 8 && kLanes<Key> > 1) {
+  if constexpr (sizeof(Key) < 8 && kLanes < Key >> 1) {
     if (radius == Index3{1, 1, 0}) return median_in_registers<1, 1, 0>;
     if (radius == Index3{1, 1, 1}) return median_in_registers<1, 1, 1>;
   }
-  if constexpr (sizeof(Key) == 4 && kLanes<Key> > 1) {
+  if constexpr (sizeof(Key) == 4 && kLanes < Key >> 1) {
     if (radius == Index3{2, 2, 0}) return median_in_registers<2, 2, 0>;
   }
   return nullptr;

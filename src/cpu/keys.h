@@ -24,9 +24,9 @@ struct KeyCode {
 template <class Key>
 KeyCode<Key> key_code(VoxelType type, Order order) {
   using Limits = std::numeric_limits<Key>;
-  const bool is_unsigned =
-      is_integer(type) &&
-      visit_type(type, [](auto zero) { return std::is_unsigned_v<decltype(zero)>; });
+  const bool is_unsigned = is_integer(type) && visit_type(type, [](auto zero) {
+                             return std::is_unsigned_v<decltype(zero)>;
+                           });
   const Key flip = is_unsigned ? Limits::min() : Key{0};
   return {is_integer(type) ? Key{0} : Limits::max(),
           order == Order::ReversedNanFirst ? static_cast<Key>(~flip) : flip,
@@ -39,9 +39,8 @@ KeyCode<Key> key_code(VoxelType type, Order order) {
 /// Calls `visitor` with the `KeyCode` of a type.
 template <class Visitor>
 void visit_key_code(VoxelType type, Order order, const Visitor& visitor) {
-  detail::visit_bits(type, [&](auto bits) {
-    visitor(key_code<std::make_signed_t<decltype(bits)>>(type, order));
-  });
+  detail::visit_bits(
+      type, [&](auto bits) { visitor(key_code<std::make_signed_t<decltype(bits)>>(type, order)); });
 }
 
 /// Rows of zeros, with room for the vector that may overhang `width` keys.

@@ -143,7 +143,8 @@ void sweep_box(Index3 radius, Order order, const ConstView& input, const View& o
 
   // The output can hold what lies between the sweeps, unless the second reads beyond it.
   const Box between = region.with_range(1, source.begin.y, source.end().y);
-  const RowBuffer<std::byte> memory(between == region ? 0 : between.voxels() * size_of(input.type), 1);
+  const RowBuffer<std::byte> memory(between == region ? 0 : between.voxels() * size_of(input.type),
+                                    1);
   const View half_way = between == region ? output : View::packed(memory[0], input.type, between);
   run({input.turned(), half_way.turned(), {radius.x, radius.z, 0}}, order);
   run({half_way, output, {0, radius.y, 0}}, order);
@@ -152,7 +153,6 @@ void sweep_box(Index3 radius, Order order, const ConstView& input, const View& o
 }  // namespace
 
 void sweep_lines(const Morphology& shape, Order order, const ConstView& input, const View& output) {
-  if (output.box.empty()) return;
   const Index3 radius = shape.radius;
   if (shape.shape == Morphology::Shape::Box) return sweep_box(radius, order, input, output);
   run({input, output, {0, radius.y, 0}}, order);

@@ -8,7 +8,7 @@
 
 namespace volfilt::cpu {
 
-/// Runs a `SelectionNetwork` on a row of windows, in parts whose slots fit the first-level cache.
+/// Runs a `SelectionNetwork` on a row of windows, in parts whose slots stay in the cache.
 template <class Key>
 class NetworkRow {
  public:
@@ -16,7 +16,7 @@ class NetworkRow {
       : network_(network),
         compiled_(is_median_of_box(operation) ? kernels_.compiled_median(operation.element.radius)
                                               : nullptr),
-        longest_(longest_part(network.slots, operation.element.radius)),
+        longest_(longest_part(operation.element.radius)),
         scratch_(key_buffer<Key>(longest_ + 2 * operation.element.radius.x, network.slots)),
         slots_(network.slots),
         places_(network.slots + network.inputs.size()) {
@@ -42,12 +42,10 @@ class NetworkRow {
     return operation.rank == box / 2 && operation.voxels() == box;
   }
 
-  /// A short part would spend its time on its apron, and on starting each comparator.
-  static std::int64_t longest_part(std::int64_t slots, Index3 radius) {
-    constexpr std::int64_t kCacheLines = 384;
-    constexpr std::int64_t kLeastLines = 8;
-    const std::int64_t apron = divide_up(2 * radius.x, kVoxelsPerLine<Key>);
-    return std::max({kCacheLines / slots, kLeastLines, 2 * apron}) * kVoxelsPerLine<Key>;
+  /// A shorter part would spend its time on its apron, and on starting each comparator.
+  static std::int64_t longest_part(Index3 radius) {
+    constexpr std::int64_t kLeastLines = 16;
+    return std::max(kLeastLines * kVoxelsPerLine<Key>, round_up(4 * radius.x, kVoxelsPerLine<Key>));
   }
 
   const KeyRows<Key>& kernels_ = key_rows<Key>();

@@ -5,6 +5,7 @@
 #include "cpu/chord_row.h"
 #include "cpu/filters.h"
 #include "cpu/line_sweeps.h"
+#include "cpu/long_rows.h"
 #include "cpu/network_row.h"
 #include "cpu/sorted_tiles.h"
 
@@ -47,10 +48,11 @@ void select_last(const Morphology& shape, Order order, const ConstView& input, c
 
 /// By a network or by sorted tiles, whichever should be quicker.
 void select_rank(const detail::Rank& operation, const ConstView& input, const View& output) {
-  constexpr double kComparatorCostPerByte = 1.1;
+  constexpr double kComparatorCostPerRow = 80;  // And 1 for each byte.
   constexpr double kFewestComparatorsPerVoxel = 3;
   constexpr double kLeastCostOfTiles = 800;
-  const double comparator = kComparatorCostPerByte * static_cast<double>(size_of(input.type));
+  const double comparator = static_cast<double>(size_of(input.type)) +
+                            kComparatorCostPerRow / static_cast<double>(output.box.size.x);
 
   // Neither is planned if it cannot win, since the plan may take longer than the work.
   std::optional<SortedTiles> tiles;
@@ -65,29 +67,35 @@ void select_rank(const detail::Rank& operation, const ConstView& input, const Vi
   if (tiles_beat(work)) return tiles->run();
 
   visit_key_code(input.type, Order::NanLast, [&](auto code) {
-    select_by_rows(code, operation.element.radius, work, input, output, [&](std::int64_t /*widest*/) {
-      return NetworkRow<decltype(code.nan)>(operation, network);
-    });
+    select_by_rows(code, operation.element.radius, work, input, output,
+                   [&](std::int64_t /*widest*/) {
+                     return NetworkRow<decltype(code.nan)>(operation, network);
+                   });
   });
 }
 
 }  // namespace
 
 void filter(const detail::Rank& operation, const ConstView& input, const View& output) {
-  if (output.box.empty()) return;
-  const Morphology& shape = operation.element;
-  if (operation.rank == 0) {
-    select_last(shape, Order::ReversedNanFirst, input, output);
-  } else if (operation.rank == operation.voxels() - 1) {
-    select_last(shape, Order::NanLast, input, output);
-  } else {
-    select_rank(operation, input, output);
-  }
+  on_long_rows(operation.element, input, output,
+               [&](const Morphology& shape, const ConstView& from, const View& to) {
+                 if (operation.rank == 0) {
+                   select_last(shape, Order::ReversedNanFirst, from, to);
+                 } else if (operation.rank == operation.voxels() - 1) {
+                   select_last(shape, Order::NanLast, from, to);
+                 } else {
+                   select_rank({shape, operation.rank}, from, to);
+                 }
+               });
 }
 
 void filter(const Morphology& operation, const ConstView& input, const View& output) {
-  const bool dilates = operation.kind == Morphology::Kind::Dilate;
-  select_last(operation, dilates ? Order::NanFirst : Order::ReversedNanFirst, input, output);
+  const Order order =
+      operation.kind == Morphology::Kind::Dilate ? Order::NanFirst : Order::ReversedNanFirst;
+  on_long_rows(operation, input, output,
+               [&](const Morphology& shape, const ConstView& from, const View& to) {
+                 select_last(shape, order, from, to);
+               });
 }
 
 }  // namespace volfilt::cpu

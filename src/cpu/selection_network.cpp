@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 namespace volfilt::cpu {
@@ -65,7 +66,8 @@ class Builder {
     all[0] = even[0];
     for (std::size_t i = 0; i < odd.size(); ++i) {
       all[2 * i + 1] = odd[i];
-      if (i + 1 < even.size()) std::tie(all[2 * i + 1], all[2 * i + 2]) = compare(odd[i], even[i + 1]);
+      if (i + 1 < even.size())
+        std::tie(all[2 * i + 1], all[2 * i + 2]) = compare(odd[i], even[i + 1]);
     }
     return all;
   }

@@ -62,7 +62,7 @@ TileLayout::TileLayout(const Lines& lines, const Box& its_tile, const Box& volum
 double SlidingHistogram::cost(const Lines& lines, double window_voxels, Index3 tile,
                               double bin_count) {
   constexpr double kStepCost = 900;
-  constexpr double kExchangeCost = 40;
+  constexpr double kExchangeCost = 50;
   constexpr double kListingCost = 150;
   constexpr double kBinCost = 3;
   const auto face = static_cast<double>(lines.along[lines.axes[0]].size());
@@ -121,11 +121,12 @@ void SlidingHistogram::start(const TileLayout& layout, Bin* bins, Bin bin_count)
   below_ = 0;
   for (const Lines::Line& line : lines_.along[inner]) {
     const Bin* const middle = bins + place_of(line.middle);
-    for (std::int64_t i = -line.half_length; i <= line.half_length; ++i) ++counts_[middle[i * plane]];
+    for (std::int64_t i = -line.half_length; i <= line.half_length; ++i)
+      ++counts_[middle[i * plane]];
   }
 }
 
-std::int64_t SlidingHistogram::place_of(Index3 from_centre) const {
+inline std::int64_t SlidingHistogram::place_of(Index3 from_centre) const {
   const Index3 at = centre_ + lines_.radius + from_centre;
   return clamped_[0][at.x] + clamped_[1][at.y] + clamped_[2][at.z];
 }
@@ -149,31 +150,20 @@ void SlidingHistogram::slide(int axis, std::int64_t direction, std::int64_t step
   }
 }
 
-/// It loads a few bins before it counts any, because some processors let no load pass a store whose
-/// address is still unknown.
 void SlidingHistogram::exchange(const Bin* bins) {
-  constexpr std::size_t kBatch = 4;
   const Bin pivot = pivot_;
   std::int32_t* const counts = counts_.data();
-  std::int64_t below = below_;
-  const auto count = [&](Bin gained, Bin lost) {
+  std::int64_t gained_below = 0;
+  std::int64_t lost_below = 0;
+  for (std::size_t i = 0; i < gained_.size(); ++i) {
+    const Bin gained = bins[gained_[i]];
+    const Bin lost = bins[lost_[i]];
     ++counts[gained];
     --counts[lost];
-    below += gained < pivot ? 1 : 0;
-    below -= lost < pivot ? 1 : 0;
-  };
-  std::size_t i = 0;
-  for (; i + kBatch <= gained_.size(); i += kBatch) {
-    Bin gained[kBatch];
-    Bin lost[kBatch];
-    for (std::size_t j = 0; j < kBatch; ++j) {
-      gained[j] = bins[gained_[i + j]];
-      lost[j] = bins[lost_[i + j]];
-    }
-    for (std::size_t j = 0; j < kBatch; ++j) count(gained[j], lost[j]);
+    gained_below += gained < pivot ? 1 : 0;
+    lost_below += lost < pivot ? 1 : 0;
   }
-  for (; i < gained_.size(); ++i) count(bins[gained_[i]], bins[lost_[i]]);
-  below_ = below;
+  below_ += gained_below - lost_below;
 }
 
 void SlidingHistogram::choose() {

@@ -139,14 +139,16 @@ SortedTiles::SortedTiles(const detail::Rank& operation, const ConstView& input, 
 double SortedTiles::cost_in(Index3 tile) const {
   constexpr double kBinningCost = 100;
   constexpr double kDigitCost = 60;
-  constexpr double kUsualBinsPerByte = 45;
+  constexpr double kBinsOfBytes = 300;
+  constexpr double kUsualBinsOf16Bits = 14'000;
   Index3 read = footprint(tile, window_size(lines_.radius), input_.box.size);
   read.x = std::min(read.x, input_.box.size.x);
   const auto sorted = static_cast<double>(read.product());
   const auto bytes = static_cast<double>(size_of(input_.type));
   const double sorting =
       (kBinningCost + kDigitCost * bytes) * (1 + spill_cost(16 * read.product()) / 4);
-  const double bins = std::min(sorted, std::pow(kUsualBinsPerByte, bytes + 0.5));
+  const double bins =
+      bytes > 2 ? sorted : std::min(sorted, bytes > 1 ? kUsualBinsOf16Bits : kBinsOfBytes);
   return (memory_cost(read) + sorting * sorted) / static_cast<double>(tile.product()) +
          SlidingHistogram::cost(lines_, window_voxels_, tile, bins);
 }

@@ -138,6 +138,23 @@ TEST_P(Cpu, WindowFiltersDoNotDependOnTargetThreadsOrRegion) {
   check_real(detail::DiffusionStep{});
 }
 
+TEST_P(Cpu, EachWayToSelectIsTheSameInEveryWidthOfKey) {
+  using Shape = Morphology::Shape;
+  const auto check_each_width = [&](const auto& operation) {
+    check_same_bits<std::uint8_t>(operation);
+    check_same_bits<std::int16_t>(operation);
+    check_same_bits<float>(operation);
+    check_same_bits<double>(operation);
+  };
+  for (const Index3 radius : {Index3{1, 1, 1}, {1, 1, 0}, {2, 2, 0}, {30, 0, 0}, {4, 6, 5}}) {
+    for (const Shape shape : {Shape::Box, Shape::Ball, Shape::Cross}) {
+      const Morphology element{Morphology::Kind::Dilate, radius, shape};
+      check_each_width(element);
+      check_each_width(detail::Rank{element, detail::Rank{element, 0}.voxels() / 2});
+    }
+  }
+}
+
 TEST_P(Cpu, RecursiveBitsDoNotDependOnThreads) {
   const auto input = random_volume<float>({150, 70, 40});
   for (int axis = 0; axis < 3; ++axis) {

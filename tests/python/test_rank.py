@@ -151,6 +151,25 @@ def test_large_boxes_are_scipys(rng, device, dtype):
     assert_same(volfilt.close(values, 7), closed[14:-14, 14:-14, 14:-14])
 
 
+def test_a_ball_in_mm_on_short_rows(rng, device):
+    values = noise(rng, (9, 40, 4), "i2")
+    spacing = (2.5, 0.7, 1.1)
+    offsets = np.ogrid[-1:2, -5:6, -3:4]
+    element = sum((each * step) ** 2 for each, step in zip(offsets, spacing, strict=True)) <= 4**2
+    options = {"radius": "4mm", "shape": "ball", "spacing": spacing}
+    assert_same(volfilt.rank(values, 25, **options), scipys_rank(values, 25, element))
+    assert_same(volfilt.dilate(values, **options), extreme(np.fmax, values, element))
+
+
+def test_only_a_slow_window_gets_a_warning(device):
+    values = np.linspace(0, 1, 8, dtype="f4").reshape(2, 2, 2)
+    volfilt.dilate(values, 500)
+    volfilt.dilate(values, 60, shape="ball")
+    volfilt.rank(values, 100, 500)
+    with pytest.warns(volfilt.FilterWarning, match="51x51x51 voxels, which will take long"):
+        volfilt.rank(values, 40, 25)
+
+
 @pytest.mark.parametrize("percentile", [-1, 100.5, np.nan, np.inf])
 def test_a_bad_percentile_is_named(volume, percentile):
     with pytest.raises(ValueError, match="percentile"):

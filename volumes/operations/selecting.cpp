@@ -42,7 +42,8 @@ Effort effort_of_extreme(const Morphology& op) {
   constexpr std::int64_t kReachOfOnePass = 8;
   const auto reach = static_cast<double>(op.radius.x + op.radius.y + op.radius.z);
   if (op.shape == Shape::Ball) return {1, 6 * reach + window_voxels({0, op.radius.y, op.radius.z})};
-  return {op.radius.y + op.radius.z > kReachOfOnePass ? 2.0 : 1.0, std::min(6 * reach, kFmasOfLines)};
+  return {op.radius.y + op.radius.z > kReachOfOnePass ? 2.0 : 1.0,
+          std::min(6 * reach, kFmasOfLines)};
 }
 
 /// A small window goes through a sorting network. A large one slides through a sorted tile, and
@@ -51,7 +52,7 @@ Effort effort_of_rank(const Morphology& op, double voxels) {
   const Index3 radius = op.radius;
   const auto longest = static_cast<double>(2 * std::max({radius.x, radius.y, radius.z}) + 1);
   const double by_network = 2 * voxels * std::log2(voxels);
-  const double by_sliding = 2000 + 50 * window_voxels(radius) / longest;
+  const double by_sliding = 2000 + 80 * window_voxels(radius) / longest;
   return {1, op.shape == Shape::Cross ? by_network : std::min(by_network, by_sliding)};
 }
 
@@ -214,9 +215,10 @@ std::string Morphology::describe() const {
 }
 
 Traits Morphology::traits() const {
-  const std::int64_t rounds = (shape == Shape::Box ? 1 : iterations) * (kind == Kind::Close ? 2 : 1);
+  const std::int64_t rounds =
+      (shape == Shape::Box ? 1 : iterations) * (kind == Kind::Close ? 2 : 1);
   const Effort once = effort_of_extreme(shape == Shape::Box ? as_one_box(*this) : *this);
-  return {Values::Keeps, Types::exact(), Nan::Thins, static_cast<double>(rounds) * once,
+  return {Values::Keeps,   Types::exact(),        Nan::Thins, static_cast<double>(rounds) * once,
           Cut::anywhere(), Expects::grey_values()};
 }
 
