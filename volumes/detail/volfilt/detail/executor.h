@@ -22,9 +22,10 @@
 
 namespace volfilt::detail {
 
-/// One iteration of a diffusion, from a whole volume to a whole volume.
+/// One iteration of a diffusion. Unless it is given the typical gradient, it measures its input.
 struct DiffusionStep {
   Diffusion settings;
+  const Reading* mean_square_gradient = nullptr;  ///< In the executor's memory.
 };
 
 /// The filters that each back end implements. The views of one that selects have any one
@@ -66,6 +67,7 @@ class Executor {
   /// Memory that may be dropped as soon as the last primitive that uses it has been called.
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
 
+  /// Only a `RecursiveGaussian` may write over its input, voxel for voxel.
   virtual void filter(const Primitive& primitive, const ConstView& input, const View& output) = 0;
 
   virtual bool can_fuse(const FusedBlur& /*blur*/, const ConstView& /*input*/) const {

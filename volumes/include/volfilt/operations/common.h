@@ -11,9 +11,10 @@
 
 namespace volfilt {
 
-// Every operation has `validate`, `reach` and `describe`. Its `traits` and `enqueue` are for the
-// engine.
+// Every operation has `validate`, `reach` and `describe`. Its `traits`, `enqueue` and `local` are
+// for the engine.
 namespace detail {
+class AnyOperation;
 struct Task;
 struct Traits;
 }  // namespace detail
