@@ -52,8 +52,13 @@ void launch(const Queue& queue, const Formula& formula, const detail::Operands& 
 void map(const Queue& queue, const detail::Formula& formula, const detail::Operands& operands,
          const View& output) {
   visit_real_type(output.type, [&](auto zero) {
-    std::visit([&](const auto& one) { launch<decltype(zero)>(queue, one, operands, output); },
-               formula);
+    using T = decltype(zero);
+    std::visit(
+        [&](const auto& one) {
+          using Narrowed = typename detail::FormulaIn<T, std::decay_t<decltype(one)>>::Type;
+          launch<T>(queue, Narrowed(one), operands, output);
+        },
+        formula);
   });
 }
 

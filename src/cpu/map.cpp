@@ -15,9 +15,10 @@ namespace {
 
 /// A plain loop, which the compiler vectorises for this target.
 template <class T, class Formula, std::size_t... Operand>
-HWY_FLATTEN void map_row(const Formula formula, const detail::Operands& operands,
-                         const View& output, Index3 first, std::int64_t count,
+HWY_FLATTEN void map_row(const Formula& given, const detail::Operands& operands, const View& output,
+                         Index3 first, std::int64_t count,
                          std::index_sequence<Operand...> /*all*/) {
+  const typename detail::FormulaIn<T, Formula>::Type formula(given);
   const std::array<const T*, sizeof...(Operand)> from = {
       operands[Operand].template at<T>(first)...};
   T* const to = output.at<T>(first);

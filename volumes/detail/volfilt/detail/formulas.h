@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 #include <variant>
 
 #include "volfilt/detail/length.h"
@@ -80,12 +81,21 @@ struct Sharpen {
   double threshold = 0;
 
   template <class T>
-  constexpr T operator()(const std::array<T, kOperands>& in) const {
-    const T detail = in[0] - in[1];
-    const auto limit = static_cast<T>(threshold);
-    const T ignored = detail > limit ? limit : detail < -limit ? -limit : detail;
-    return in[0] + static_cast<T>(amount) * (detail - ignored);
-  }
+  struct In {
+    static constexpr int kOperands = Sharpen::kOperands;
+
+    explicit constexpr In(const Sharpen& formula)
+        : amount(static_cast<T>(formula.amount)), limit(static_cast<T>(formula.threshold)) {}
+
+    constexpr T operator()(const std::array<T, kOperands>& in) const {
+      const T detail = in[0] - in[1];
+      const T ignored = detail > limit ? limit : detail < -limit ? -limit : detail;
+      return in[0] + amount * (detail - ignored);
+    }
+
+    T amount;
+    T limit;
+  };
 };
 
 /// Of a value and the blur of its estimate: their ratio, or 0 where ITK takes the blur for 0.
@@ -110,5 +120,16 @@ struct Product {
 
 using Formula = std::variant<KeepPresent, DivideByWeight, Length, Sum, Sharpen, RatioToBlur,
                              Product, BestObjectness>;
+
+/// What computes a formula in `T`. One that has real constants narrows them once, in its `In<T>`,
+/// because most GPUs are slow at any float64.
+template <class T, class F, class = void>
+struct FormulaIn {
+  using Type = F;
+};
+template <class T, class F>
+struct FormulaIn<T, F, std::void_t<typename F::template In<T>>> {
+  using Type = typename F::template In<T>;
+};
 
 }  // namespace volfilt::detail
