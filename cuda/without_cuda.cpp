@@ -19,6 +19,10 @@ std::vector<Card> usable_cards() {
   refuse();
 }
 
+std::optional<Throughput> current_throughput() {
+  return std::nullopt;
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the CUDA build keeps the argument.
 std::unique_ptr<detail::RemoteExecutor> open(int /*index*/, HostCopy /*copy*/) {
   refuse();

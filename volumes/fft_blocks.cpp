@@ -16,6 +16,10 @@ std::int64_t quick_size(std::int64_t least, std::int64_t unit) {
 
 }  // namespace
 
+double FftBlocks::work() const {
+  return (static_cast<double>(count.product()) + 0.5) * static_cast<double>(transform.product());
+}
+
 std::vector<Box> FftBlocks::cut(const Box& output) const {
   std::vector<Box> blocks;
   for (Index3 at; at.z < output.size.z; at.z += step.z) {
@@ -50,6 +54,19 @@ FftBlocks plan_fft_blocks(Index3 output, Index3 kernel, std::int64_t most_voxels
     if (roomiest < 0 || blocks.transform.product() <= most_voxels) return blocks;
     parts[roomiest] += parts[roomiest] / 8 + 1;
   }
+}
+
+FftBlocks quickest_fft_blocks(Index3 output, Index3 kernel, std::int64_t most_voxels,
+                              std::int64_t start_voxels) {
+  const auto cost = [&](const FftBlocks& blocks) {
+    return blocks.work() + static_cast<double>(blocks.count.product() * start_voxels);
+  };
+  FftBlocks best = plan_fft_blocks(output, kernel, most_voxels);
+  for (most_voxels /= 2; most_voxels > start_voxels; most_voxels /= 2) {
+    const FftBlocks smaller = plan_fft_blocks(output, kernel, most_voxels);
+    if (cost(smaller) < cost(best)) best = smaller;
+  }
+  return best;
 }
 
 }  // namespace volfilt::detail

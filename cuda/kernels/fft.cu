@@ -147,8 +147,7 @@ void spread(const Queue& queue, const Block<T>& block, Index3 kernel) {
 template <class T>
 void convolve(const Queue& queue, const Convolve& op, const ConstView& input, const View& output) {
   const Index3 kernel = op.kernel.size;
-  const detail::FftBlocks blocks =
-      detail::plan_fft_blocks(output.box.size, kernel, kFftBlockVoxels);
+  const detail::FftBlocks blocks = fft_blocks(output.box.size, kernel);
   const auto transform_block = [&](FftDirection direction, const Block<T>& block) {
     transform(queue, direction, input.type, blocks.transform, block.values);
   };
@@ -202,8 +201,7 @@ void convolve_by_fft(const Queue& queue, const Convolve& op, const ConstView& in
 }
 
 std::int64_t fft_scratch_bytes(const Convolve& op, const View& output) {
-  const Index3 size =
-      detail::plan_fft_blocks(output.box.size, op.kernel.size, kFftBlockVoxels).transform;
+  const Index3 size = fft_blocks(output.box.size, op.kernel.size).transform;
   // The block, the kernel's spectrum, cuFFT's work area, and the marks.
   return (size.x + 2) * size.y * size.z * (3 * size_of(output.type) + 1) +
          op.kernel.size.product() * size_of(output.type);

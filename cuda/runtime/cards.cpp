@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "gpu/backend.h"
 #include "runtime/handles.h"
@@ -38,6 +40,15 @@ std::string why_unusable(int index) {
                 " has no memory pools; a virtual GPU needs unified memory turned on");
   }
   return {};
+}
+
+Throughput throughput_of(int index) {
+  const double memory_hertz = 1e3 * attribute(cudaDevAttrMemoryClockRate, index);
+  const double bus_bytes = attribute(cudaDevAttrGlobalMemoryBusWidth, index) / 8.0;
+  return {attribute(cudaDevAttrMultiProcessorCount, index), capability(index) <= 80 ? 64 : 128,
+          1e3 * attribute(cudaDevAttrClockRate, index),
+          2 * memory_hertz * bus_bytes,  // Both edges of the clock carry data.
+          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index)};
 }
 
 std::string cuda_version(int encoded) {
@@ -113,6 +124,24 @@ Limits current_limits() {
   return {attribute(cudaDevAttrMultiProcessorCount, index),
           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index) - kReservedSharedBytes,
           has_tensor_copies()};
+}
+
+std::optional<Throughput> current_throughput() {
+  if (starter != getpid()) return std::nullopt;
+  // The driver takes milliseconds to give a clock. Never destroyed, as threads may outlive `main`.
+  struct Known {
+    std::mutex mutex;
+    std::map<int, Throughput> by_device;
+  };
+  static auto* const known = new Known;
+  try {
+    const int index = current_device();
+    const std::lock_guard lock(known->mutex);
+    if (known->by_device.count(index) == 0) known->by_device[index] = throughput_of(index);
+    return known->by_device[index];
+  } catch (const Error&) {
+    return std::nullopt;  // Work on the CPU must not fail for it.
+  }
 }
 
 void require_usable(int index) {

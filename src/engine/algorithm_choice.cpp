@@ -16,6 +16,10 @@
 namespace volfilt::engine {
 namespace {
 
+/// On every card, so that such a kernel's bits never depend on the region. ITK's filters join into
+/// one run on the strength of that.
+constexpr std::int64_t kAlwaysDirectWeights = 343;
+
 /// Taps that reach past the whole axis read what nearer ones do, so they are added to those.
 Taps folded(const Taps& taps, std::int64_t length, Boundary boundary) {
   const auto centre = static_cast<std::int64_t>(taps.size() / 2);
@@ -111,7 +115,8 @@ struct Choice {
       op.method = method;
       return seconds_for(op.traits().effort, volume, type, kind);
     };
-    const bool wanted = asked == Method::Fft || seconds(Method::Fft) < seconds(Method::Direct);
+    const bool wanted = asked == Method::Fft || (op.kernel.size.product() > kAlwaysDirectWeights &&
+                                                 seconds(Method::Fft) < seconds(Method::Direct));
     // Asking loads the library, so it comes last.
     const bool by_fft = wanted && (kind == Device::Kind::Cuda ? gpu::has_fft() : cpu::has_fft());
     op.method = by_fft ? Method::Fft : Method::Direct;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "volfilt/detail/executor.h"
+#include "volfilt/detail/fft_blocks.h"
 #include "volfilt/detail/regions.h"
 #include "volfilt/error.h"
 
@@ -18,6 +19,17 @@ struct Card {
   int index = 0;
   std::string name;
   std::int64_t memory = 0;
+};
+
+/// What a card can do at its peak.
+struct Throughput {
+  int multiprocessors;
+  int lanes;  ///< Float32 multiply-adds in each of them, in each cycle.
+  double hertz;
+  double bytes_per_second;
+  int float64_slowdown;  ///< Its float32 rate over its float64 rate.
+
+  constexpr double fmas_per_second() const { return multiprocessors * lanes * hertz; }
 };
 
 /// There is no GPU, no driver or no CUDA in this build, which `auto` takes as normal.
@@ -31,6 +43,9 @@ bool is_inherited();
 
 /// The GPUs that can run our kernels. Throws `DeviceError`, saying why, if there is none.
 std::vector<Card> usable_cards();
+
+/// That of the calling thread's device, if this process has started CUDA. It never starts it.
+std::optional<Throughput> current_throughput();
 
 /// Copies between two host views of one type and size, on several threads.
 using HostCopy = std::function<void(const ConstView& from, const View& to)>;
@@ -58,8 +73,12 @@ detail::Regions measure_regions_on_stream(void* stream, const ConstView& image,
 /// Whether cuFFT can be loaded, which the first call does. `Convolve::Method::Fft` needs it.
 bool has_fft();
 
-/// The most voxels in one transform, unless the kernel needs more.
-inline constexpr std::int64_t kFftBlockVoxels = 1 << 26;
+/// How a convolution by FFT is cut.
+inline detail::FftBlocks fft_blocks(Index3 output, Index3 kernel) {
+  constexpr std::int64_t kMostVoxels = 1 << 26;
+  constexpr std::int64_t kLaunchVoxels = 1 << 20;  // A block takes a dozen launches.
+  return detail::quickest_fft_blocks(output, kernel, kMostVoxels, kLaunchVoxels);
+}
 
 /// Lets every GPU reach host memory without staging. Returns the current one, unless it fails.
 std::optional<int> pin(void* memory, std::int64_t bytes);
