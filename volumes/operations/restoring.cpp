@@ -45,12 +45,15 @@ Traits Unsharp::traits() const {
 }
 
 void Unsharp::enqueue(const Task& task) const {
-  Buffer latest;
+  Buffer blur;
   ConstView blurred = task.input;
   for (int axis = 0; axis < 3; ++axis) {
     if (sigma[axis] == 0) continue;
-    latest = task.recursion({axis, sigma[axis]}, blurred);
-    blurred = latest.view;
+    const Box& region = task.output.box;
+    const Box box = blurred.box.with_range(axis, region.begin[axis], region.end()[axis]);
+    if (blur.view.box.empty()) blur = task.temporary(box);
+    task.executor.filter(RecursiveGaussian{axis, sigma[axis]}, blurred, blur.view.cropped(box));
+    blurred = blur.view.cropped(box);
   }
   task.executor.map(Sharpen{amount, threshold}, {task.input, blurred}, task.output);
 }
