@@ -19,7 +19,8 @@ endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
 volfilt_add_test(engine SOURCES engine/family_test.cpp engine/filters_test.cpp engine/wide_filters_test.cpp
-                 engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp support/program.cpp
+                 engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp
+                 engine/costs_test.cpp support/program.cpp
                  LIBRARIES TBB::tbb)
 volfilt_add_test(catalogue
   SOURCES catalogue/catalogue_test.cpp catalogue/examples.cpp catalogue/program_test.cpp)

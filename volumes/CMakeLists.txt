@@ -20,6 +20,7 @@ add_library(volfilt_volumes OBJECT
   operations/differential.cpp
   operations/distances.cpp
   operations/linear.cpp
+  operations/local.cpp
   operations/mask_morphology.cpp
   operations/measure.cpp
   operations/pointwise.cpp

@@ -1,5 +1,6 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
+#include "kernels/gradient.h"
 #include "kernels/primitives.h"
 #include "kernels/stencil.cuh"
 #include "volfilt/detail/stencils.h"
@@ -39,94 +40,198 @@ struct GradientLength {
   }
 };
 
+constexpr unsigned kAllLanes = 0xffffffff;
+
 /// The sum over a warp, in a fixed order, in its first lane.
-__device__ double warp_sum(double value) {
-  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(0xffffffff, value, gap);
+template <class T>
+__device__ T warp_sum(T value) {
+  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(kAllLanes, value, gap);
   return value;
 }
 
-/// The job of summing the squared gradient. Each warp leaves a sum of its own, so that no bit
-/// depends on the order in which blocks run.
+/// The same for values in memory.
+__device__ double warp_sum(const double* values, std::int64_t count) {
+  double sum = 0;
+  for (std::int64_t i = threadIdx.x; i < count; i += kLanes) sum += values[i];
+  return warp_sum(sum);
+}
+
+/// The sum of a warp's squared gradients, in its first lane, from their lengths. Squares can leave
+/// float32's range, so they are in a unit that suits the warp's longest.
+template <int Count>
+__device__ double sum_of_squares(const float (&lengths)[Count]) {
+  constexpr float kLong = 0x1p40F;
+  float longest = 0;
+#pragma unroll
+  for (const float length : lengths) longest = fmaxf(longest, length);
+  const bool is_long = __any_sync(kAllLanes, longest > kLong);
+  const bool is_short = __all_sync(kAllLanes, longest < 1 / kLong);
+  const float per_unit = is_long ? 0x1p-80F : is_short ? 0x1p80F : 1;
+
+  float sum = 0;
+#pragma unroll
+  for (const float length : lengths) sum = fmaf(length * per_unit, length * per_unit, sum);
+  return warp_sum(sum) * (is_long ? 0x1p160 : is_short ? 0x1p-160 : 1);
+}
+
+/// In float64, from the squares themselves.
+template <int Count>
+__device__ double sum_of_squares(const double (&squares)[Count]) {
+  double sum = 0;
+#pragma unroll
+  for (const double square : squares) sum += square;
+  return warp_sum(sum);
+}
+
+/// The job of summing the squared gradient. Each warp leaves a sum of its own for each slice, so
+/// that no bit depends on the order in which blocks run, or on how z is cut.
 template <class T>
 struct SumSquaredGradient {
-  detail::SquaredGradient<double> squared;
+  using Tiles = typename GradientTuning<T>::template Shape<Source<T>>;
+  static constexpr int kWarps = Tiles::kThreads / kLanes;
+
+  std::conditional_t<std::is_same_v<T, float>, GradientLength<T>, detail::SquaredGradient<T>>
+      gradient;
   double* sums;
+
+  static constexpr std::int64_t sums_per_slice(int width, int height) {
+    return std::int64_t{kWarps} * divide_up(width, Tiles::kWidth) *
+           divide_up(height, Tiles::kHeight);
+  }
 
   struct Sink {
     int2 inside;
-    double sum = 0;
+    double* sum;
+    std::int64_t step;
 
     template <int Rows>
-    __device__ void write_slice(const double (&values)[Rows][kVector<T>]) {
+    __device__ void write_slice(const T (&values)[Rows][kVector<T>]) {
+      T kept[Rows * kVector<T>];
 #pragma unroll
       for (int y = 0; y < Rows; ++y) {
 #pragma unroll
-        for (int x = 0; x < kVector<T>; ++x) {
-          if (x < inside.x && y < inside.y) sum += values[y][x];
-        }
+        for (int x = 0; x < kVector<T>; ++x)
+          kept[y * kVector<T> + x] = x < inside.x && y < inside.y ? values[y][x] : 0;
       }
+      const double total = sum_of_squares(kept);
+      if (threadIdx.x % kLanes == 0) *sum = total;
+      sum += step;
     }
   };
 
   __device__ auto formula() const {
-    return squared;
+    return gradient;
   }
 
   template <class Shape>
   __device__ Sink sink(const Target<T>& target, int3 first) const {
-    return {{target.size.x - first.x, target.size.y - first.y}};
+    const std::int64_t step = sums_per_slice(target.size.x, target.size.y);
+    const std::int64_t tile =
+        std::int64_t{first.y / Tiles::kHeight} * divide_up(target.size.x, Tiles::kWidth) +
+        first.x / Tiles::kWidth;
+    return {{target.size.x - first.x, target.size.y - first.y},
+            sums + first.z * step + tile * kWarps + threadIdx.x / kLanes,
+            step};
   }
 
-  __device__ void finish(const Sink& sink) const {
-    const double sum = warp_sum(sink.sum);
-    const std::int64_t thread = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (thread % kLanes == 0) sums[thread / kLanes] = sum;
-  }
+  __device__ void finish(const Sink& /*sink*/) const {}
 };
 
-/// One warp replaces the first sum with the root of their mean over `voxels`.
+/// Each block is a warp, and gives `factor` times the sum of its `count` values.
 __global__ void __launch_bounds__(kLanes)
-    root_of_mean(double* sums, std::int64_t count, double voxels) {
-  double sum = 0;
-  for (std::int64_t i = threadIdx.x; i < count; i += kLanes) sum += sums[i];
-  sum = warp_sum(sum);
-  if (threadIdx.x == 0) sums[0] = std::sqrt(sum / voxels);
+    sum_runs(const double* values, std::int64_t count, double factor, double* sums) {
+  const double sum = warp_sum(values + blockIdx.x * count, count);
+  if (threadIdx.x == 0) sums[blockIdx.x] = sum * factor;
+}
+
+/// Gives each slice of `part` its sum.
+template <class T>
+void sum_squared_gradient(const Queue& queue, const PerAxis& scale, const ConstView& input,
+                          const Box& part, double* slice_sums) {
+  // With each scale below a half, no gradient is longer than the largest number.
+  int exponent = 0;
+  std::frexp(2 * std::max({scale[0], scale[1], scale[2]}), &exponent);
+  const double unit = std::ldexp(1.0, exponent);
+  const auto small_scale = detail::narrowed<T>({scale[0] / unit, scale[1] / unit, scale[2] / unit});
+
+  const int3 size = to_int3(part.size);
+  const std::int64_t count = SumSquaredGradient<T>::sums_per_slice(size.x, size.y);
+  const std::shared_ptr<void> memory = queue.allocate(count * size.z * sizeof(double));
+  auto* const sums = static_cast<double*>(memory.get());
+  stencil::run<GradientTuning<T>>(queue, Boundary::Clamp, input,
+                                  View::packed(nullptr, input.type, part),
+                                  [&](std::int64_t /*warps*/) {
+                                    return SumSquaredGradient<T>{{small_scale}, sums};
+                                  });
+  Launcher(queue, sum_runs, kLanes)(size.z, sums, count, unit * unit, slice_sums);
+}
+
+/// The mean square gradient is `factor` times the sum of `count` values on the device.
+struct MeanSquare {
+  const double* values;
+  std::int64_t count;
+  double factor;
+};
+
+MeanSquare mean_over(const Box& volume, const void* slice_sums) {
+  return {static_cast<const double*>(slice_sums), volume.size.z,
+          1 / static_cast<double>(volume.voxels())};
+}
+
+/// One warp does the divisions in float64, so that no thread of the iteration must.
+template <class T>
+__global__ void __launch_bounds__(kLanes)
+    make_update(const MeanSquare mean, const PerAxis scale, double time_step, double conductance,
+                detail::DiffusionUpdate<T>* update) {
+  const double typical = std::sqrt(warp_sum(mean.values, mean.count) * mean.factor);
+  if (threadIdx.x == 0)
+    *update = detail::DiffusionUpdate<T>::make(scale, time_step, conductance, typical);
 }
 
 template <class T>
-struct MakeDiffusionUpdate {
-  PerAxis scale;
-  double time_step;
-  double conductance;
-  const double* measured;  ///< If not null, it replaces `typical_gradient`.
-  double typical_gradient;
+struct UpdateMaker {
+  detail::DiffusionUpdate<T> known;
+  const detail::DiffusionUpdate<T>* measured;  ///< If not null, it replaces `known`.
 
-  __device__ auto operator()() const {
-    return detail::DiffusionUpdate<T>::make(scale, time_step, conductance,
-                                            measured != nullptr ? *measured : typical_gradient);
+  __device__ detail::DiffusionUpdate<T> operator()() const {
+    return measured != nullptr ? *measured : known;
   }
 };
 
+/// The update for the gradient that has been measured, or else for that of `input`.
 template <class T>
-void diffuse(const Queue& queue, const Diffusion& op, const ConstView& input, const View& output) {
-  MakeDiffusionUpdate<T> maker{op.scale, op.time_step, op.conductance, nullptr, 0};
-  std::shared_ptr<void> memory;
-  if (op.typical_gradient) {
-    maker.typical_gradient = *op.typical_gradient;
+std::shared_ptr<void> measured_update(const Queue& queue, const detail::DiffusionStep& step,
+                                      const ConstView& input) {
+  const Diffusion& op = step.settings;
+  std::shared_ptr<void> slice_sums;
+  MeanSquare mean{};
+  if (step.mean_square_gradient != nullptr) {
+    mean = {step.mean_square_gradient->values.data(), 1, 1};
   } else {
-    std::int64_t count = 0;
-    stencil::run<GradientTuning<T>>(queue, Boundary::Clamp, input, output, [&](std::int64_t warps) {
-      count = warps;
-      memory = queue.allocate(warps * sizeof(double));
-      return SumSquaredGradient<T>{{op.scale}, static_cast<double*>(memory.get())};
-    });
-    auto* sums = static_cast<double*>(memory.get());
-    Launcher(queue, root_of_mean, kLanes)(1, sums, count, static_cast<double>(input.box.voxels()));
-    maker.measured = sums;
+    slice_sums = queue.allocate(input.box.size.z * sizeof(double));
+    sum_squared_gradient<T>(queue, op.scale, input, input.box,
+                            static_cast<double*>(slice_sums.get()));
+    mean = mean_over(input.box, slice_sums.get());
   }
+  std::shared_ptr<void> update = queue.allocate(sizeof(detail::DiffusionUpdate<T>));
+  Launcher(queue, make_update<T>, kLanes)(1, mean, op.scale, op.time_step, op.conductance,
+                                          static_cast<detail::DiffusionUpdate<T>*>(update.get()));
+  return update;
+}
+
+template <class T>
+void diffuse(const Queue& queue, const detail::DiffusionStep& step, const ConstView& input,
+             const View& output) {
+  using Update = detail::DiffusionUpdate<T>;
+  const Diffusion& op = step.settings;
+  const std::shared_ptr<void> measured =
+      op.typical_gradient ? nullptr : measured_update<T>(queue, step, input);
+  const UpdateMaker<T> maker{
+      Update::make(op.scale, op.time_step, op.conductance, op.typical_gradient.value_or(0)),
+      static_cast<const Update*>(measured.get())};
   stencil::run<DiffusionTuning<T>>(
       queue, Boundary::Clamp, input, output,
-      [&](std::int64_t /*warps*/) { return stencil::Store<MakeDiffusionUpdate<T>>{maker}; });
+      [&](std::int64_t /*warps*/) { return stencil::Store<UpdateMaker<T>>{maker}; });
 }
 
 }  // namespace
@@ -143,7 +248,20 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
 void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
             const View& output) {
   visit_real_type(input.type,
-                  [&](auto zero) { diffuse<decltype(zero)>(queue, op.settings, input, output); });
+                  [&](auto zero) { diffuse<decltype(zero)>(queue, op, input, output); });
+}
+
+void scan_gradient(const Queue& queue, const detail::Scan& scan, const ConstView& slab) {
+  double* const sums = static_cast<double*>(scan.cells) + (scan.part.begin - scan.volume.begin).z;
+  visit_real_type(slab.type, [&](auto zero) {
+    sum_squared_gradient<decltype(zero)>(queue, scan.scale, slab, scan.part, sums);
+  });
+}
+
+void conclude_gradient(const Queue& queue, const detail::Scan& scan) {
+  const MeanSquare mean = mean_over(scan.volume, scan.cells);
+  Launcher(queue, sum_runs, kLanes)(1, mean.values, mean.count, mean.factor,
+                                    scan.reading->values.data());
 }
 
 }  // namespace volfilt::gpu

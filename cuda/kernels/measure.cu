@@ -5,10 +5,12 @@
 #include <cub/block/block_scan.cuh>
 
 #include "block/segments.cuh"
+#include "kernels/gradient.h"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
 #include "volfilt/detail/otsu.h"
 #include "volfilt/detail/radix_selection.h"
+#include "volfilt/detail/running_moments.h"
 
 namespace volfilt::gpu {
 namespace {
@@ -22,9 +24,10 @@ using detail::Selection;
 constexpr int kThreads = 256;
 constexpr int kCountingThreads = 512;
 
+/// Raking leaves the merges, which are in float64, to one warp.
 template <class T>
 __device__ T block_total(const T& own) {
-  using Reduce = cub::BlockReduce<T, kThreads>;
+  using Reduce = cub::BlockReduce<T, kThreads, cub::BLOCK_REDUCE_RAKING>;
   __shared__ typename Reduce::TempStorage storage;
   return Reduce(storage).Reduce(own, Include{});
 }
@@ -38,28 +41,11 @@ __global__ void __launch_bounds__(kThreads)
   const std::int64_t y = blockIdx.x % per_slice * bands.rows;
   const std::int64_t first_row = blockIdx.x / per_slice * height + y;
 
-  RealOf<T> least = INFINITY;
-  RealOf<T> greatest = -INFINITY;
-  bool has_infinity = false;
-  int count = 0;
-  double pivot = 0;
-  double sum = 0;
-  double squares = 0;
+  detail::RunningMoments<RealOf<T>> own;
   segments.for_each(first_row * segments.per_row(),
-                    min(bands.rows, height - y) * segments.per_row(), [&](RealOf<T> value) {
-                      has_infinity |= isinf(value);
-                      if (!isfinite(value)) return;
-                      least = fmin(least, value);
-                      greatest = fmax(greatest, value);
-                      if (count++ == 0) pivot = value;
-                      const double distance = value - pivot;
-                      sum += distance;
-                      squares = fma(distance, distance, squares);
-                    });
-
-  Moments own{count, 0, 0, least, greatest, has_infinity};
-  own.set_sums(pivot, sum, squares);
-  const Moments total = block_total(own);
+                    min(bands.rows, height - y) * segments.per_row(),
+                    [&](RealOf<T> value) { own.add(value); });
+  const Moments total = block_total(own.result());
   if (threadIdx.x == 0) cells[blockIdx.x] = total;
 }
 
@@ -155,11 +141,15 @@ __global__ void __launch_bounds__(kCountingThreads)
   const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
   if (histogram.bins == 0) return;
   Counter* const totals = detail::OtsuCells(scan).counts;
-  count_bins(segments, min(static_cast<int>(histogram.bins), kSharedBins), totals,
-             [&](T value, auto add) {
-               const int bin = histogram.bin_of(static_cast<Real>(value));
-               bin < kSharedBins ? add(bin) : static_cast<void>(atomicAdd(totals + bin, 1));
-             });
+  // Whole numbers need no float64 to find their bin: their span is small, so the difference is
+  // exact.
+  const auto least = static_cast<RealOf<T>>(histogram.least);
+  count_bins(
+      segments, min(static_cast<int>(histogram.bins), kSharedBins), totals, [&](T value, auto add) {
+        const int bin = histogram.whole ? static_cast<int>(static_cast<RealOf<T>>(value) - least)
+                                        : histogram.bin_of(static_cast<Real>(value));
+        bin < kSharedBins ? add(bin) : static_cast<void>(atomicAdd(totals + bin, 1));
+      });
 }
 
 /// The first of the best.
@@ -212,6 +202,7 @@ void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const 
 }  // namespace
 
 void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  if (scan.kind == Scan::Kind::Gradient) return scan_gradient(queue, scan, slab);
   visit_type(slab.type, [&](auto zero) { scan_as<decltype(zero)>(queue, scan, slab, mask); });
 }
 
@@ -222,6 +213,8 @@ void conclude(const Queue& queue, const Scan& scan) {
   } else if (scan.kind == Scan::Kind::Digit) {
     Launcher(queue, choose_digits, kThreads)(1, scan, detail::Digit(scan.type, scan.digit).shift,
                                              scan.digit + 1 == detail::digits_of(scan.type));
+  } else if (scan.kind == Scan::Kind::Gradient) {
+    conclude_gradient(queue, scan);
   } else {
     detail::visit_otsu_type(
         scan, [&](auto zero) { Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scan); });

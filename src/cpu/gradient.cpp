@@ -1,5 +1,7 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
+#include "cpu/gradient.h"
+
 #include <array>
 #include <atomic>
 #include <cfenv>
@@ -143,25 +145,50 @@ double sum_of(const double* values, std::int64_t count) {
                          std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
-/// Each row has a sum of its own, so that the order of the additions is fixed.
-template <class T>
-double root_mean_square_gradient(const PerAxis& scale, const ConstView& input) {
+/// Gives each slice of `part` its sum. Each row has its own first, so the order is fixed.
+void sum_squared_gradient(const PerAxis& scale, const ConstView& input, const Box& part,
+                          double* slice_sums) {
   const detail::SquaredGradient<double> squared{scale};
-  const Index3 size = input.box.size;
-  std::vector<double> sums(size.y * size.z);
-  WindowWalk<T> walk{kCubeRadius, Boundary::Clamp, kGradientWork};
-  walk.whole_rows = true;
-  walk.run(input, input.box, [&](std::int64_t widest) {
-    return [&, squares = RowBuffer<double>(widest, 1)](const Window<T>& window) {
-      make_row(squared, window, squares[0]);
-      const Index3 at = window.first - input.box.begin;
-      sums[at.z * size.y + at.y] = sum_of(squares[0], window.width);
-    };
+  const std::int64_t height = part.size.y;
+  std::vector<double> row_sums(height * part.size.z);
+  visit_real_type(input.type, [&](auto zero) {
+    using T = decltype(zero);
+    WindowWalk<T> walk{kCubeRadius, Boundary::Clamp, kGradientWork};
+    walk.whole_rows = true;
+    walk.run(input, part, [&](std::int64_t widest) {
+      return [&, squares = RowBuffer<double>(widest, 1)](const Window<T>& window) {
+        make_row(squared, window, squares[0]);
+        const Index3 at = window.first - part.begin;
+        row_sums[at.z * height + at.y] = sum_of(squares[0], window.width);
+      };
+    });
   });
-  return std::sqrt(sum_of(sums.data(), size.y * size.z) / static_cast<double>(size.product()));
+  for (std::int64_t z = 0; z < part.size.z; ++z)
+    slice_sums[z] = sum_of(&row_sums[z * height], height);
+}
+
+double mean_of(const double* slice_sums, const Box& volume) {
+  return sum_of(slice_sums, volume.size.z) / static_cast<double>(volume.voxels());
+}
+
+double typical_gradient(const detail::DiffusionStep& step, const ConstView& input) {
+  if (step.settings.typical_gradient) return *step.settings.typical_gradient;
+  if (step.mean_square_gradient != nullptr) return std::sqrt(step.mean_square_gradient->values[0]);
+  std::vector<double> slice_sums(input.box.size.z);
+  sum_squared_gradient(step.settings.scale, input, input.box, slice_sums.data());
+  return std::sqrt(mean_of(slice_sums.data(), input.box));
 }
 
 }  // namespace
+
+void scan_gradient(const detail::Scan& scan, const ConstView& slab) {
+  sum_squared_gradient(scan.scale, slab, scan.part,
+                       static_cast<double*>(scan.cells) + (scan.part.begin - scan.volume.begin).z);
+}
+
+void conclude_gradient(const detail::Scan& scan) {
+  *scan.reading = {{mean_of(static_cast<const double*>(scan.cells), scan.volume), 0}};
+}
 
 void filter(const GradientMagnitude& operation, const ConstView& input, const View& output) {
   visit_real_type(input.type, [&](auto zero) {
@@ -178,10 +205,9 @@ void filter(const detail::DiffusionStep& operation, const ConstView& input, cons
   const Diffusion& settings = operation.settings;
   visit_real_type(input.type, [&](auto zero) {
     using T = decltype(zero);
-    const std::optional<double> typical = settings.typical_gradient;
-    const auto update = detail::DiffusionUpdate<T>::make(
-        settings.scale, settings.time_step, settings.conductance,
-        typical ? *typical : root_mean_square_gradient<T>(settings.scale, input));
+    const auto update =
+        detail::DiffusionUpdate<T>::make(settings.scale, settings.time_step, settings.conductance,
+                                         typical_gradient(operation, input));
     filter_cubes<T>(update, Boundary::Clamp, kDiffusionWork, input, output);
   });
 }

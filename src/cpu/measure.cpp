@@ -5,6 +5,7 @@
 
 #include "cpu/convert.h"
 #include "cpu/filters.h"
+#include "cpu/gradient.h"
 #include "cpu/moments.h"
 #include "cpu/threads.h"
 #include "cpu/tiling.h"
@@ -169,6 +170,7 @@ void scan_wholeness(const ConstView& slab, detail::Reading& reading) {
 
 void scan(const Scan& scan, const ConstView& slab, const ConstView& mask) {
   if (scan.kind == Scan::Kind::Wholeness) return scan_wholeness(slab, *scan.reading);
+  if (scan.kind == Scan::Kind::Gradient) return scan_gradient(scan, slab);
   if (scan.kind == Scan::Kind::Moments)
     return scan_moments(scan.volume, slab, mask, static_cast<Moments*>(scan.cells));
   visit_type(slab.type, [&](auto zero) {
@@ -183,6 +185,8 @@ void conclude(const Scan& scan) {
     *scan.reading = scan.moments->reading(scan.statistic, scan.type);
   } else if (scan.kind == Scan::Kind::Digit) {
     conclude_digit(scan);
+  } else if (scan.kind == Scan::Kind::Gradient) {
+    conclude_gradient(scan);
   } else {
     detail::visit_otsu_type(
         scan, [&](auto zero) { *scan.reading = otsu_threshold<decltype(zero)>(scan); });

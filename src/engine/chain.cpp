@@ -144,6 +144,13 @@ Chain Chain::turned() const {
   return with(std::move(operations), volume().turned());
 }
 
+Chain Chain::replacing(std::size_t position, const detail::Operations& others) const {
+  detail::Operations operations = operations_;
+  const auto place = operations.erase(operations.begin() + static_cast<std::ptrdiff_t>(position));
+  operations.insert(place, others.begin(), others.end());
+  return with(std::move(operations), volume());
+}
+
 Chain Chain::after_a_copy() const {
   detail::Operations operations = operations_;
   operations.insert(operations.begin(), Convert{input_type_});

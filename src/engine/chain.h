@@ -56,6 +56,9 @@ class Chain {
 
   std::pair<Chain, Chain> split(std::size_t position) const;
 
+  /// The same, with `others` in place of the operation at `position`.
+  Chain replacing(std::size_t position, const detail::Operations& others) const;
+
   /// The same, after a copy of its input.
   Chain after_a_copy() const;
 

@@ -143,7 +143,10 @@ class Execution {
                               readings_.of_frame(leg.first_frame),
                               waiting_checkpoint(leg.progress)},
                              leg.stage.slabs.thickness);
-    if (remote_ != nullptr) report_.uploaded_bytes += measure.scans(input.type) * input.bytes();
+    for (std::int64_t i = 0; remote_ != nullptr && i < leg.stage.slabs.count(); ++i) {
+      const Box window = measure.window(leg.stage.slabs.slab(i), input.box);
+      report_.uploaded_bytes += measure.scans(input.type) * input.cropped(window).bytes();
+    }
   }
 
   void make_slabs_in_place(const Leg& leg) {

@@ -48,20 +48,26 @@ class Planner {
   };
 
   void add(const Part& part, Plan& plan) const {
+    for (std::optional<Part> rest = part; rest;) rest = add_some(*rest, plan);
+  }
+
+ private:
+  /// Adds the stages of the whole part, or of its start, or none. Returns what is left to add.
+  std::optional<Part> add_some(const Part& part, Plan& plan) const {
     const Chain& chain = part.chain;
     const bool has_remedy = can_be_turned(chain) || can_be_split(chain);
     if (budget_ || chain.can_be_cut_into_slabs() || !has_remedy) {
       const SlabPlan slabs = slabs_for(part);
       if (!budget_ || slabs.bytes() <= *budget_) {
         plan.push_back({cut_of(part, slabs), chain, slabs, part.turned, part.overwrites});
-        return;
+        return std::nullopt;
       }
+      if (const std::optional<Chain> local = with_a_local_obstacle(part))
+        return Part{*local, part.region, part.frames, part.turned, part.overwrites};
       if (!has_remedy) refuse(chain, slabs);
     }
-    if (can_be_turned(chain)) {
-      return add({chain.turned(), part.region.turned(), part.frames, !part.turned, part.overwrites},
-                 plan);
-    }
+    if (can_be_turned(chain))
+      return Part{chain.turned(), part.region.turned(), part.frames, !part.turned, part.overwrites};
 
     const auto [head, tail] = chain.split(split_position(chain));
     const Box between = tail.source_of(part.region);
@@ -69,12 +75,23 @@ class Planner {
     const bool overwrites = can_be_turned(tail) && !only_measures(head) &&
                             tail.input_type() == tail.output_type() && between == part.region;
     add({head, between, 1, part.turned, part.overwrites}, plan);
-    add({overwrites ? tail.on(between).after_a_copy() : tail.on(between), part.region, 1,
-         part.turned, overwrites},
-        plan);
+    return Part{overwrites ? tail.on(between).after_a_copy() : tail.on(between), part.region, 1,
+                part.turned, overwrites};
   }
 
- private:
+  /// The chain with its first obstacle in a local form. That can change the rounding, so it is only
+  /// for one that neither turns nor fits by itself.
+  std::optional<Chain> with_a_local_obstacle(const Part& part) const {
+    const Chain& chain = part.chain;
+    const std::size_t position = chain.first_obstacle();
+    if (chain.can_be_cut_into_slabs() || chain.operations()[position].turned()) return std::nullopt;
+    const auto [alone, after] = chain.split(position).second.split(1);
+    const detail::Operations local = alone.operations()[0].local(alone.input_type());
+    if (local.empty() || slabs_for({alone, after.source_of(part.region)}).bytes() <= *budget_)
+      return std::nullopt;
+    return chain.replacing(position, local);
+  }
+
   SlabPlan slabs_for(const Part& part) const {
     if (only_measures(part.chain)) {
       return plan_measurement(part.chain, executor_,

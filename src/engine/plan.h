@@ -28,7 +28,8 @@ using Plan = std::vector<Stage>;
 Plan plan_on_host(const Chain& chain, const Box& region, const detail::Executor& executor);
 
 /// For an executor across a bus, of whose memory it takes at most `budget` bytes. The chain is
-/// split only as far as it must be. Throws `OutOfMemory`, with the amount needed, if nothing fits.
+/// split only as far as it must be, and an operation takes its local form only if it does not fit
+/// by itself. Throws `OutOfMemory`, with the amount needed, if nothing fits.
 Plan plan_on_remote(const Chain& chain, const Box& region, const detail::Executor& executor,
                     std::int64_t frames, std::int64_t budget);
 

@@ -7,29 +7,30 @@ Readings::Readings(detail::Executor& executor, const detail::Operations& operati
     : executor_(executor), frames_(frames) {
   for (const detail::AnyOperation& operation : operations) {
     if (const auto* measure = operation.as<detail::Measure>()) measures_.push_back(*measure);
+    if (operation.as<Diffusion>() != nullptr) spares_ = 1;
   }
-  if (measures_.empty()) return;
+  if (per_frame() == 0) return;
   memory_ = executor.allocate(bytes());
   executor.clear(memory_.get(), bytes());
 }
 
 std::int64_t Readings::bytes() const {
-  return frames_ * static_cast<std::int64_t>(measures_.size() * sizeof(detail::Reading));
+  return frames_ * per_frame() * std::int64_t{sizeof(detail::Reading)};
 }
 
 detail::Reading* Readings::of_frame(std::int64_t frame) const {
-  return static_cast<detail::Reading*>(memory_.get()) + frame * measures_.size();
+  return static_cast<detail::Reading*>(memory_.get()) + frame * per_frame() + spares_;
 }
 
 std::vector<Measurement> Readings::collect() const {
   if (measures_.empty()) return {};
-  std::vector<detail::Reading> readings(frames_ * measures_.size());
+  std::vector<detail::Reading> readings(frames_ * per_frame());
   executor_.read(memory_.get(), readings.data(), bytes());
   std::vector<Measurement> all;
   for (std::int64_t frame = 0; frame < frames_; ++frame) {
     for (const detail::Measure& measure : measures_) {
       const auto found =
-          measure.results(readings[frame * measures_.size() + measure.slot], frame, frames_);
+          measure.results(readings[frame * per_frame() + spares_ + measure.slot], frame, frames_);
       all.insert(all.end(), found.begin(), found.end());
     }
   }

@@ -20,8 +20,11 @@ class Readings {
   std::vector<Measurement> collect() const;
 
  private:
+  std::int64_t per_frame() const { return spares_ + static_cast<std::int64_t>(measures_.size()); }
+
   detail::Executor& executor_;
   std::vector<detail::Measure> measures_;
+  std::int64_t spares_ = 0;  ///< 1 if each frame has a `kSpareSlot`.
   std::int64_t frames_;
   std::shared_ptr<void> memory_;
 };

@@ -108,7 +108,18 @@ TEST_P(EveryStep, GivesTheSameBitsInSlabsAndInARegion) {
     const auto needs_it_all = [](const detail::AnyOperation& op) {
       return op.reach().whole[2] && !op.turned() && op.traits().values != detail::Values::Measures;
     };
-    if (has(program, needs_it_all)) {
+    const auto has_local_form = [](const detail::AnyOperation& op) {
+      return !op.turned() && !op.local(VoxelType::Float32).empty();
+    };
+    if (has(program, has_local_form)) {
+      // The halo of a wide Gaussian may span this volume.
+      try {
+        EXPECT_GT(run_in_slabs(2 * input.view().bytes()).slabs, 1);
+        EXPECT_TRUE(is_near(cut.view(), whole.view(), 1e-4));
+      } catch (const OutOfMemory& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr("thinnest slab"));
+      }
+    } else if (has(program, needs_it_all)) {
       EXPECT_TRUE(has(program, [](const detail::AnyOperation& op) {
         return *op.traits().cut.why_not != '\0';
       }));

@@ -11,6 +11,11 @@
 namespace volfilt::test {
 namespace {
 
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
 constexpr std::int64_t kKiB = 1 << 10;
 constexpr std::int64_t kUncapped = std::int64_t{1} << 40;
 
@@ -82,8 +87,63 @@ TEST_P(Slabs, CannotHelpAFilterOfTheWholeVolume) {
   const Volume<float> input(Index3{64, 64, 40}, 1);
   Volume<float> output(input.box);
   EXPECT_THAT(
-      [&] { run_capped(900 * kKiB, {Diffusion{}}, input.view(), output.view()); },
-      ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("whole volume needs 1280 KiB")));
+      [&] { run_capped(900 * kKiB, {Deconvolve{Separable{}}}, input.view(), output.view()); },
+      ::testing::ThrowsMessage<OutOfMemory>(HasSubstr("whole volume needs")));
+}
+
+TEST_P(Slabs, ChangeNoBitOfADiffusion) {
+  const Diffusion measuring{3, 0.05, 1, {1, 2, 0.5}};
+  Diffusion fixed = measuring;
+  fixed.typical_gradient = 300;
+  for (const Diffusion& diffusion : {measuring, fixed, Diffusion{0}}) {
+    expect_no_bit_changes({diffusion}, random_volume<float>({133, 35, 41}),
+                          {80 * kKiB, 600 * kKiB});
+    expect_no_bit_changes({GradientMagnitude{}, diffusion, random_separable({3, 3, 3})},
+                          random_volume<std::int16_t>({33, 31, 151}), {200 * kKiB});
+  }
+  expect_no_bit_changes({measuring}, random_volume<double>({67, 35, 41}), {300 * kKiB});
+}
+
+TEST_P(Slabs, OfARegionStillDiffuseByTheWholeVolumesGradient) {
+  const auto input = random_volume<float>({33, 31, 151});
+  Volume<float> whole(input.box);
+  run_here({Diffusion{2}}, input.view(), whole.view());
+  Volume<float> part(Box{{3, 4, 50}, {20, 21, 70}});
+  run_capped(100 * kKiB, {Diffusion{2}}, input.view(), part.view());
+  EXPECT_TRUE(is_near(part.view(), whole.view(), 0));
+}
+
+TEST_P(Slabs, ChangeOnlyTheRoundingOfFiltersThatHoldRecursions) {
+  const auto expect_near = [](auto input, std::int64_t cap) {
+    using T = typename decltype(input.voxels)::value_type;
+    // A step is the worst that a halo can hide.
+    for_each_position(input.box, [&](Index3 at) { input[at] += at.z / 90 % 2 ? 1e4 : -1e4; });
+    using Measure = GaussianDerivative::Measure;
+    for (const Operation& operation :
+         Pipeline{Unsharp{{1, 0, 2}, 1}, Unsharp{{1, 1, 0.1}}, Vesselness{{1, 3, 2}, {1, 1, 2}},
+                  GaussianDerivative{Measure::Laplacian, 1.5},
+                  GaussianDerivative{Measure::GradientMagnitude, 0.3}}) {
+      Volume<T> whole(input.box);
+      run_here({operation}, input.view(), whole.view());
+      Volume<T> slabbed(input.box);
+      EXPECT_GT(run_capped(cap, {operation}, input.view(), slabbed.view()).slabs, 2);
+      EXPECT_TRUE(is_near(slabbed.view(), whole.view(), 4e4 * std::numeric_limits<T>::epsilon()))
+          << describe(operation);
+    }
+  };
+  expect_near(random_volume<float>({20, 19, 400}), 500 * kKiB);
+  expect_near(random_volume<double>({20, 19, 400}), 1200 * kKiB);
+}
+
+TEST_P(Slabs, LeaveARecursionWholeIfItFitsByItself) {
+  const auto input = random_volume<float>({32, 32, 200});
+  const Pipeline pipeline = {Median{}, Unsharp{}, Median{}};
+  Volume<float> output(input.box);
+  const std::int64_t cap = input.view().bytes() * 7 / 2;
+  EXPECT_THAT(run_capped(cap, pipeline, input.view(), output.view()).stages,
+              Contains(StartsWith("in one piece: unsharp")));
+  EXPECT_THAT(run_capped(cap / 2, pipeline, input.view(), output.view()).stages,
+              ElementsAre(HasSubstr("from a halo of 14,14,14")));
 }
 
 TEST_P(Slabs, ChangeNoBitOfAMaskedBlur) {
@@ -114,7 +174,7 @@ TEST_P(Slabs, SplitAChainWhoseHalosDoNotFitTogether) {
 TEST_P(Slabs, OfASeriesNeverMixItsFrames) {
   for (const Pipeline& pipeline :
        {Pipeline{random_separable({3, 3, 7})}, Pipeline{RecursiveGaussian{2, 2}},
-        Pipeline(2, random_separable({3, 3, 5}, Boundary::Wrap))}) {
+        Pipeline{Diffusion{3}}, Pipeline(2, random_separable({3, 3, 5}, Boundary::Wrap))}) {
     for (const std::int64_t cap : {kUncapped, 120 * kKiB}) {
       std::deque<Volume<float>> volumes;
       std::vector<Frame> frames;
@@ -170,7 +230,7 @@ TEST_P(Slabs, ThatCannotFitNameTheMemoryNeeded) {
       [&] {
         run_capped(100 * kKiB, {random_separable({9, 9, 9})}, input.view(), output.view());
       },
-      ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("needs 160 KiB")));
+      ::testing::ThrowsMessage<OutOfMemory>(HasSubstr("needs 160 KiB")));
 }
 
 VOLFILT_ON_EACH_DEVICE(Slabs);

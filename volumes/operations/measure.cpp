@@ -35,7 +35,9 @@ void run_scans(const Measure& op, const Task& task, const Cover& cover) {
             task.readings + op.slot,
             0,
             op.percentiles,
-            whole_bins(op.described)};
+            whole_bins(op.described),
+            op.scale,
+            task.volume};
   if (op.statistic == Statistic::Wholeness) {
     scan.kind = Scan::Kind::Wholeness;
     return cover(scan, task);
@@ -45,6 +47,9 @@ void run_scans(const Measure& op, const Task& task, const Cover& cover) {
       scan.kind = Scan::Kind::Digit;
       scan.digit = i;
       if (i == 0) take_cells(sizeof(Selection), sizeof(Selection));
+    } else if (op.statistic == Statistic::MeanSquareGradient) {
+      scan.kind = Scan::Kind::Gradient;
+      take_cells(scan.volume.size.z * std::int64_t{sizeof(double)}, 0);
     } else if (i == 0) {
       scan.kind = Scan::Kind::Moments;
       take_cells(
@@ -84,6 +89,11 @@ std::string cause_of(Reading::Fault fault, bool masked) {
 
 }  // namespace
 
+Box Measure::window(const Box& slab, const Box& volume) const {
+  const std::int64_t halo = statistic == Statistic::MeanSquareGradient ? 1 : 0;
+  return slab.grown({0, 0, halo}).clipped_to(volume);
+}
+
 int Measure::scans(VoxelType type) const {
   if (statistic == Statistic::Percentiles) return digits_of(type);
   return statistic == Statistic::OtsuThreshold ? 2 : 1;
@@ -98,12 +108,13 @@ void Measure::enqueue(const Task& task) const {
 
 void Measure::enqueue_in_slabs(const Task& task, std::int64_t thickness) const {
   const Box& volume = task.volume;
-  run_scans(*this, task, [&](const Scan& scan, const Task& share) {
+  run_scans(*this, task, [&](Scan scan, const Task& share) {
     for (std::int64_t z = volume.begin.z; z < volume.end().z; z += thickness) {
       share.pass(z - volume.begin.z, volume.size.z);
-      const Box slab = volume.with_range(2, z, std::min(z + thickness, volume.end().z));
-      const ConstBuffer voxels = task.executor.import(task.input.cropped(slab));
-      task.executor.scan(scan, voxels.view, mask_at(*this, slab, task).view);
+      scan.part = volume.with_range(2, z, std::min(z + thickness, volume.end().z));
+      const ConstBuffer voxels =
+          task.executor.import(task.input.cropped(window(scan.part, volume)));
+      task.executor.scan(scan, voxels.view, mask_at(*this, scan.part, task).view);
     }
   });
 }
@@ -135,10 +146,13 @@ void Measure::validate() const {
 }
 
 std::string Measure::describe() const {
-  const std::array<std::string, 5> names = {
-      "the mean and the deviation", "the range",
-      text("percentiles ", percentiles[0], " and ", percentiles[1]), "Otsu's threshold",
-      "whether the labels are whole"};
+  const std::array<std::string, 6> names = {
+      "the mean and the deviation",
+      "the range",
+      text("percentiles ", percentiles[0], " and ", percentiles[1]),
+      "Otsu's threshold",
+      "whether the labels are whole",
+      "the mean square gradient"};
   return text("measure ", names.at(static_cast<std::size_t>(statistic)), mask ? " in a mask" : "");
 }
 

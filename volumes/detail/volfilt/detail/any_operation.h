@@ -10,7 +10,8 @@
 namespace volfilt::detail {
 
 /// A valid operation of any type that has `validate`, `reach`, `describe`, `traits` and `enqueue`.
-/// One that also works with y and z exchanged has `turned`. Copies share it.
+/// One that also works with y and z exchanged has `turned`, and one that can do without the whole
+/// axes of its reach has `local`. Copies share it.
 class AnyOperation {
  public:
   /// Throws `InvalidArgument` if it cannot run.
@@ -23,6 +24,10 @@ class AnyOperation {
   std::string describe() const { return held_->describe(); }
   void enqueue(const Task& task) const { held_->enqueue(task); }
   std::optional<AnyOperation> turned() const { return held_->turned(); }
+
+  /// Operations that stand for it with halos in place of whole axes, or none. They give the same to
+  /// within the rounding of `type`, in which it computes. Some may measure, into `kSpareSlot`.
+  std::vector<AnyOperation> local(VoxelType type) const { return held_->local(type); }
 
   /// The volume that it makes from `volume`.
   Box result_of(const Box& volume) const;
@@ -43,6 +48,7 @@ class AnyOperation {
     virtual std::string describe() const = 0;
     virtual void enqueue(const Task& task) const = 0;
     virtual std::optional<AnyOperation> turned() const = 0;
+    virtual std::vector<AnyOperation> local(VoxelType type) const = 0;
 
     Reach reach;
     Traits traits;
@@ -53,6 +59,11 @@ class AnyOperation {
   template <class Op>
   struct Turns<Op, std::void_t<decltype(&Op::turned)>> : std::true_type {};
 
+  template <class Op, class = void>
+  struct HasLocal : std::false_type {};
+  template <class Op>
+  struct HasLocal<Op, std::void_t<decltype(&Op::local)>> : std::true_type {};
+
   template <class Op>
   struct Holder final : Held {
     explicit Holder(Op its) : Held(its.reach(), its.traits()), op(std::move(its)) {}
@@ -61,6 +72,10 @@ class AnyOperation {
     std::optional<AnyOperation> turned() const override {
       if constexpr (Turns<Op>::value) return op.turned();
       return std::nullopt;
+    }
+    std::vector<AnyOperation> local([[maybe_unused]] VoxelType type) const override {
+      if constexpr (HasLocal<Op>::value) return op.local(type);
+      return {};
     }
 
     Op op;

@@ -6,6 +6,9 @@
 
 namespace volfilt::detail {
 
+/// The slot of a reading that only the next operation needs, and that no report shows.
+inline constexpr int kSpareSlot = -1;
+
 /// Finds a statistic of a whole volume, and leaves it in the executor's memory for later
 /// operations.
 struct Measure {
@@ -18,8 +21,13 @@ struct Measure {
   int slot = 0;                              ///< Among the frame's readings.
   VoxelType described = VoxelType::Float32;  ///< Whole numbers may travel as floats.
 
+  PerAxis scale = {};  ///< Multiplies each derivative of a gradient.
+
   /// For an input in host memory, of which the executor holds `thickness` slices at a time.
   void enqueue_in_slabs(const Task& task, std::int64_t thickness) const;
+
+  /// What it reads to scan some slices.
+  Box window(const Box& slab, const Box& volume) const;
 
   /// How often it reads a volume of this type.
   int scans(VoxelType type) const;

@@ -14,7 +14,15 @@
 namespace volfilt::detail {
 
 /// `Wholeness` finds no value, and only a fault if a real number is no label.
-enum class Statistic { MeanAndDeviation, Range, Percentiles, OtsuThreshold, Wholeness };
+/// `MeanSquareGradient` takes a real type and no mask, and leaves no NaN out.
+enum class Statistic {
+  MeanAndDeviation,
+  Range,
+  Percentiles,
+  OtsuThreshold,
+  Wholeness,
+  MeanSquareGradient,
+};
 
 /// Whether int32 holds it.
 template <class Real>
@@ -101,6 +109,7 @@ struct Scan {
     Digit,      ///< Of a radix selection. `cells` is a `Selection`.
     Bins,       ///< For Otsu's threshold. `cells` is for a `Histogram`.
     Wholeness,  ///< It sets the reading's fault, and needs no conclusion.
+    Gradient,   ///< `cells` holds a double for each slice: the sum of its squared gradient.
   };
 
   Kind kind;
@@ -114,6 +123,10 @@ struct Scan {
   int digit = 0;
   std::array<double, 2> percentiles = {};
   std::int64_t whole_bins = 0;  ///< As for `Histogram`.
+
+  // For a gradient.
+  std::array<double, 3> scale = {};  ///< Multiplies each derivative.
+  Box part = {};                     ///< The slices to add. The slab also holds their neighbours.
 };
 
 using Counter = unsigned long long;  // The type of CUDA's 64-bit atomics.

@@ -32,6 +32,7 @@ struct GaussianDerivative {
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
+  std::vector<detail::AnyOperation> local(VoxelType type) const;
 };
 
 /// How the eigenvalues of a Hessian are scored, as in `itk::HessianToObjectnessMeasureImageFilter`.
@@ -56,6 +57,7 @@ struct Vesselness {
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
+  std::vector<detail::AnyOperation> local(VoxelType type) const;
 };
 
 }  // namespace volfilt

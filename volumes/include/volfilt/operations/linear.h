@@ -67,6 +67,7 @@ struct RecursiveGaussian {
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
+  std::vector<detail::AnyOperation> local(VoxelType type) const;
 };
 
 /// A blur that averages only the voxels that are present: normalised convolution. Outside the mask

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "volfilt/operations/linear.h"
 
@@ -18,6 +19,7 @@ struct Unsharp {
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
+  std::vector<detail::AnyOperation> local(VoxelType type) const;
 };
 
 /// A mean weighted by distance and by likeness, as in `itk::BilateralImageFilter`. Likeness is a
@@ -63,6 +65,7 @@ struct Diffusion {
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
+  std::vector<detail::AnyOperation> local(VoxelType type) const;
 };
 
 /// Richardson and Lucy's deconvolution, as in ITK. The input is padded once, by the blur's boundary
