@@ -79,6 +79,33 @@ std::vector<StepReach> reaches(const Draft& draft) {
   return all;
 }
 
+/// A step whose operations have been made.
+struct MadeStep {
+  detail::Operations operations;
+
+  void add_to(Draft& draft) const {
+    for (const detail::AnyOperation& operation : operations) draft.add(operation);
+  }
+};
+
+/// The draft with halos in place of whole axes, wherever that needs no measurement.
+Draft local_form(const Draft& draft, std::string_view arithmetic) {
+  const auto measures = [](const detail::AnyOperation& operation) {
+    return operation.traits().values == detail::Values::Measures;
+  };
+  Draft result(draft.original());
+  for (const Draft::Made& step : draft.steps()) {
+    MadeStep made;
+    for (const detail::AnyOperation& operation : step.operations) {
+      detail::Operations local = operation.local(parse_voxel_type(arithmetic));
+      if (local.empty() || std::any_of(local.begin(), local.end(), measures)) local = {operation};
+      made.operations.insert(made.operations.end(), local.begin(), local.end());
+    }
+    result.add_step(made, step.name);
+  }
+  return result;
+}
+
 Index3 index_at(const Sizes& xyz) {
   return {xyz[0], xyz[1], xyz[2]};
 }
@@ -173,6 +200,7 @@ void bind_draft(nb::module_& module) {
   nb::class_<Draft>(module, "Draft")
       .def(nb::new_(&draft_for))
       .def("add", &add)
+      .def("local", &local_form)
       .def("source_of", &source_of)
       .def_prop_ro("size",
                    [](const Draft& self) {

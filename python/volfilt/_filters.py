@@ -151,6 +151,7 @@ def diffusion(
     *,
     conductance: float = 1,
     time_step: float | None = None,
+    typical_gradient: float | None = None,
     **options: Unpack[Options],
 ) -> Any:
     """Denoise by diffusion that stops at edges.
@@ -162,8 +163,12 @@ def diffusion(
         conductance: Relative to the root mean square gradient. Higher values smooth stronger edges
             too.
         time_step: The default is the smallest spacing over 16. An unstable one is refused.
+        typical_gradient: A fixed gradient per mm, in place of the root mean square before each
+            iteration.
     """
-    step = _steps.Diffusion(iterations, conductance=conductance, time_step=time_step)
+    step = _steps.Diffusion(
+        iterations, conductance=conductance, time_step=time_step, typical_gradient=typical_gradient
+    )
     return run_steps(array, [step], options)
 
 

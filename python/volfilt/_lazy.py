@@ -3,6 +3,8 @@
 import copy
 import dataclasses
 import itertools
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +21,7 @@ from ._step import Step, draft_of, is_number, parameters_of
 from ._volume import Volume, volume_of
 from ._warnings import warn
 from ._windows import Windows
+from .steps import Diffusion, GradientMagnitude
 
 
 @dataclasses.dataclass
@@ -45,36 +48,82 @@ def run(array: da.Array, steps: Sequence[Step], options: Options) -> Any:
     for line in draft.warnings:
         warn(line)
     dtype = result_type(source, draft, options.get("dtype"))
-    planned = list(zip(steps, draft.reaches, strict=True))
-    for step, reach in planned:
-        _check_local(step, reach, volume, array)
-
     # Selecting frames can leave chunks that hold nothing.
     result = array.rechunk(tuple(tuple(filter(None, sizes)) for sizes in array.chunks))
-    if any(reach.changes_grid for _, reach in planned):
-        return _regrid_chunks(result, steps, volume, draft, dtype, options)
+    result = _apply(result, steps, volume, dtype, options)
+    return result if any(r.changes_grid for r in draft.reaches) else result.rechunk(array.chunks)
+
+
+def _apply(
+    array: da.Array, steps: Sequence[Step], volume: Volume, dtype: str, options: Options
+) -> Any:
+    source = _arguments.voxel_type(array.dtype, "the array's dtype")
+    between = _engine.arithmetic_dtype(*(t.replace("bool", "uint8") for t in (source, dtype)))
+    draft = draft_of(steps, volume, source, StandIns(NUMPY, volume, volume.shape))
+    local = between if any(_cut_axes(reach, volume, array) for reach in draft.reaches) else None
+    if local:
+        draft = draft.local(local)
+
+    planned = list(zip(steps, draft.reaches, strict=True))
+    regrids = False
+    for i, (step, reach) in enumerate(planned):
+        cut = _cut_axes(reach, volume, array)
+        if cut and isinstance(step, Diffusion) and not regrids:
+            before = _apply(array, steps[:i], volume, between, options) if i else array
+            diffused = _diffuse(before, step, volume, between, options)
+            after = steps[i + 1 :]
+            if not after and between == dtype:
+                return diffused
+            return _apply(diffused, after, volume, dtype, options)
+        if cut:
+            raise ValueError(_why_not_cut(step, reach, cut))
+        regrids |= reach.changes_grid
+    if regrids:
+        return _regrid_chunks(array, steps, volume, draft, dtype, options, local)
 
     # A chunk's halo either goes on at the opposite face or stops, so each kind has its own stage.
     stages = [list(stage) for _, stage in itertools.groupby(planned, lambda pair: pair[1].wraps)]
     for stage in stages[:-1]:
-        between = _engine.arithmetic_dtype(*(t.replace("bool", "uint8") for t in (source, dtype)))
-        result = _filter_chunks(result, stage, volume, between, options)
-    result = _filter_chunks(result, stages[-1] if stages else [], volume, dtype, options)
-    return result.rechunk(array.chunks)
+        array = _filter_chunks(array, stage, volume, between, options)
+    return _filter_chunks(array, stages[-1] if stages else [], volume, dtype, options)
 
 
-def _check_local(step: Step, reach: _engine.Reach, volume: Volume, array: da.Array) -> None:
-    cut = [
-        a
-        for a, whole in zip(volume.order, reach.whole, strict=False)
-        if whole and array.numblocks[a] > 1
-    ]
-    if cut:
-        whole = dict.fromkeys(sorted(cut), -1)
-        raise ValueError(
-            f"{type(step).__name__} needs the whole volume along axes {sorted(cut)}, because "
-            f"{reach.why_whole}. If that fits in a worker's memory, use array.rechunk({whole})"
+def _cut_axes(reach: _engine.Reach, volume: Volume, array: da.Array) -> list[int]:
+    """Those that a step needs whole, and that are in several chunks."""
+    pairs = zip(volume.order, reach.whole, strict=False)
+    return sorted(axis for axis, whole in pairs if whole and array.numblocks[axis] > 1)
+
+
+def _why_not_cut(step: Step, reach: _engine.Reach, cut: list[int]) -> str:
+    remedy = f"If that fits in a worker's memory, use array.rechunk({dict.fromkeys(cut, -1)})"
+    if isinstance(step, Diffusion):
+        remedy = "After a change of grid, run it in a call of its own, or give it typical_gradient"
+    return (
+        f"{type(step).__name__} needs the whole volume along axes {cut}, because "
+        f"{reach.why_whole}. {remedy}"
+    )
+
+
+def _diffuse(array: da.Array, step: Diffusion, volume: Volume, dtype: str, options: Options) -> Any:
+    """Each iteration waits for a reduction over the chunks of the one before it."""
+    chunks = array.chunks
+    # Each frame has a gradient of its own.
+    array = array.rechunk({axis: 1 for axis in range(array.ndim) if axis not in volume.axes})
+    halo = {axis: 1 for axis in volume.axes if array.numblocks[axis] > 1}
+    begins = {axis: [min(i, 1) for i in range(array.numblocks[axis])] for axis in volume.axes}
+    once = dataclasses.replace(step, iterations=1)
+    measure = _ChunkGradient([GradientMagnitude()], volume, array.chunks, begins, dtype, options)
+    iterate = _ChunkDiffusion([copy.deepcopy(once)], volume, array.chunks, begins, dtype, options)
+    for _ in range(_arguments.count(step.iterations, "iterations")):
+        windows = da.overlap.overlap(array, halo, "none")
+        sums = da.map_blocks(
+            measure.sum_of_squares,
+            windows,
+            chunks=tuple((1,) * count for count in array.numblocks),
+            meta=np.empty((0,) * array.ndim),
         )
+        array = iterate.applied_to(windows, [sums.sum(tuple(volume.axes), keepdims=True)])
+    return array.rechunk(chunks)
 
 
 def _filter_chunks(
@@ -111,7 +160,7 @@ def _filter_chunks(
         axis: [depth if wraps or i else 0 for i in range(array.numblocks[axis])]
         for axis, depth in halo.items()
     }
-    task = _ChunkFilter(steps, volume, array.chunks, begins, None, dtype, options)
+    task = _ChunkFilter(steps, volume, array.chunks, begins, dtype, options)
     return task.applied_to(with_halo(array), sides)
 
 
@@ -122,13 +171,16 @@ def _regrid_chunks(
     draft: _engine.Draft,
     dtype: str,
     options: Options,
+    local: str | None,
 ) -> Any:
     """Each task plans for the whole volume, and makes one region of the result."""
     sides: list[Any] = []
     steps = [_for_workers(step, volume, lambda side, _: _send_whole(side, sides)) for step in steps]
     windows = Windows.plan(array, volume, draft)
     chunks = tuple(windows.sizes.get(axis, sizes) for axis, sizes in enumerate(array.chunks))
-    task = _ChunkFilter(steps, volume, chunks, windows.begins, windows.sources, dtype, options)
+    task = _ChunkFilter(
+        steps, volume, chunks, windows.begins, dtype, options, windows.sources, local
+    )
     return task.applied_to(windows.cut(array), sides)
 
 
@@ -190,9 +242,10 @@ class _ChunkFilter:
     volume: Volume
     chunks: tuple[tuple[int, ...], ...]
     begins: dict[int, list[int]]  # Where each chunk starts in the result of its steps.
-    sources: dict[int, list[slice]] | None  # Without them, each window is a volume of its own.
     dtype: str
     options: Options
+    sources: dict[int, list[slice]] | None = None  # Without them, a window is a volume of its own.
+    local: str | None = None  # The arithmetic's type, if the sources are for the steps' local form.
 
     def applied_to(self, windows: Any, sides: Sequence[Any]) -> Any:
         meta = windows._meta.astype(self.dtype)
@@ -216,6 +269,8 @@ class _ChunkFilter:
             source = library.export(window, "the array")
             arrived = _ChunkSides(library, volume, whole, sides)
             draft = draft_of(self.steps, volume, source.dtype, arrived)
+            if self.local:
+                draft = draft.local(self.local)
             work = Work(
                 library,
                 window,
@@ -226,6 +281,37 @@ class _ChunkFilter:
                 volume.xyz(origin, "origin", 0),
             )
             return work.into_new(shape, self.dtype, volume.xyz(begin, "begin", 0))
+
+
+class _ChunkGradient(_ChunkFilter):
+    """Its step is the gradient's magnitude."""
+
+    def sum_of_squares(self, window: Any, block_id: tuple[int, ...]) -> Any:
+        lengths = self.volfilt(window, block_id=block_id)
+        longest = float(lengths.max())
+        total = longest
+        if 0 < longest < math.inf:
+            # In units of the longest, the squares fit the chunk's own type.
+            lengths /= longest
+            lengths *= lengths
+            rows = lengths.sum(self.volume.order[0])
+            total = float(rows.sum(dtype=np.float64)) * longest * longest
+        return np.full((1,) * window.ndim, total)
+
+
+class _ChunkDiffusion(_ChunkFilter):
+    """Its step is one iteration, and its side the sum of the volume's squared gradient."""
+
+    def volfilt(self, window: Any, *sides: Any, block_id: tuple[int, ...]) -> Any:
+        typical = math.sqrt(sides[0].item() / math.prod(self.volume.shape))
+        step = copy.copy(self.steps[0])
+        assert isinstance(step, Diffusion)
+        step.typical_gradient = min(typical, sys.float_info.max) if typical > 0 else 0
+        task = dataclasses.replace(self, steps=[step])
+        result = _ChunkFilter.volfilt(task, window, block_id=block_id)
+        if math.isnan(typical):
+            result[...] = math.nan  # As in a volume that is not cut.
+        return result
 
 
 class _ChunkSides(SideVolumes):

@@ -122,6 +122,7 @@ class Diffusion(Step):
     _: KW_ONLY
     conductance: float = 1
     time_step: float | None = None
+    typical_gradient: float | None = None
 
     _function = "diffusion"
 

@@ -1,4 +1,4 @@
-"""A chunked result has the bits of the unchunked one."""
+"""A chunked result has the bits of the unchunked one, or for a few filters its value."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ import sys
 import dask.array as da
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import volfilt
 from volfilt import steps
@@ -98,6 +98,7 @@ def test_nothing_runs_before_it_is_asked_for():
     terabytes = da.empty((10_000,) * 3, dtype=np.uint16, chunks=2000)
     lazy = volfilt.median(terabytes.map_blocks(unreadable, meta=terabytes._meta))
     assert (lazy.shape, lazy.dtype) == (terabytes.shape, np.uint16)
+    assert volfilt.run(lazy, [steps.Diffusion(2), steps.Vesselness()]).shape == terabytes.shape
     field = da.empty((3, 4, 5, 6))
     assert volfilt.warp(field[0], field.map_blocks(unreadable, meta=field._meta)).shape == (4, 5, 6)
     with pytest.raises(ValueError, match="sigma"):
@@ -112,14 +113,103 @@ def test_results_that_differ_have_different_names(volume):
     assert_array_equal(*da.compute(2 * first, volfilt.convolve(chunked, kernel)))
 
 
-WHOLE = [
-    steps.Gaussian(2, method="recursive"),
-    steps.Unsharp(),
-    steps.Vesselness(),
-    steps.Diffusion(),
-    steps.Deconvolve(np.ones((3, 3, 3))),
-    steps.Warp(np.full((3, 13, 18, 23), 0.7)),
+RECURSIONS = [
+    steps.Gaussian((1.5, 0.6, 1), method="recursive"),
+    steps.Unsharp((0.2, 1.5, 1), amount=1),
+    steps.Vesselness((0.7, 1.2), gamma=0.05),
 ]
+each_recursion = pytest.mark.parametrize("step", RECURSIONS, ids=lambda step: type(step).__name__)
+
+
+def assert_near_in_chunks(array, chunks, chain, **options):
+    """To within a few roundings of the largest value."""
+    lazy = volfilt.run(da.from_array(array, chunks), chain, **options)
+    expected = volfilt.run(array, chain, **options)
+    assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+    bound = 8 * np.finfo(expected.dtype).eps * np.nanmax(np.abs(array))
+    assert_allclose(lazy.compute(), expected, rtol=0, atol=bound)
+    return lazy
+
+
+@each_recursion
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_recursion_takes_a_halo_that_hides_the_cuts(rng, device, step, dtype):
+    volume = rng.random((100, 96, 104)).astype(dtype)
+    lazy = assert_near_in_chunks(volume, (50, 48, 26), [step], spacing=(1, 1, 1.25))
+    assert lazy.chunks == ((50,) * 2, (48,) * 2, (26,) * 4)
+
+
+@each_recursion
+def test_a_recursion_takes_chunks_thinner_than_its_halo(volume, device, step):
+    assert_near_in_chunks(volume, (2, 3, 4), [steps.Median(), step])
+
+
+@each_recursion
+def test_a_recursion_in_a_chain_that_changes_the_grid(rng, device, step):
+    volume = rng.random((120, 9, 11), np.float32)
+    assert_near_in_chunks(volume, (30, -1, -1), [steps.Pad(2), step, steps.Pad(1)])
+
+
+@pytest.mark.filterwarnings("ignore:the array")
+def test_a_recursion_reads_no_chunk_beyond_its_halo(rng):
+    volume = rng.random((90, 4, 5), np.float32)
+    volume[0] = np.nan
+    for chain in [steps.Unsharp()], [steps.Unsharp(), steps.Pad(1)]:
+        result = volfilt.run(da.from_array(volume, (30, -1, -1)), chain).compute()
+        assert np.isnan(result[1:20, 1:-1, 1:-1]).all()
+        assert np.isfinite(result[31:]).all()
+
+
+@each_chunking
+def test_diffusion_measures_all_chunks_before_each_iteration(volume, device, chunks):
+    volume[:4] *= 5  # No chunk's gradient is the volume's.
+    lazy = assert_near_in_chunks(volume, chunks, [steps.Diffusion(2)], spacing=(2, 1, 0.5))
+    assert lazy.chunks == da.from_array(volume, chunks).chunks
+
+
+@pytest.mark.filterwarnings("ignore:the array")
+@pytest.mark.parametrize("unit", [1e-30, 1e36])
+def test_diffusion_in_any_unit(volume, device, unit):
+    assert_near_in_chunks(volume * np.float32(unit), 9, [steps.Diffusion(2)])
+
+
+def test_diffusion_of_chunks_on_a_gpu(volume, gpu, import_peer):
+    cupy = import_peer("cupy")
+    lazy = volfilt.diffusion(da.from_array(cupy.asarray(volume), 9, asarray=False), 2)
+    expected = volfilt.diffusion(volume, 2, device="cuda")
+    assert_allclose(lazy.compute().get(), expected, rtol=0, atol=1e-6)
+
+
+def test_diffusion_in_a_chain_and_a_series(volume, device):
+    series = (np.stack([volume, 3 * volume, 0 * volume], 1) * 1000).astype(np.int16)
+    chain = [steps.Clip(9), steps.Diffusion(2), steps.Mean(), steps.Diffusion(1), steps.Pad(1)]
+    assert_near_in_chunks(series, (7, 2, 9, -1), chain, axes=(0, 2, 3))
+    assert_near_in_chunks(series, (7, 2, 9, -1), chain[1:2], axes=(0, 2, 3), dtype="f8")
+    assert_same_in_chunks(series, 7, [steps.Diffusion(0)], axes=(0, 2, 3), dtype="i2")
+
+
+@pytest.mark.filterwarnings("ignore:the array")
+def test_diffusion_spreads_nan_over_all_chunks(volume):
+    volume[0, 0, 0] = np.nan
+    assert np.isnan(volfilt.diffusion(da.from_array(volume, 7), 1).compute()).all()
+
+
+@each_chunking
+def test_diffusion_with_a_fixed_gradient_only_needs_a_halo(volume, device, chunks):
+    assert_same_in_chunks(volume, chunks, [steps.Diffusion(3, typical_gradient=0.3)])
+
+
+def test_diffusion_after_a_change_of_grid_says_what_to_do(volume):
+    with pytest.raises(ValueError, match="a call of its own"):
+        volfilt.run(da.from_array(volume, 7), [steps.Pad(1), steps.Diffusion()])
+
+
+@pytest.mark.parametrize("step", [*RECURSIONS, steps.Diffusion()], ids=lambda s: type(s).__name__)
+def test_whole_frames_keep_their_bits(volume, device, step):
+    assert_same_in_chunks(np.stack([volume, 2 * volume]), (1, -1, -1, -1), [step], axes=(1, 2, 3))
+
+
+WHOLE = [steps.Deconvolve(np.ones((3, 3, 3))), steps.Warp(np.full((3, 13, 18, 23), 0.7))]
 
 
 @pytest.mark.parametrize("step", WHOLE, ids=lambda step: type(step).__name__)
@@ -138,7 +228,7 @@ def test_a_recursion_in_the_plane_takes_chunks_of_whole_slices(volume, device):
 
 def test_all_this_holds_with_query_planning():
     # With it, Dask cannot make an array whose chunks are unknown.
-    chosen = "not query_planning and not dask_array_refuses and not cuda"
+    chosen = "not query_planning and not dask_array_refuses and not cuda and not gpu"
     command = [sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", "-k", chosen, __file__]
     settings = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
     ended = subprocess.run(command, env=settings, capture_output=True, text=True)
