@@ -18,7 +18,7 @@ class ColumnSampler {
       : sampler_(sampler), x_(sampler.taps(map, x, 0)) {
 #pragma unroll
     for (int row = 0; row < Rows; ++row) y_[row] = sampler.taps(map, min(y + row, last_y), 1);
-    restart(sampler.data);
+    restart(sampler.first_voxel());
   }
 
   /// On a volume like the sampler's.

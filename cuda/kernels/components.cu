@@ -36,7 +36,10 @@ struct ContactSet {
 /// A block sums for a few components by itself, or a large one would have a queue of atomics.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    tally(const Forest forest, const Joinable<Bits> voxels, std::uint64_t* values, Number* counts) {
+    tally(const Forest forests, const Joinable<Bits> voxels, std::uint64_t* values, Number* counts, std::int64_t table_pitch) {
+  values += blockIdx.y * table_pitch;
+  counts += blockIdx.y * table_pitch;
+  const Forest forest = forests.of_own_frame();
   __shared__ Number numbers[kRowThreads];
   __shared__ Number sums[kRowThreads];
   numbers[threadIdx.x] = sums[threadIdx.x] = 0;
@@ -65,7 +68,9 @@ __global__ void __launch_bounds__(kRowThreads)
 }
 
 __global__ void __launch_bounds__(kRowThreads)
-    find_contacts(const Forest forest, const Connectivity touching, const ContactSet set) {
+    find_contacts(const Forest forests, const Connectivity touching, ContactSet set) {
+  set.slots += blockIdx.y * (set.capacity + 1);
+  const Forest forest = forests.of_own_frame();
   __shared__ Counter recent[kRowThreads];  // Most pairs are among them.
   recent[threadIdx.x] = 0;
   __syncthreads();
@@ -94,23 +99,54 @@ __global__ void __launch_bounds__(kRowThreads)
                       [&](int3 own, int3 other) { add(number_at(own), number_at(other)); });
 }
 
-void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching,
-                  ComponentTable& table) {
+/// `longest` is the most entries in any of the frames' tables.
+void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching, std::int64_t longest,
+                  std::vector<ComponentTable>& tables) {
   constexpr std::int64_t kSlotsPerComponent = 8;
   std::int64_t capacity = ContactSet::kMostProbes;
-  while (capacity < kSlotsPerComponent * static_cast<std::int64_t>(table.values.size()))
-    capacity *= 2;
-  for (;; capacity *= 4) {
-    const auto slots = allocate_zeros<Counter>(queue, capacity + 1);
+  while (capacity < kSlotsPerComponent * longest) capacity *= 2;
+  for (bool has_room = false; !has_room; capacity *= 4) {
+    const std::int64_t count = queue.frames() * (capacity + 1);
+    const auto slots = allocate_zeros<Counter>(queue, count);
     launch_words(queue, find_contacts, forest, touching, ContactSet{slots.get(), capacity});
-    const std::vector<Counter> pairs = download(queue, slots.get(), capacity + 1);
-    if (pairs.back() != 0) continue;
-    for (const Counter pair : pairs) {
-      if (pair != 0)
-        table.contacts.emplace_back(static_cast<Number>(pair >> 32), static_cast<Number>(pair));
+    const std::vector<Counter> pairs = download(queue, slots.get(), count);
+    has_room = true;
+    auto pair = pairs.begin();
+    for (ComponentTable& table : tables) {
+      table.contacts.clear();
+      for (const auto end = pair + capacity; pair != end; ++pair) {
+        if (*pair != 0) table.contacts.emplace_back(static_cast<Number>(*pair >> 32), static_cast<Number>(*pair));
+      }
+      has_room &= *pair++ == 0;
     }
-    return;
   }
+}
+
+/// Lets the host edit each frame's table, and paints what it leaves.
+template <class Bits>
+void edit_components(const Queue& queue, const Components& op, const Forest& forest, const Joinable<Bits>& voxels,
+                     const std::vector<Number>& totals, const View& output) {
+  const std::int64_t pitch = *std::max_element(totals.begin(), totals.end()) + std::int64_t{1};
+  const std::int64_t count = queue.frames() * pitch;
+  const auto values = allocate_zeros<std::uint64_t>(queue, count);
+  const auto sizes = allocate_zeros<Number>(queue, count);
+  launch_words(queue, tally<Bits>, forest, voxels, values.get(), sizes.get(), pitch);
+  std::vector<std::uint64_t> all_values = download(queue, values.get(), count);
+  const std::vector<Number> all_sizes = download(queue, sizes.get(), count);
+
+  std::vector<ComponentTable> tables;
+  for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
+    const auto part_of = [&](const auto& all) {
+      return std::decay_t<decltype(all)>(all.begin() + frame * pitch, all.begin() + frame * pitch + totals[frame] + 1);
+    };
+    tables.push_back({part_of(all_values), part_of(all_sizes), {}});
+  }
+  if (op.of == Components::Of::Everything) add_contacts(queue, forest, op.connectivity, pitch, tables);
+  for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
+    op.edit(tables[frame]);
+    std::copy(tables[frame].values.begin(), tables[frame].values.end(), all_values.begin() + frame * pitch);
+  }
+  launch_rows(queue, paint<Bits>, output.box, forest, upload(queue, all_values).get(), pitch, target_of<Bits>(output, output));
 }
 
 template <class Bits>
@@ -123,34 +159,21 @@ void find_components(const Queue& queue, const Components& op, const ConstView& 
   }
   const Box& box = input.box;
   const std::int64_t rows = box.size.y * box.size.z;
-  const auto entries = allocate_array<Number>(queue, box.voxels());
-  const auto sums = allocate_zeros<Number>(queue, rows + 1);
+  const std::int64_t frames = queue.frames();
+  const auto entries = allocate_array<Number>(queue, frames * box.voxels());
+  const auto sums = allocate_zeros<Number>(queue, frames * (rows + 1));
+  const auto totals = allocate_array<Number>(queue, frames);
   Forest forest{entries.get(), to_int3(box.size), detail::BitVolume::of(box.size)};
-  const auto starts = allocate_array<detail::BitVolume::Word>(queue, forest.starts.count());
+  const auto starts = allocate_array<detail::BitVolume::Word>(queue, frames * forest.starts.count());
   forest.starts.words = starts.get();
   const Joinable<Bits> voxels{Source<Bits>::of(input, {}), op.of, op.connectivity};
   launch_rows(queue, plant_runs<Bits>, box, forest, voxels);
   launch_words(queue, join_runs<Bits>, forest, voxels);
   launch_words(queue, count_roots, forest, sums.get());
-  Launcher(queue, sum_counts, kSummingThreads)(1, sums.get(), rows);
+  Launcher(queue, sum_counts, kSummingThreads)(1, forest, sums.get(), totals.get());
   launch_rows(queue, number_roots, box, forest, sums.get());
-  if (!edits)
-    return launch_rows(queue, paint<Number>, box, forest, nullptr,
-                       target_of<Number>(output, input));
-
-  const std::int64_t count = download(queue, sums.get() + rows, 1)[0] + std::int64_t{1};
-  const auto values = allocate_zeros<std::uint64_t>(queue, count);
-  const auto counts = allocate_zeros<Number>(queue, count);
-  launch_words(queue, tally<Bits>, forest, voxels, values.get(), counts.get());
-  ComponentTable table{
-      download(queue, values.get(), count), download(queue, counts.get(), count), {}};
-  if (op.of == Components::Of::Everything) add_contacts(queue, forest, op.connectivity, table);
-  op.edit(table);
-  // From pageable memory, so the table is free again when this returns.
-  check(cudaMemcpyAsync(values.get(), table.values.data(), count * sizeof(std::uint64_t),
-                        cudaMemcpyHostToDevice, queue.stream),
-        "copy a table to the GPU");
-  launch_rows(queue, paint<Bits>, box, forest, values.get(), target_of<Bits>(output, input));
+  if (edits) return edit_components(queue, op, forest, voxels, download(queue, totals.get(), frames), output);
+  launch_rows(queue, paint<Number>, box, forest, nullptr, 0, target_of<Number>(output, input));
 }
 
 }  // namespace

@@ -19,6 +19,18 @@ struct Forest {
   int3 size;
   detail::BitVolume starts;  ///< Of runs. All else that happens, happens at one of these.
 
+  /// In a batch, each frame has a forest of its own, and they follow each other in memory.
+  __device__ Forest of_own_frame() const {
+    Forest own = *this;
+    own.entries += std::int64_t{blockIdx.y} * size.x * size.y * size.z;
+    own.starts.words += blockIdx.y * starts.count();
+    return own;
+  }
+
+  /// The frame's part of an array with an entry for each row, and one more.
+  template <class T>
+  __device__ T* own_rows(T* all) const { return all + blockIdx.y * (std::int64_t{size.y} * size.z + 1); }
+
   __device__ Number row_start(int y, int z) const {
     return static_cast<Number>((z * size.y + y) * size.x);
   }
@@ -128,7 +140,8 @@ void launch_words(const Queue& queue, void (*kernel)(Parameters...), const Fores
 
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    plant_runs(const Forest forest, const Joinable<Bits> voxels) {
+    plant_runs(const Forest forests, const Joinable<Bits> voxels) {
+  const Forest forest = forests.of_own_frame();
   const auto [y, z] = own_row(forest.size);
   if (z >= forest.size.z) return;
   const Bits* const row = voxels.input.at(0, y, z);
@@ -150,7 +163,8 @@ __global__ void __launch_bounds__(kRowThreads)
 
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    join_runs(const Forest forest, const Joinable<Bits> voxels) {
+    join_runs(const Forest forests, const Joinable<Bits> voxels) {
+  const Forest forest = forests.of_own_frame();
   OwnWord(forest).for_each_touch(forest, voxels.connectivity, [&](int3 own, int3 other) {
     const Bits value = voxels.at(own);
     if (value == voxels.at(other) && voxels.counts(value))
@@ -160,7 +174,8 @@ __global__ void __launch_bounds__(kRowThreads)
 
 /// Adds to the count of each row, and puts each run straight below its root.
 __global__ static void __launch_bounds__(kRowThreads)
-    count_roots(const Forest forest, Number* counts) {
+    count_roots(const Forest forests, Number* counts) {
+  const Forest forest = forests.of_own_frame();
   const OwnWord word(forest);
   Number count = 0;
   word.for_each(word.starts, [&](int x) {
@@ -172,14 +187,17 @@ __global__ static void __launch_bounds__(kRowThreads)
       forest.entries[voxel] = forest.root_of(parent);
     }
   });
-  if (count > 0) atomicAdd(counts + word.z * forest.size.y + word.y, count);
+  if (count > 0) atomicAdd(forest.own_rows(counts) + word.z * forest.size.y + word.y, count);
 }
 
 constexpr int kSummingThreads = 1024;
 
-/// One block turns counts into the sums of those before them. The total goes after the last.
+/// One block turns counts into the sums of those before them. The total goes after the last, and
+/// among those of the frames.
 __global__ static void __launch_bounds__(kSummingThreads)
-    sum_counts(Number* counts, std::int64_t rows) {
+    sum_counts(const Forest forest, Number* counts, Number* frame_totals) {
+  const std::int64_t rows = std::int64_t{forest.size.y} * forest.size.z;
+  counts = forest.own_rows(counts);
   __shared__ Number totals[kSummingThreads / kLanes];
   const int warp = static_cast<int>(threadIdx.x) / kLanes;
   const std::int64_t share = divide_up<std::int64_t>(rows + 1, kSummingThreads) * kLanes;
@@ -203,13 +221,16 @@ __global__ static void __launch_bounds__(kSummingThreads)
   __syncthreads();
   Number before = 0;
   for (int i = 0; i < warp; ++i) before += totals[i];
-  sweep(before, true);
+  const Number so_far = sweep(before, true);
+  if (threadIdx.x == kSummingThreads - 1) frame_totals[blockIdx.y] = so_far;
 }
 
 __global__ static void __launch_bounds__(kRowThreads)
-    number_roots(const Forest forest, const Number* sums) {
+    number_roots(const Forest forests, const Number* sums) {
+  const Forest forest = forests.of_own_frame();
   const auto [y, z] = own_row(forest.size);
   if (z >= forest.size.z) return;
+  sums = forest.own_rows(sums);
   Number number = sums[own_warp()];
   for (int x = own_lane(); number < sums[own_warp() + 1]; x += kLanes) {
     const Number voxel = forest.row_start(y, z) + x;
@@ -223,13 +244,14 @@ __global__ static void __launch_bounds__(kRowThreads)
 /// Gives each voxel its component's number or, with a table, that one's value.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    paint(const Forest forest, const std::uint64_t* __restrict__ values,
+    paint(const Forest forests, const std::uint64_t* __restrict__ values, std::int64_t table_pitch,
           const Target<Bits> output) {
+  const Forest forest = forests.of_own_frame();
   const auto [y, z] = own_row(forest.size);
   if (z >= forest.size.z) return;
   for (int x = own_lane(); x < forest.size.x; x += kLanes) {
     const Number number = forest.number_of(forest.row_start(y, z) + x);
-    *output.at(x, y, z) = static_cast<Bits>(values != nullptr ? values[number] : number);
+    *output.at(x, y, z) = static_cast<Bits>(values != nullptr ? values[blockIdx.y * table_pitch + number] : number);
   }
 }
 

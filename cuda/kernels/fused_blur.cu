@@ -1,6 +1,7 @@
 // The shapes in which the fused separable kernel loads and stores narrow types, or leaves voxels
 // out. They sum as the others do, so they give the bits of converting or masking in passes.
 
+#define TUNE
 #include "kernels/primitives.h"
 #include "kernels/separable_fused.cuh"
 

@@ -130,7 +130,7 @@ struct SumSquaredGradient {
         std::int64_t{first.y / Tiles::kHeight} * divide_up(target.size.x, Tiles::kWidth) +
         first.x / Tiles::kWidth;
     return {{target.size.x - first.x, target.size.y - first.y},
-            sums + first.z * step + tile * kWarps + threadIdx.x / kLanes,
+            sums + (std::int64_t{blockIdx.y} * target.size.z + first.z) * step + tile * kWarps + threadIdx.x / kLanes,
             step};
   }
 
@@ -140,8 +140,9 @@ struct SumSquaredGradient {
 /// Each block is a warp, and gives `factor` times the sum of its `count` values.
 __global__ void __launch_bounds__(kLanes)
     sum_runs(const double* values, std::int64_t count, double factor, double* sums) {
-  const double sum = warp_sum(values + blockIdx.x * count, count);
-  if (threadIdx.x == 0) sums[blockIdx.x] = sum * factor;
+  const std::int64_t run = std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x;
+  const double sum = warp_sum(values + run * count, count);
+  if (threadIdx.x == 0) sums[run] = sum * factor;
 }
 
 /// Gives each slice of `part` its sum.
@@ -156,10 +157,10 @@ void sum_squared_gradient(const Queue& queue, const PerAxis& scale, const ConstV
 
   const int3 size = to_int3(part.size);
   const std::int64_t count = SumSquaredGradient<T>::sums_per_slice(size.x, size.y);
-  const std::shared_ptr<void> memory = queue.allocate(count * size.z * sizeof(double));
+  const std::shared_ptr<void> memory = queue.allocate(queue.frames() * count * size.z * sizeof(double));
   auto* const sums = static_cast<double*>(memory.get());
   stencil::run<GradientTuning<T>>(queue, Boundary::Clamp, input,
-                                  View::packed(nullptr, input.type, part),
+                                  View::packed(nullptr, input.type, part).stacked(queue.frames(), 0),
                                   [&](std::int64_t /*warps*/) {
                                     return SumSquaredGradient<T>{{small_scale}, sums};
                                   });
@@ -183,9 +184,9 @@ template <class T>
 __global__ void __launch_bounds__(kLanes)
     make_update(const MeanSquare mean, const PerAxis scale, double time_step, double conductance,
                 detail::DiffusionUpdate<T>* update) {
-  const double typical = std::sqrt(warp_sum(mean.values, mean.count) * mean.factor);
+  const double typical = std::sqrt(warp_sum(mean.values + blockIdx.y * mean.count, mean.count) * mean.factor);
   if (threadIdx.x == 0)
-    *update = detail::DiffusionUpdate<T>::make(scale, time_step, conductance, typical);
+    update[blockIdx.y] = detail::DiffusionUpdate<T>::make(scale, time_step, conductance, typical);
 }
 
 template <class T>
@@ -194,7 +195,7 @@ struct UpdateMaker {
   const detail::DiffusionUpdate<T>* measured;  ///< If not null, it replaces `known`.
 
   __device__ detail::DiffusionUpdate<T> operator()() const {
-    return measured != nullptr ? *measured : known;
+    return measured != nullptr ? measured[blockIdx.y] : known;
   }
 };
 
@@ -208,12 +209,12 @@ std::shared_ptr<void> measured_update(const Queue& queue, const detail::Diffusio
   if (step.mean_square_gradient != nullptr) {
     mean = {step.mean_square_gradient->values.data(), 1, 1};
   } else {
-    slice_sums = queue.allocate(input.box.size.z * sizeof(double));
+    slice_sums = queue.allocate(queue.frames() * input.box.size.z * sizeof(double));
     sum_squared_gradient<T>(queue, op.scale, input, input.box,
                             static_cast<double*>(slice_sums.get()));
     mean = mean_over(input.box, slice_sums.get());
   }
-  std::shared_ptr<void> update = queue.allocate(sizeof(detail::DiffusionUpdate<T>));
+  std::shared_ptr<void> update = queue.allocate(queue.frames() * sizeof(detail::DiffusionUpdate<T>));
   Launcher(queue, make_update<T>, kLanes)(1, mean, op.scale, op.time_step, op.conductance,
                                           static_cast<detail::DiffusionUpdate<T>*>(update.get()));
   return update;

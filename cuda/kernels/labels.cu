@@ -21,13 +21,13 @@ __global__ void __launch_bounds__(kRowThreads)
 
 template <class T>
 __global__ void __launch_bounds__(kRowThreads)
-    find_fractions(const Source<T> input, detail::Reading* reading) {
+    find_fractions(const Source<T> input, detail::Reading* reading, std::int64_t reading_pitch) {
   const auto [y, z] = own_row(input.size);
   if (z >= input.size.z) return;
   bool are_labels = true;
   for (int x = own_lane(); x < input.size.x; x += kLanes)
     are_labels &= detail::is_label(*input.at(x, y, z));
-  if (!are_labels) reading->fault = detail::Reading::Fault::NotWhole;
+  if (!are_labels) reading[blockIdx.y * reading_pitch].fault = detail::Reading::Fault::NotWhole;
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ void filter(const Queue& queue, const Relabel& op, const ConstView& input, const
 void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* reading) {
   visit_real_type(slab.type, [&](auto zero) {
     using T = decltype(zero);
-    launch_rows(queue, find_fractions<T>, slab.box, Source<T>::of(slab, {}), reading);
+    launch_rows(queue, find_fractions<T>, slab.box, Source<T>::of(slab, {}), reading, queue.reading_pitch);
   });
 }
 

@@ -24,6 +24,20 @@ using detail::Selection;
 constexpr int kThreads = 256;
 constexpr int kCountingThreads = 512;
 
+/// The scans of a batch.
+struct Scans {
+  Scan first;
+  std::int64_t reading_pitch;
+
+  __device__ Scan own() const {
+    Scan scan = first;
+    scan.cells = static_cast<char*>(scan.cells) + blockIdx.y * scan.cell_pitch;
+    scan.moments += blockIdx.y;
+    scan.reading += blockIdx.y * reading_pitch;
+    return scan;
+  }
+};
+
 /// Raking leaves the merges, which are in float64, to one warp.
 template <class T>
 __device__ T block_total(const T& own) {
@@ -35,7 +49,7 @@ __device__ T block_total(const T& own) {
 /// A block for each band.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
-    sum_bands(const Segments<T> segments, const detail::Bands bands, Moments* cells) {
+    sum_bands(const Segments<T> segments, const detail::Bands bands, const Scans scans, std::int64_t skipped) {
   const std::int64_t height = segments.source.size.y;
   const auto per_slice = static_cast<unsigned>(bands.per_slice);
   const std::int64_t y = blockIdx.x % per_slice * bands.rows;
@@ -46,10 +60,11 @@ __global__ void __launch_bounds__(kThreads)
                     min(bands.rows, height - y) * segments.per_row(),
                     [&](RealOf<T> value) { own.add(value); });
   const Moments total = block_total(own.result());
-  if (threadIdx.x == 0) cells[blockIdx.x] = total;
+  if (threadIdx.x == 0) static_cast<Moments*>(scans.own().cells)[skipped + blockIdx.x] = total;
 }
 
-__global__ void __launch_bounds__(kThreads) merge_bands(const Scan scan, std::int64_t count) {
+__global__ void __launch_bounds__(kThreads) merge_bands(const Scans scans, std::int64_t count) {
+  const Scan scan = scans.own();
   Moments own;
   for (std::int64_t i = threadIdx.x; i < count; i += kThreads)
     own.include(static_cast<const Moments*>(scan.cells)[i]);
@@ -80,7 +95,8 @@ __device__ void count_bins(const Segments<T>& segments, int shared_bins, Counter
 
 template <class T, bool IsFirst>
 __global__ void __launch_bounds__(kCountingThreads)
-    count_digits(const Segments<T> segments, const detail::Digit digit, Selection* selection) {
+    count_digits(const Segments<T> segments, const detail::Digit digit, const Scans scans) {
+  auto* const selection = static_cast<Selection*>(scans.own().cells);
   using Key = typename detail::Keys<T>::Key;
   constexpr int kRows = IsFirst ? 1 : Selection::kRanks;
   Key prefixes[kRows];
@@ -99,7 +115,8 @@ __global__ void __launch_bounds__(kCountingThreads)
 
 /// Finds the digit of each rank, and clears the counts for the next.
 __global__ void __launch_bounds__(kThreads)
-    choose_digits(const Scan scan, int shift, bool is_last) {
+    choose_digits(const Scans scans, int shift, bool is_last) {
+  const Scan scan = scans.own();
   constexpr int kEach = kDigitValues / kThreads;
   using Sums = cub::BlockScan<Counter, kThreads>;
   __shared__ typename Sums::TempStorage storage;
@@ -137,7 +154,8 @@ __global__ void __launch_bounds__(kThreads)
 
 template <class T, class Real>
 __global__ void __launch_bounds__(kCountingThreads)
-    count_levels(const Segments<T> segments, const Scan scan) {
+    count_levels(const Segments<T> segments, const Scans scans) {
+  const Scan scan = scans.own();
   const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
   if (histogram.bins == 0) return;
   Counter* const totals = detail::OtsuCells(scan).counts;
@@ -163,7 +181,8 @@ struct Split {
 };
 
 template <class Real>
-__global__ void __launch_bounds__(kThreads) choose_level(const Scan scan) {
+__global__ void __launch_bounds__(kThreads) choose_level(const Scans scans) {
+  const Scan scan = scans.own();
   const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
   const detail::OtsuCells cells(scan);
   if (threadIdx.x == 0 || threadIdx.x == kLanes)
@@ -180,22 +199,23 @@ __global__ void __launch_bounds__(kThreads) choose_level(const Scan scan) {
 template <class T>
 void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
   const auto segments = Segments<T>::of(slab, mask);
+  const Scans scans{scan, queue.reading_pitch};
   const auto count_with = [&](auto kernel, const auto&... arguments) {
     const Launcher launch(queue, kernel, kCountingThreads);
     const auto useful = divide_up<std::int64_t>(segments.count(), 4 * kCountingThreads / kLanes);
-    launch(std::min(launch.resident_blocks(), useful), segments, arguments...);
+    launch(std::min(divide_up(launch.resident_blocks(), queue.frames()), useful), segments, arguments...);
   };
   if (scan.kind == Scan::Kind::Moments) {
     const detail::Bands bands(scan.volume.size);
     const std::int64_t skipped = (slab.box.begin.z - scan.volume.begin.z) * bands.per_slice;
     Launcher(queue, sum_bands<T>, kThreads)(slab.box.size.z * bands.per_slice, segments, bands,
-                                            static_cast<Moments*>(scan.cells) + skipped);
+                                            scans, skipped);
   } else if (scan.kind == Scan::Kind::Digit) {
     count_with(scan.digit == 0 ? count_digits<T, true> : count_digits<T, false>,
-               detail::Digit(scan.type, scan.digit), static_cast<Selection*>(scan.cells));
+               detail::Digit(scan.type, scan.digit), scans);
   } else {
     detail::visit_otsu_type<T>(
-        scan, [&](auto zero) { count_with(count_levels<T, decltype(zero)>, scan); });
+        scan, [&](auto zero) { count_with(count_levels<T, decltype(zero)>, scans); });
   }
 }
 
@@ -207,17 +227,18 @@ void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const Con
 }
 
 void conclude(const Queue& queue, const Scan& scan) {
+  const Scans scans{scan, queue.reading_pitch};
   if (scan.kind == Scan::Kind::Moments) {
     const Index3 size = scan.volume.size;
-    Launcher(queue, merge_bands, kThreads)(1, scan, detail::Bands(size).per_slice * size.z);
+    Launcher(queue, merge_bands, kThreads)(1, scans, detail::Bands(size).per_slice * size.z);
   } else if (scan.kind == Scan::Kind::Digit) {
-    Launcher(queue, choose_digits, kThreads)(1, scan, detail::Digit(scan.type, scan.digit).shift,
+    Launcher(queue, choose_digits, kThreads)(1, scans, detail::Digit(scan.type, scan.digit).shift,
                                              scan.digit + 1 == detail::digits_of(scan.type));
   } else if (scan.kind == Scan::Kind::Gradient) {
     conclude_gradient(queue, scan);
   } else {
     detail::visit_otsu_type(
-        scan, [&](auto zero) { Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scan); });
+        scan, [&](auto zero) { Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scans); });
   }
 }
 

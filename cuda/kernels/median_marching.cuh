@@ -69,16 +69,13 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// Runs it, if that is the radius.
 template <int Radius, int Depth>
-bool try_launch(const Queue& queue, Index3 radius, const ConstView& input, const View& output) {
-  if (radius != Index3{Radius, Radius, Depth}) return false;
+void launch(const Queue& queue, const ConstView& input, const View& output) {
   const NarrowTarget target = NarrowTarget::of(output, input);
   const Launcher launcher(queue, march_median<Radius, Depth>, kThreads,
                           Stream<Radius>::kSharedBytes);
   const Tiling tiling = launcher.march_along_z(target.size, kTile, 2 * Depth + 1);
   launcher(tiling.blocks(), NarrowSource::of(input, Boundary::Clamp), target, tiling);
-  return true;
 }
 
 }  // namespace volfilt::gpu::median_marching

@@ -3,6 +3,7 @@
 
 #include "kernels/extreme_chords.cuh"
 #include "kernels/extreme_lines.cuh"
+#include "kernels/morphology.h"
 #include "kernels/primitives.h"
 #include "kernels/separable_fused.cuh"
 
@@ -29,8 +30,9 @@ std::int64_t largest_of(Index3 radius) {
 }
 
 /// Two fused passes are still quicker than one along each axis.
-bool is_fused(Index3 radius, const ConstView& input) {
-  return NarrowSource::serves(input) && largest_of(radius) <= 2 * kMostFusedRadius;
+bool is_fused(const Morphology& op, const ConstView& input) {
+  return op.shape == Morphology::Shape::Box && NarrowSource::serves(input) &&
+         largest_of(op.radius) <= 2 * kMostFusedRadius;
 }
 
 Index3 beyond_one_fused_pass(Index3 radius) {
@@ -104,30 +106,43 @@ void box_in_passes(const Queue& queue, Index3 radius, Order order, const ConstVi
   pass(2, latest.view.turned(), false, output.turned());
 }
 
-}  // namespace
-
-void filter(const Queue& queue, const Morphology& op, const ConstView& input, const View& output) {
-  const bool dilates = op.kind == Morphology::Kind::Dilate;
-  const bool is_box = op.shape == Morphology::Shape::Box;
-  if (is_box && is_fused(op.radius, input))
-    return (dilates ? fused_box<Extreme<true>> : fused_box<Extreme<false>>)(queue, op.radius, input,
-                                                                            output);
+void highest_key(const Queue& queue, const Morphology& op, Order order, const ConstView& input,
+                 const View& output) {
   visit_key(input.type, [&](auto zero) {
     using Key = decltype(zero);
-    const Order order = dilates ? Order::NanFirst : Order::ReversedNanFirst;
-    if (is_box) return box_in_passes<Key>(queue, op.radius, order, input, output);
+    if (op.shape == Morphology::Shape::Box)
+      return box_in_passes<Key>(queue, op.radius, order, input, output);
     extreme_chords::launch<Key>(queue, op, order, input, output);
   });
 }
 
+}  // namespace
+
+void filter(const Queue& queue, const Morphology& op, const ConstView& input, const View& output) {
+  const bool dilates = op.kind == Morphology::Kind::Dilate;
+  if (!is_fused(op, input))
+    return highest_key(queue, op, dilates ? Order::NanFirst : Order::ReversedNanFirst, input,
+                       output);
+  (dilates ? fused_box<Extreme<true>> : fused_box<Extreme<false>>)(queue, op.radius, input, output);
+}
+
+void filter_last(const Queue& queue, const Morphology& element, const ConstView& input,
+                 const View& output) {
+  highest_key(queue, element, Order::NanLast, input, output);
+}
+
+std::int64_t scratch_bytes_of_keys(const Morphology& element, const ConstView& input,
+                                   const View& output) {
+  if (element.shape != Morphology::Shape::Box) return 0;
+  return detail::aligned_bytes(input.type, transposed(after_axis(0, input, output))) +
+         detail::aligned_bytes(input.type, after_axis(1, input, output));
+}
+
 std::int64_t scratch_bytes(const Limits& /*limits*/, const Morphology& op, const ConstView& input,
                            const View& output) {
-  const auto bytes_of = [&](const Box& box) { return detail::aligned_bytes(input.type, box); };
-  if (op.shape != Morphology::Shape::Box) return 0;
-  if (!is_fused(op.radius, input))
-    return bytes_of(transposed(after_axis(0, input, output))) +
-           bytes_of(after_axis(1, input, output));
-  return largest_of(op.radius) > kMostFusedRadius ? bytes_of(input.box) : 0;
+  if (!is_fused(op, input)) return scratch_bytes_of_keys(op, input, output);
+  return largest_of(op.radius) > kMostFusedRadius ? detail::aligned_bytes(input.type, input.box)
+                                                  : 0;
 }
 
 }  // namespace volfilt::gpu

@@ -18,6 +18,7 @@ struct Chain {
   detail::Term terms[detail::kMaxTerms];
   int length;
   std::int64_t last_width;  ///< Of the last row.
+  std::int64_t reading_pitch;
 };
 
 /// A thread's voxels: every `kLanes`-th of `count`, from `first` on.
@@ -88,7 +89,7 @@ __global__ void __launch_bounds__(kLanes* kRows, 4)
 #pragma unroll
       for (int i = 0; i < kCount; ++i)
         values[i] = formula(values[i], has_operand ? operands[i] : constant);
-    });
+    }, blockIdx.y * chain.reading_pitch);
   }
   const int count = share.store(values, chain.output);
   if (saturated != nullptr && count > 0) atomicAdd(saturated, count);
@@ -114,7 +115,7 @@ void reshape_if_packed(Chain& chain, std::int64_t width) {
 
 void pointwise(const Queue& queue, const detail::Terms& terms, VoxelType arithmetic,
                const ConstView& input, const View& output, VoxelCount* saturated) {
-  Chain chain{input.cropped(output.box), output, {}, 0, output.box.size.x};
+  Chain chain{input.cropped(output.box), output, {}, 0, output.box.size.x, queue.reading_pitch};
   for (detail::Term term : terms) {
     if (term.operand.data != nullptr) term.operand = term.operand.cropped(output.box);
     chain.terms[chain.length++] = term;

@@ -43,10 +43,7 @@ bool can_fuse(const Limits& limits, const detail::FusedBlur& op, const ConstView
 /// Whether a primitive's kernels serve all the frames of a queue. Any other takes one at a time.
 template <class Op>
 constexpr bool takes_batches(const Op& /*op*/) {
-  return !std::disjunction_v<
-      std::is_same<Op, detail::DiffusionStep>, std::is_same<Op, detail::Sample>,
-      std::is_same<Op, detail::ResampleArgmax>, std::is_same<Op, detail::Components>,
-      std::is_same<Op, detail::BitMorphology>>;
+  return !std::is_same_v<Op, detail::ResampleArgmax> && !std::is_same_v<Op, detail::BitMorphology>;
 }
 
 inline bool takes_batches(const Convolve& op) {

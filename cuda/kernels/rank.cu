@@ -1,6 +1,7 @@
 // Chooses the kernel for a median or another rank.
 
 #include "kernels/median_marching.cuh"
+#include "kernels/morphology.h"
 #include "kernels/primitives.h"
 #include "kernels/rank_network.cuh"
 #include "kernels/rank_tiles.cuh"
@@ -13,37 +14,49 @@ using detail::Rank;
 constexpr int kSmallNetwork = 9;
 constexpr int kLargeNetwork = 33;
 
-constexpr std::array kMarchingMedians = {
-    &median_marching::try_launch<1, 0>, &median_marching::try_launch<1, 1>,
-    &median_marching::try_launch<2, 0>, &median_marching::try_launch<2, 1>,
-    &median_marching::try_launch<2, 2>};
+struct MarchingMedian {
+  Index3 radius;
+  void (*launch)(const Queue&, const ConstView&, const View&);
+};
 
-bool may_march(const Rank& op, const ConstView& input) {
-  return op.element.shape == Morphology::Shape::Box && op.rank == op.voxels() / 2 &&
-         NarrowSource::serves(input);
+template <int Radius, int Depth>
+constexpr MarchingMedian kMarching{{Radius, Radius, Depth}, median_marching::launch<Radius, Depth>};
+
+constexpr std::array kMarchingMedians = {kMarching<1, 0>, kMarching<1, 1>, kMarching<2, 0>,
+                                         kMarching<2, 1>, kMarching<2, 2>};
+
+/// Null if none serves.
+const MarchingMedian* marching_median(const Rank& op, std::int64_t voxels, const ConstView& input) {
+  if (op.element.shape != Morphology::Shape::Box || op.rank != voxels / 2 ||
+      !NarrowSource::serves(input))
+    return nullptr;
+  for (const MarchingMedian& median : kMarchingMedians) {
+    if (median.radius == op.element.radius) return &median;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 void filter(const Queue& queue, const Rank& op, const ConstView& input, const View& output) {
-  for (const auto try_kernel : kMarchingMedians) {
-    if (may_march(op, input) && try_kernel(queue, op.element.radius, input, output)) return;
-  }
+  const std::int64_t voxels = op.voxels();
+  if (op.rank == voxels - 1) return filter_last(queue, op.element, input, output);
+  if (const MarchingMedian* median = marching_median(op, voxels, input))
+    return median->launch(queue, input, output);
   visit_key(input.type, [&](auto zero) {
     using Key = decltype(zero);
-    (op.voxels() <= kSmallNetwork   ? rank_network::launch<Key, kSmallNetwork>
-     : op.voxels() <= kLargeNetwork ? rank_network::launch<Key, kLargeNetwork>
-                                    : rank_tiles::launch<Key>)(queue, op, input, output);
+    (voxels <= kSmallNetwork   ? rank_network::launch<Key, kSmallNetwork>
+     : voxels <= kLargeNetwork ? rank_network::launch<Key, kLargeNetwork>
+                               : rank_tiles::launch<Key>)(queue, op, input, output);
   });
 }
 
 std::int64_t scratch_bytes(const Limits& limits, const Rank& op, const ConstView& input,
                            const View& output) {
-  const Index3 radius = op.element.radius;
-  const bool marches = may_march(op, input) && radius.x == 2 && radius.y == 2 && radius.z <= 2;
-  return marches || op.voxels() <= kLargeNetwork
-             ? 0
-             : rank_tiles::Plan(limits, radius, output).scratch_bytes();
+  const std::int64_t voxels = op.voxels();
+  if (op.rank == voxels - 1) return scratch_bytes_of_keys(op.element, input, output);
+  if (voxels <= kLargeNetwork || marching_median(op, voxels, input) != nullptr) return 0;
+  return rank_tiles::Plan(limits, op.element.radius, output).scratch_bytes();
 }
 
 }  // namespace volfilt::gpu

@@ -64,12 +64,12 @@ template <int Threads, class Sampler>
 __device__ void stage_box(const Sampler& sampler, int3 first, int3 size, float* box) {
   constexpr int kRun = kVector<float>;
   const int thread = static_cast<int>(threadIdx.x);
-  const bool aligned = rows_are_aligned(sampler.data, sampler.row_pitch, sampler.slice_pitch);
+  const bool aligned = rows_are_aligned(sampler.first_voxel(), sampler.row_pitch, sampler.slice_pitch);
   const int runs = size.x / kRun;
   for (int i = thread; i < runs * size.y; i += Threads) {
     const int x = first.x + i % runs * kRun;
     const float* const row =
-        sampler.data + sampler.clamped(first.y + i / runs, 1) * sampler.row_pitch;
+        sampler.first_voxel() + sampler.clamped(first.y + i / runs, 1) * sampler.row_pitch;
     const auto row_in = [&](int z) {
       return row + sampler.clamped(first.z + z, 2) * sampler.slice_pitch;
     };

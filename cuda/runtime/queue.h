@@ -17,6 +17,7 @@ struct Queue {
   cudaMemPool_t pool = nullptr;
   Limits limits;
   int batch = 1;  ///< The frames that each launch serves, along the y of its grid.
+  int reading_pitch = 0;  ///< From a frame's measurements to the next frame's.
 
   std::int64_t frames() const { return batch; }
   Queue for_one_frame() const { return {stream, pool, limits}; }

@@ -73,6 +73,12 @@ class Library(ABC):
         array = self._empty([shape[axis] for axis in outermost_first], dtype)
         return self._transposed(array, [outermost_first.index(axis) for axis in sorted(order)])
 
+    def widened(self, array: Any) -> Any:
+        """The array, or a float32 copy of one that holds real numbers of 16 bits."""
+        if not str(array.dtype).endswith("float16"):
+            return array
+        return array.float() if hasattr(array, "float") else array.astype("float32")
+
     def repacked(self, array: Any, like: _engine.Array, order: Sequence[int]) -> _engine.Array:
         copy = self.empty(like.shape, like.dtype, order)
         copy[...] = array
@@ -121,6 +127,8 @@ class NumPy(Library):
         return _engine.Array(array)
 
     def _empty(self, shape: Sequence[int], dtype: str) -> Any:
+        if dtype == "bfloat16":
+            raise TypeError("a NumPy array cannot be given as bfloat16; use a PyTorch tensor")
         if not self._pooled:
             return np.empty(shape, dtype)
         # Memory from the engine's pool needs no page faults, and a GPU can write straight into it.
@@ -259,5 +267,5 @@ def on_host(array: Any) -> NDArray[Any]:
     if is_from("cupy", "ndarray", array):
         array = array.get()
     elif is_from("torch", "Tensor", array):
-        array = array.numpy(force=True)
+        array = (array.float() if str(array.dtype) == "torch.bfloat16" else array).numpy(force=True)
     return np.asarray(NUMPY.adopt(array))

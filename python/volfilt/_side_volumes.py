@@ -47,7 +47,7 @@ class SideVolumes:
         if library_of(field).gpu is None:
             field = on_host(field)
             longest = _engine.longest_component(NUMPY.export(field.ravel("K"), "field"))
-        field = self._library.adopt(field)
+        field = self._library.widened(self._library.adopt(field))
         self._check_field_shape(field)
         exported = self._library.export(field, "field")
         places = self.volume.places

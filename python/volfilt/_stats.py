@@ -48,7 +48,7 @@ def stats(
         raise TypeError("stats takes arrays that are in memory; compute them first")
     library = library_of(array)
     with library.scope():
-        array = library.adopt(array)
+        array = library.widened(library.adopt(array))
         image = library.export(array, "the array")
         if len(image.shape) > 3:
             raise ValueError(f"stats takes 1 to 3 axes, not {array.ndim}; call it for each frame")
@@ -56,7 +56,7 @@ def stats(
         image = _readable(library, array, image, volume)
         names = None
         if labels is not None:
-            labels = library.adopt(labels)
+            labels = library.widened(library.adopt(labels))
             names = library.export(labels, "labels")
             if names.shape != image.shape:
                 raise ValueError(f"labels must have shape {image.shape}, not {names.shape}")

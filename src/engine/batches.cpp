@@ -104,7 +104,7 @@ void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box
 }
 
 void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, const Chain& chain,
-                     const Frames& batches) {
+                     const Frames& batches, const Readings& readings) {
   constexpr std::int64_t kWorkingBytes = 1 << 30;
   const bool has_several = std::any_of(batches.begin(), batches.end(),
                                        [](const Frame& batch) { return batch.input.frames > 1; });
@@ -112,12 +112,14 @@ void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, cons
       1 + (has_several ? chain.working_bytes(executor, batches[0].output.box) : 0);
   const std::int64_t most =
       std::clamp<std::int64_t>(kWorkingBytes / each, 1, gpu::kMostFramesInBatch);
+  std::int64_t done = 0;
   for (const auto& [input, output] : batches) {
     for (std::int64_t first = 0; first < input.frames; first += most) {
       const auto count = static_cast<int>(std::min(most, input.frames - first));
-      evaluate_in_place(*gpu::batch_on_stream(stream, count), chain,
+      evaluate_in_place(*gpu::batch_on_stream(stream, count, static_cast<int>(readings.per_frame())), chain,
                         input.frame(first).stacked(count, input.frame_pitch),
-                        output.frame(first).stacked(count, output.frame_pitch), nullptr);
+                        output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done));
+      done += count;
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/execute.h"
+#include "engine/readings.h"
 #include "volfilt/run_on_stream.h"
 
 // A batch is a `Frame` whose views hold several frames. These change how frames are grouped, and
@@ -20,10 +21,10 @@ bool has_frames_in_order(const ConstView& view);
 /// volume, and grows `volume` to match. Otherwise it changes nothing.
 void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box& volume);
 
-/// Enqueues each batch in as few launches as a bound on their temporary memory allows. The chain
-/// measures nothing, and `executor` is on the same stream.
+/// Enqueues each batch in as few launches as a bound on their temporary memory allows.
+/// `executor` is on the same stream.
 void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, const Chain& chain,
-                     const Frames& batches);
+                     const Frames& batches, const Readings& readings);
 
 /// Whether each of the CPU's threads should take frames of its own, and not a share of each frame.
 bool suits_one_thread_each(const Chain& chain, const Frames& frames);

@@ -249,19 +249,10 @@ Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_
   fold_flat_frames(operations, batches, whole);
   const Chain chain(lower(operations, workload_of(batches, whole), Device::Kind::Cuda),
                     batches[0].input.type, whole, detail::Saturation::Ignore);
-  const bool measures =
-      std::any_of(operations.begin(), operations.end(), [](const AnyOperation& operation) {
-        return operation.traits().values == detail::Values::Measures;
-      });
-  if (!measures) {
-    enqueue_batches(*executor_, stream, chain, stacked(batches));
-    return;
-  }
-  const Frames each = unstacked(batches);
-  readings_.emplace(*executor_, operations, static_cast<std::int64_t>(each.size()));
-  std::int64_t frame = 0;
-  for (const auto& [input, output] : each)
-    evaluate_in_place(*executor_, chain, input, output, readings_->of_frame(frame++));
+  std::int64_t count = 0;
+  for (const Frame& batch : batches) count += batch.input.frames;
+  readings_.emplace(*executor_, operations, count);
+  enqueue_batches(*executor_, stream, chain, stacked(batches), *readings_);
 }
 
 }  // namespace volfilt::engine

@@ -21,12 +21,12 @@ class Enqueued {
            const std::optional<Box>& volume = {});
 
   std::vector<Measurement> collect() const {
-    return readings_ ? readings_->collect() : std::vector<Measurement>{};
+    return readings_->collect();
   }
 
  private:
   std::unique_ptr<detail::Executor> executor_;
-  std::optional<Readings> readings_;
+  std::optional<Readings> readings_;  ///< Set once the request has been checked.
 };
 
 }  // namespace volfilt::engine

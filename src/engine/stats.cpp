@@ -24,6 +24,8 @@ constexpr double kGpuCallSeconds = 2e-3;
 /// Returns the labels as back ends take them.
 ConstView check_request(const ConstView& image, const std::optional<ConstView>& labels) {
   detail::check_view(image, "image");
+  if (is_half(image.type) || (labels && is_half(labels->type)))
+    throw InvalidArgument("statistics take no real type of 16 bits; convert it to float32");
   if (!labels) return {};
   detail::check_view(*labels, "volume of labels");
   if (labels->box != image.box)

@@ -16,6 +16,9 @@ using Passes = std::vector<BitMorphology::Pass>;
 /// A ball in a larger window is quicker by distances.
 constexpr double kLargestWindowInBits = 7 * 7 * 7;
 
+constexpr std::int64_t kSmallFrame = 1 << 21;
+constexpr double kQuickFmas = 1000;
+
 /// Each pass about doubles the reach along one axis.
 Passes box_passes(Index3 radius) {
   Passes passes;
@@ -100,6 +103,10 @@ Traits MaskMorphology::traits() const {
 
 void MaskMorphology::enqueue(const Task& task) const {
   if (dilation_.empty() && !squared_limit_) return as_grey(task);
+  // The bits would take a few launches for each frame.
+  const bool has_small_frames =
+      task.executor.frames() > 1 && task.input.box.voxels() <= kSmallFrame;
+  if (has_small_frames && morphology_.traits().effort.fmas <= kQuickFmas) return as_grey(task);
   const Kind kind = morphology_.kind;
   BitMorphology bits{task.input.box, kind == Kind::Erode, dilation_};
   if (kind != Kind::Dilate && !dilation_.empty()) bits.passes.back().inverts = true;

@@ -19,13 +19,7 @@ std::int64_t whole_bins(VoxelType type) {
 template <class Cover>
 void run_scans(const Measure& op, const Task& task, const Cover& cover) {
   Executor& executor = task.executor;
-  const std::shared_ptr<void> moments = executor.allocate(sizeof(Moments));
-  std::shared_ptr<void> cells;
-  const auto take_cells = [&](std::int64_t bytes, std::int64_t cleared) {
-    cells = executor.allocate(bytes);
-    if (cleared > 0) executor.clear(cells.get(), cleared);
-  };
-
+  const std::shared_ptr<void> moments = executor.allocate(executor.frames() * std::int64_t{sizeof(Moments)});
   Scan scan{{},
             op.statistic,
             task.input.type,
@@ -38,6 +32,12 @@ void run_scans(const Measure& op, const Task& task, const Cover& cover) {
             whole_bins(op.described),
             op.scale,
             task.volume};
+  std::shared_ptr<void> cells;
+  const auto take_cells = [&](std::int64_t bytes, std::int64_t cleared) {
+    scan.cell_pitch = bytes;
+    cells = executor.allocate(executor.frames() * bytes);
+    if (cleared > 0) executor.clear(cells.get(), (executor.frames() - 1) * bytes + cleared);
+  };
   if (op.statistic == Statistic::Wholeness) {
     scan.kind = Scan::Kind::Wholeness;
     return cover(scan, task);

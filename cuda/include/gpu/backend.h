@@ -65,7 +65,7 @@ std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, con
 inline constexpr int kMostFramesInBatch = 65535;
 
 /// After `on_stream`: an executor like that one, whose every call serves this many frames.
-std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames);
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames, int readings_per_frame);
 
 /// For host views of one size, on GPU `index`. Throws `OutOfMemory` unless they fit it whole, and
 /// within `memory` bytes if that is not 0.

@@ -31,6 +31,7 @@ struct Sampler {
         data(static_cast<const Stored*>(input.data)),
         row_pitch(input.row_pitch),
         slice_pitch(input.slice_pitch),
+        frame_pitch(input.frame_pitch),
         on_voxels(sampling.on_voxels),
         fill(std::is_integral_v<Value> ? static_cast<Value>(bits_of(sampling.fill, input.type))
                                        : static_cast<Value>(sampling.fill)) {
@@ -44,6 +45,15 @@ struct Sampler {
       low[axis] = static_cast<double>(sampling.faces.begin[axis]) - 0.5 - kTie;
       high[axis] = static_cast<double>(sampling.faces.end()[axis]) - 0.5 - kTie;
     }
+  }
+
+  /// In a batch on a GPU, that of the block's own frame.
+  VOLFILT_ANYWHERE const Stored* first_voxel() const {
+#ifdef __CUDA_ARCH__
+    return data + blockIdx.y * frame_pitch;
+#else
+    return data;
+#endif
   }
 
   constexpr Taps taps(double position, int axis) const {
@@ -109,7 +119,7 @@ struct Sampler {
     const bool inside = x.inside && y.inside && z.inside;
     if (kTaps > 2 && !inside) return fill;
     const Value value = interpolated(x, y, z, [&](int i, int j, int k) {
-      const Stored* slice = data + clamped(z.first + k, 2) * slice_pitch;
+      const Stored* slice = first_voxel() + clamped(z.first + k, 2) * slice_pitch;
       return (slice + clamped(y.first + j, 1) * row_pitch)[clamped(x.first + i, 0)];
     });
     return inside ? value : fill;
@@ -119,6 +129,7 @@ struct Sampler {
   const Stored* data;
   std::int64_t row_pitch;
   std::int64_t slice_pitch;
+  std::int64_t frame_pitch;
   std::array<int, 3> begin{};
   std::array<int, 3> last{};         ///< Counted from `begin`, like the next two.
   std::array<int, 3> first_known{};  ///< Of the whole input.

@@ -127,6 +127,9 @@ struct Scan {
   // For a gradient.
   std::array<double, 3> scale = {};  ///< Multiplies each derivative.
   Box part = {};                     ///< The slices to add. The slab also holds their neighbours.
+
+  /// In a batch, the bytes from one frame's `cells` to the next's. Each frame has `moments` too.
+  std::int64_t cell_pitch = 0;
 };
 
 using Counter = unsigned long long;  // The type of CUDA's 64-bit atomics.

@@ -34,10 +34,10 @@ struct Term {
   ConstView operand = {};            ///< If it has data, it covers the output. Of any type.
 
   /// Calls `use(formula, a)`, where `formula(v, w)` computes in `T`, a selection type. Only a real
-  /// one can do arithmetic.
+  /// one can do arithmetic. In a batch, the frame's own reading comes `later` after `reading`.
   template <class T, class Use>
-  constexpr void visit(Use&& use) const {
-    const auto [first, second] = reading != nullptr ? reading->values : constants;
+  constexpr void visit(Use&& use, std::int64_t later = 0) const {
+    const auto [first, second] = reading != nullptr ? reading[later].values : constants;
     const T a = convert_voxel<T>(first).value;
     const T b = convert_voxel<T>(second).value;
     if constexpr (std::is_floating_point_v<T>) {
