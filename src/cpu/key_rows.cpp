@@ -92,9 +92,9 @@ void highest(const Key* const* rows, std::int64_t height, Key* result, std::int6
 
 template <bool KeepsLow, bool KeepsHigh, class Key>
 HWY_INLINE void compare_rows(const Key* first, const Key* second, Key* low, Key* high,
-                             std::int64_t count) {
+                             std::int64_t begin, std::int64_t end) {
   HWY_UNROLL(2)
-  for (std::int64_t x = 0; x < count; x += kLanes<Key>) {
+  for (std::int64_t x = begin; x < end; x += kLanes<Key>) {
     const auto a = load(first + x);
     const auto b = load(second + x);
     if constexpr (KeepsLow) store(hn::Min(a, b), low + x);
@@ -108,13 +108,14 @@ void compare(const SelectionNetwork& network, const Key* const* places, Key* con
   for (const SelectionNetwork::Comparator& step : network.comparators) {
     const Key* const first = places[step.first.place] + step.first.shift;
     const Key* const second = places[step.second.place] + step.second.shift;
-    const std::int64_t valid = count - step.span;
+    const std::int64_t begin = step.needed.least & -kLanes<Key>;  // So that stores are aligned.
+    const std::int64_t end = count + step.needed.most;
     if (step.high == SelectionNetwork::kUnused) {
-      compare_rows<true, false, Key>(first, second, slots[step.low], nullptr, valid);
+      compare_rows<true, false, Key>(first, second, slots[step.low], nullptr, begin, end);
     } else if (step.low == SelectionNetwork::kUnused) {
-      compare_rows<false, true, Key>(first, second, nullptr, slots[step.high], valid);
+      compare_rows<false, true, Key>(first, second, nullptr, slots[step.high], begin, end);
     } else {
-      compare_rows<true, true>(first, second, slots[step.low], slots[step.high], valid);
+      compare_rows<true, true>(first, second, slots[step.low], slots[step.high], begin, end);
     }
   }
 }

@@ -21,7 +21,7 @@ struct KeyRows {
   /// The highest key of each column. A row may be `result`, or start further along it.
   void (*highest)(const Key* const* rows, std::int64_t height, Key* result, std::int64_t count);
 
-  /// Runs a network on input rows of `count` keys. `places` lists the slots and then those rows.
+  /// Runs a network for `count` windows. `places` lists the slots and then the input rows.
   void (*compare)(const SelectionNetwork& network, const Key* const* places, Key* const* slots,
                   std::int64_t count);
 

@@ -31,7 +31,7 @@ class NetworkRow {
       const std::int64_t count = std::min(part, window.width - x);
       auto place = places_.begin() + network_.slots;
       for (const Index3 at : network_.inputs) *place++ = window.row(at.y, at.z) + at.x + x;
-      kernels_.compare(network_, places_.data(), slots_.data(), count + 2 * window.radius.x);
+      kernels_.compare(network_, places_.data(), slots_.data(), count);
       std::copy_n(places_[network_.result.place] + network_.result.shift, count, result + x);
     }
   }

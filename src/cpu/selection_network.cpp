@@ -1,6 +1,7 @@
 #include "cpu/selection_network.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -11,6 +12,7 @@ namespace {
 
 using Operand = SelectionNetwork::Operand;
 using Comparator = SelectionNetwork::Comparator;
+using Shifts = SelectionNetwork::Shifts;
 using Sorted = std::vector<Operand>;
 
 /// Some of a window's voxels, each as its x and its input, in rising order.
@@ -19,7 +21,7 @@ using Voxels = std::vector<std::pair<int, int>>;
 /// Lists comparators in which each result has a new place, after those of the inputs.
 class Builder {
  public:
-  explicit Builder(int inputs) : spans_(inputs) {}
+  explicit Builder(int inputs) : places_(inputs) {}
 
   /// It is the least of the highest values in all ways to take `rank + 1` from two sorted parts.
   Operand select(const Voxels& voxels, int rank) {
@@ -37,14 +39,13 @@ class Builder {
   }
 
   const std::vector<Comparator>& comparators() const { return comparators_; }
-  int places() const { return static_cast<int>(spans_.size()); }
+  int places() const { return places_; }
 
  private:
   std::pair<Operand, Operand> compare(Operand a, Operand b) {
-    const int low = places();
-    const int span = std::max(spans_[a.place] + a.shift, spans_[b.place] + b.shift);
-    spans_.resize(low + 2, span);
-    comparators_.push_back({a, b, low, low + 1, span});
+    const int low = places_;
+    places_ += 2;
+    comparators_.push_back({a, b, low, low + 1});
     return {{low, 0}, {low + 1, 0}};
   }
 
@@ -98,10 +99,14 @@ class Builder {
     return shifted;
   }
 
-  std::vector<int> spans_;  ///< For each place.
+  int places_;
   std::vector<Comparator> comparators_;
   std::map<Voxels, Sorted> known_;
 };
+
+Shifts covering(Shifts a, Shifts b) {
+  return {std::min(a.least, b.least), std::max(a.most, b.most)};
+}
 
 /// Works back from the result. It drops what that does not need, and gives a place its slot only
 /// from its last use back to its making, so that few slots are live and they stay in the cache.
@@ -110,22 +115,26 @@ void keep_what_is_needed(const Builder& builder, SelectionNetwork& network) {
   const int inputs = static_cast<int>(network.inputs.size());
   std::vector<int> slot_of(builder.places(), kUnused);
   std::vector<int> free_slots;
-  const auto hold = [&](Operand operand) {
+  std::vector<Shifts> needed(builder.places(), {std::numeric_limits<int>::max(), 0});
+  const auto hold = [&](Operand operand, Shifts shifts) {
+    needed[operand.place] = covering(needed[operand.place],
+                                     {shifts.least + operand.shift, shifts.most + operand.shift});
     if (operand.place < inputs || slot_of[operand.place] != kUnused) return;
     if (free_slots.empty()) free_slots.push_back(network.slots++);
     slot_of[operand.place] = free_slots.back();
     free_slots.pop_back();
   };
-  hold(network.result);
+  hold(network.result, {0, 0});
   for (auto step = builder.comparators().rbegin(); step != builder.comparators().rend(); ++step) {
     const int low = slot_of[step->low];
     const int high = slot_of[step->high];
     if (low == kUnused && high == kUnused) continue;
     if (low != kUnused) free_slots.push_back(low);
     if (high != kUnused) free_slots.push_back(high);
-    hold(step->first);
-    hold(step->second);
-    network.comparators.push_back({step->first, step->second, low, high, step->span});
+    const Shifts shifts = covering(needed[step->low], needed[step->high]);
+    hold(step->first, shifts);
+    hold(step->second, shifts);
+    network.comparators.push_back({step->first, step->second, low, high, shifts});
   }
   std::reverse(network.comparators.begin(), network.comparators.end());
 

@@ -17,12 +17,18 @@ struct SelectionNetwork {
     int shift;  ///< Along x.
   };
 
+  /// The least and the greatest shift at which a result is needed.
+  struct Shifts {
+    int least;
+    int most;
+  };
+
   struct Comparator {
     Operand first;
     Operand second;
     int low;   ///< A slot, or `kUnused`.
     int high;  ///< The same.
-    int span;  ///< How much shorter than an input its results are.
+    Shifts needed = {};
   };
 
   /// The shape must hold more than one voxel.
