@@ -26,7 +26,9 @@ class Job:
         ball = sum(offset**2 for offset in grid) <= (self.radius + 0.5) ** 2
         self.ball = self.spread(self.xp.asarray(ball))
         self.kernel = np.random.default_rng(1).random((3,) * len(self.axes), np.float32)
-        self.cross = self.spread(self.xp.asarray(sum(o**2 for o in np.ogrid[(slice(-1, 2),) * len(self.axes)]) <= 1))
+        self.cross = self.spread(
+            self.xp.asarray(sum(o**2 for o in np.ogrid[(slice(-1, 2),) * len(self.axes)]) <= 1)
+        )
 
     def per_axis(self, value: float, otherwise: float) -> tuple[float, ...]:
         return tuple(value if axis in self.axes else otherwise for axis in range(self.array.ndim))
@@ -49,7 +51,9 @@ class Job:
         return {"size": self.per_axis(2 * self.radius + 1, 1), "mode": "nearest"}
 
     def blurred(self, array: Any) -> Any:
-        return self.ndimage.gaussian_filter(array, self.per_axis(self.radius / 4, 0), mode="nearest")
+        return self.ndimage.gaussian_filter(
+            array, self.per_axis(self.radius / 4, 0), mode="nearest"
+        )
 
     def frames(self) -> Any:
         """For a peer that has no batches."""

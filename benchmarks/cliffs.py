@@ -141,13 +141,18 @@ def sweep(on_gpu: bool, pattern: str, with_peers: bool) -> Iterator[dict[str, An
         }
         if case.group == "radii":
             latest[case.step] = result
-        times = (f"{result[key]:9.3f}" if result[key] else " " * 9 for key in ("ms", "peer_ms", "copy_ms"))
+        times = (
+            f"{result[key]:9.3f}" if result[key] else " " * 9
+            for key in ("ms", "peer_ms", "copy_ms")
+        )
         print(f"{name:<44}", *times, *findings(result, before), flush=True)
         yield result
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("where", choices=("gpu", "cpu"))
     parser.add_argument("results", type=Path, help="a JSON file to write")
     parser.add_argument("--only", default="", help="a regular expression for the cases' names")

@@ -25,7 +25,12 @@ def draw_radii(axes: Any, results: Results) -> None:
         (line,) = axes.plot(radii, [case["ms"] for case in cases], ".-", label=step)
         axes.plot(radii, [case["peer_ms"] for case in cases], ":", color=line.get_color())
     side = results[0]["shape"][0]
-    axes.set(xscale="log", yscale="log", ylabel="ms", xlabel=f"Radius, on {side}³ float32. Peers are dotted")
+    axes.set(
+        xscale="log",
+        yscale="log",
+        ylabel="ms",
+        xlabel=f"Radius, on {side}³ float32. Peers are dotted",
+    )
     axes.set_xticks((1, 2, 3, 5, 10, 20, 50))
     axes.xaxis.set_major_formatter(PLAIN)
     axes.yaxis.set_major_formatter(PLAIN)
@@ -34,7 +39,9 @@ def draw_radii(axes: Any, results: Results) -> None:
 
 def draw_leads(axes: Any, results: Results) -> None:
     compared = [case for case in results if case["peer_ms"]]
-    for variant, marker in zip(dict.fromkeys(case["variant"] for case in compared), "osd^v", strict=False):
+    for variant, marker in zip(
+        dict.fromkeys(case["variant"] for case in compared), "osd^v", strict=False
+    ):
         cases = [case for case in compared if case["variant"] == variant]
         leads = [case["peer_ms"] / case["ms"] for case in cases]
         axes.plot(leads, [case["step"] for case in cases], marker, markersize=4, label=variant)

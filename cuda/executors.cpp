@@ -200,7 +200,8 @@ std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, con
       Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)));
 }
 
-std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames, int readings_per_frame) {
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames,
+                                                  int readings_per_frame) {
   Queue queue = Pools::of_current_device().queue(static_cast<cudaStream_t>(stream));
   queue.batch = frames;
   queue.reading_pitch = readings_per_frame;

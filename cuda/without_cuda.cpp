@@ -37,7 +37,8 @@ std::unique_ptr<detail::Executor> on_stream(void* /*stream*/, const void* /*inpu
   refuse();
 }
 
-std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int /*frames*/, int /*readings_per_frame*/) {
+std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int /*frames*/,
+                                                  int /*readings_per_frame*/) {
   return on_stream(stream, nullptr, nullptr);
 }
 

@@ -4,6 +4,16 @@
 
 namespace volfilt::gpu {
 
+/// `__ldg`, also for the real types of 16 bits.
+template <class T>
+__device__ T read_only(const T* voxel) {
+  if constexpr (detail::kIsHalf<T>) {
+    return {__ldg(&voxel->bits)};
+  } else {
+    return __ldg(voxel);
+  }
+}
+
 /// One thread's outputs under a diagonal map: `Rows` neighbours along y, marching along z. It keeps
 /// the planes that the next slices share, so enlarging reads each input only a few times.
 template <class Interpolant, int Rows, class Stored = typename Interpolant::Value>
@@ -41,7 +51,7 @@ class ColumnSampler {
             Interpolant::in_plane(x_.weights, y_[row].weights, [&](int i, int j) -> Value {
               const Stored* const line =
                   voxels + sampler_.clamped(y_[row].first + j, 1) * sampler_.row_pitch;
-              return __ldg(line + sampler_.clamped(x_.first + i, 0));
+              return read_only(line + sampler_.clamped(x_.first + i, 0));
             });
       }
     }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "block/stored.cuh"
-#include "volfilt/detail/voxel_bits.h"
+#include "volfilt/detail/key_code.h"
 
-// Filters that select work on keys: signed integers that rise as the values do. A narrow voxel
-// fills the upper bits of one of 32. So two kernels serve all types, and NaN needs no care in them.
+// The GPU's keys have 32 or 64 bits, so two kernels serve all types.
 namespace volfilt::gpu {
 
-enum class Order { NanLast, NanFirst, ReversedNanFirst };
+using detail::Order;
 
 template <class Key>
 class KeyCode {
@@ -17,35 +16,26 @@ class KeyCode {
   static constexpr Key kHighest = std::numeric_limits<Key>::max();
 
   KeyCode(VoxelType type, Order order)
-      : shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))),
-        negative_flip_(is_integer(type) ? 0 : kHighest),
-        infinity_(is_integer(type) ? kHighest
-                                   : static_cast<Key>(detail::bits_of(HUGE_VAL, type) << shift_)),
-        nan_(order == Order::NanLast ? kHighest : kLowest) {
-    const bool is_unsigned = is_integer(type) && detail::bits_of(-1, type) == 0;
-    flip_ = (is_unsigned ? kLowest : 0) ^ (order == Order::ReversedNanFirst ? ~Key{0} : 0);
-  }
+      : code_(detail::key_code<Key>(type, order)),
+        shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))) {}
 
   template <class Bits>
   __device__ Key key_of(Bits voxel) const {
     const auto bits = static_cast<Key>(Word{voxel} << 8 * (sizeof(Key) - sizeof(Bits)));
-    return (bits & kHighest) > infinity_ ? nan_ : flip_negative(bits) ^ flip_;
+    return (bits & kHighest) > code_.infinity ? code_.nan : flip_negative(bits) ^ code_.flip;
   }
 
   __device__ Word voxel_of(Key key) const {
-    return static_cast<Word>(flip_negative(key ^ flip_)) >> shift_;
+    return static_cast<Word>(flip_negative(key ^ code_.flip)) >> shift_;
   }
 
  private:
   __device__ Key flip_negative(Key bits) const {
-    return bits ^ (bits >> (8 * sizeof(Key) - 1) & negative_flip_);
+    return bits ^ (bits >> (8 * sizeof(Key) - 1) & code_.negative_flip);
   }
 
+  detail::KeyCode<Key> code_;
   int shift_;
-  Key negative_flip_;
-  Key infinity_;
-  Key nan_;
-  Key flip_;
 };
 
 /// Calls `visitor` with a zero of the key for `type`.

@@ -42,7 +42,9 @@ struct Scores {
   __device__ auto at(const std::array<int, 3>& voxel) const {
     const Stored* const first = first_class.data + voxel[0] + voxel[1] * first_class.row_pitch +
                                 voxel[2] * first_class.slice_pitch;
-    return [first, pitch = class_pitch](int label) -> Real { return __ldg(first + label * pitch); };
+    return [first, pitch = class_pitch](int label) -> Real {
+      return read_only(first + label * pitch);
+    };
   }
 };
 

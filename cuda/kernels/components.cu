@@ -36,7 +36,8 @@ struct ContactSet {
 /// A block sums for a few components by itself, or a large one would have a queue of atomics.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
-    tally(const Forest forests, const Joinable<Bits> voxels, std::uint64_t* values, Number* counts, std::int64_t table_pitch) {
+    tally(const Forest forests, const Joinable<Bits> voxels, std::uint64_t* values, Number* counts,
+          std::int64_t table_pitch) {
   values += blockIdx.y * table_pitch;
   counts += blockIdx.y * table_pitch;
   const Forest forest = forests.of_own_frame();
@@ -100,8 +101,8 @@ __global__ void __launch_bounds__(kRowThreads)
 }
 
 /// `longest` is the most entries in any of the frames' tables.
-void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching, std::int64_t longest,
-                  std::vector<ComponentTable>& tables) {
+void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching,
+                  std::int64_t longest, std::vector<ComponentTable>& tables) {
   constexpr std::int64_t kSlotsPerComponent = 8;
   std::int64_t capacity = ContactSet::kMostProbes;
   while (capacity < kSlotsPerComponent * longest) capacity *= 2;
@@ -115,7 +116,8 @@ void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& 
     for (ComponentTable& table : tables) {
       table.contacts.clear();
       for (const auto end = pair + capacity; pair != end; ++pair) {
-        if (*pair != 0) table.contacts.emplace_back(static_cast<Number>(*pair >> 32), static_cast<Number>(*pair));
+        if (*pair != 0)
+          table.contacts.emplace_back(static_cast<Number>(*pair >> 32), static_cast<Number>(*pair));
       }
       has_room &= *pair++ == 0;
     }
@@ -124,8 +126,9 @@ void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& 
 
 /// Lets the host edit each frame's table, and paints what it leaves.
 template <class Bits>
-void edit_components(const Queue& queue, const Components& op, const Forest& forest, const Joinable<Bits>& voxels,
-                     const std::vector<Number>& totals, const View& output) {
+void edit_components(const Queue& queue, const Components& op, const Forest& forest,
+                     const Joinable<Bits>& voxels, const std::vector<Number>& totals,
+                     const View& output) {
   const std::int64_t pitch = *std::max_element(totals.begin(), totals.end()) + std::int64_t{1};
   const std::int64_t count = queue.frames() * pitch;
   const auto values = allocate_zeros<std::uint64_t>(queue, count);
@@ -137,16 +140,20 @@ void edit_components(const Queue& queue, const Components& op, const Forest& for
   std::vector<ComponentTable> tables;
   for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
     const auto part_of = [&](const auto& all) {
-      return std::decay_t<decltype(all)>(all.begin() + frame * pitch, all.begin() + frame * pitch + totals[frame] + 1);
+      return std::decay_t<decltype(all)>(all.begin() + frame * pitch,
+                                         all.begin() + frame * pitch + totals[frame] + 1);
     };
     tables.push_back({part_of(all_values), part_of(all_sizes), {}});
   }
-  if (op.of == Components::Of::Everything) add_contacts(queue, forest, op.connectivity, pitch, tables);
+  if (op.of == Components::Of::Everything)
+    add_contacts(queue, forest, op.connectivity, pitch, tables);
   for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
     op.edit(tables[frame]);
-    std::copy(tables[frame].values.begin(), tables[frame].values.end(), all_values.begin() + frame * pitch);
+    std::copy(tables[frame].values.begin(), tables[frame].values.end(),
+              all_values.begin() + frame * pitch);
   }
-  launch_rows(queue, paint<Bits>, output.box, forest, upload(queue, all_values).get(), pitch, target_of<Bits>(output, output));
+  launch_rows(queue, paint<Bits>, output.box, forest, upload(queue, all_values).get(), pitch,
+              target_of<Bits>(output, output));
 }
 
 template <class Bits>
@@ -164,7 +171,8 @@ void find_components(const Queue& queue, const Components& op, const ConstView& 
   const auto sums = allocate_zeros<Number>(queue, frames * (rows + 1));
   const auto totals = allocate_array<Number>(queue, frames);
   Forest forest{entries.get(), to_int3(box.size), detail::BitVolume::of(box.size)};
-  const auto starts = allocate_array<detail::BitVolume::Word>(queue, frames * forest.starts.count());
+  const auto starts =
+      allocate_array<detail::BitVolume::Word>(queue, frames * forest.starts.count());
   forest.starts.words = starts.get();
   const Joinable<Bits> voxels{Source<Bits>::of(input, {}), op.of, op.connectivity};
   launch_rows(queue, plant_runs<Bits>, box, forest, voxels);
@@ -172,7 +180,9 @@ void find_components(const Queue& queue, const Components& op, const ConstView& 
   launch_words(queue, count_roots, forest, sums.get());
   Launcher(queue, sum_counts, kSummingThreads)(1, forest, sums.get(), totals.get());
   launch_rows(queue, number_roots, box, forest, sums.get());
-  if (edits) return edit_components(queue, op, forest, voxels, download(queue, totals.get(), frames), output);
+  if (edits)
+    return edit_components(queue, op, forest, voxels, download(queue, totals.get(), frames),
+                           output);
   launch_rows(queue, paint<Number>, box, forest, nullptr, 0, target_of<Number>(output, input));
 }
 

@@ -29,7 +29,9 @@ struct Forest {
 
   /// The frame's part of an array with an entry for each row, and one more.
   template <class T>
-  __device__ T* own_rows(T* all) const { return all + blockIdx.y * (std::int64_t{size.y} * size.z + 1); }
+  __device__ T* own_rows(T* all) const {
+    return all + blockIdx.y * (std::int64_t{size.y} * size.z + 1);
+  }
 
   __device__ Number row_start(int y, int z) const {
     return static_cast<Number>((z * size.y + y) * size.x);
@@ -251,7 +253,8 @@ __global__ void __launch_bounds__(kRowThreads)
   if (z >= forest.size.z) return;
   for (int x = own_lane(); x < forest.size.x; x += kLanes) {
     const Number number = forest.number_of(forest.row_start(y, z) + x);
-    *output.at(x, y, z) = static_cast<Bits>(values != nullptr ? values[blockIdx.y * table_pitch + number] : number);
+    *output.at(x, y, z) =
+        static_cast<Bits>(values != nullptr ? values[blockIdx.y * table_pitch + number] : number);
   }
 }
 

@@ -130,7 +130,8 @@ struct SumSquaredGradient {
         std::int64_t{first.y / Tiles::kHeight} * divide_up(target.size.x, Tiles::kWidth) +
         first.x / Tiles::kWidth;
     return {{target.size.x - first.x, target.size.y - first.y},
-            sums + (std::int64_t{blockIdx.y} * target.size.z + first.z) * step + tile * kWarps + threadIdx.x / kLanes,
+            sums + (std::int64_t{blockIdx.y} * target.size.z + first.z) * step + tile * kWarps +
+                threadIdx.x / kLanes,
             step};
   }
 
@@ -157,13 +158,15 @@ void sum_squared_gradient(const Queue& queue, const PerAxis& scale, const ConstV
 
   const int3 size = to_int3(part.size);
   const std::int64_t count = SumSquaredGradient<T>::sums_per_slice(size.x, size.y);
-  const std::shared_ptr<void> memory = queue.allocate(queue.frames() * count * size.z * sizeof(double));
+  const std::shared_ptr<void> memory =
+      queue.allocate(queue.frames() * count * size.z * sizeof(double));
   auto* const sums = static_cast<double*>(memory.get());
-  stencil::run<GradientTuning<T>>(queue, Boundary::Clamp, input,
-                                  View::packed(nullptr, input.type, part).stacked(queue.frames(), 0),
-                                  [&](std::int64_t /*warps*/) {
-                                    return SumSquaredGradient<T>{{small_scale}, sums};
-                                  });
+  stencil::run<GradientTuning<T>>(
+      queue, Boundary::Clamp, input,
+      View::packed(nullptr, input.type, part).stacked(queue.frames(), 0),
+      [&](std::int64_t /*warps*/) {
+        return SumSquaredGradient<T>{{small_scale}, sums};
+      });
   Launcher(queue, sum_runs, kLanes)(size.z, sums, count, unit * unit, slice_sums);
 }
 
@@ -184,7 +187,8 @@ template <class T>
 __global__ void __launch_bounds__(kLanes)
     make_update(const MeanSquare mean, const PerAxis scale, double time_step, double conductance,
                 detail::DiffusionUpdate<T>* update) {
-  const double typical = std::sqrt(warp_sum(mean.values + blockIdx.y * mean.count, mean.count) * mean.factor);
+  const double typical =
+      std::sqrt(warp_sum(mean.values + blockIdx.y * mean.count, mean.count) * mean.factor);
   if (threadIdx.x == 0)
     update[blockIdx.y] = detail::DiffusionUpdate<T>::make(scale, time_step, conductance, typical);
 }
@@ -214,7 +218,8 @@ std::shared_ptr<void> measured_update(const Queue& queue, const detail::Diffusio
                             static_cast<double*>(slice_sums.get()));
     mean = mean_over(input.box, slice_sums.get());
   }
-  std::shared_ptr<void> update = queue.allocate(queue.frames() * sizeof(detail::DiffusionUpdate<T>));
+  std::shared_ptr<void> update =
+      queue.allocate(queue.frames() * sizeof(detail::DiffusionUpdate<T>));
   Launcher(queue, make_update<T>, kLanes)(1, mean, op.scale, op.time_step, op.conductance,
                                           static_cast<detail::DiffusionUpdate<T>*>(update.get()));
   return update;

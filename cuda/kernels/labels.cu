@@ -45,7 +45,8 @@ void filter(const Queue& queue, const Relabel& op, const ConstView& input, const
 void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* reading) {
   visit_real_type(slab.type, [&](auto zero) {
     using T = decltype(zero);
-    launch_rows(queue, find_fractions<T>, slab.box, Source<T>::of(slab, {}), reading, queue.reading_pitch);
+    launch_rows(queue, find_fractions<T>, slab.box, Source<T>::of(slab, {}), reading,
+                queue.reading_pitch);
   });
 }
 

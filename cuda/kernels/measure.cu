@@ -49,7 +49,8 @@ __device__ T block_total(const T& own) {
 /// A block for each band.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
-    sum_bands(const Segments<T> segments, const detail::Bands bands, const Scans scans, std::int64_t skipped) {
+    sum_bands(const Segments<T> segments, const detail::Bands bands, const Scans scans,
+              std::int64_t skipped) {
   const std::int64_t height = segments.source.size.y;
   const auto per_slice = static_cast<unsigned>(bands.per_slice);
   const std::int64_t y = blockIdx.x % per_slice * bands.rows;
@@ -203,7 +204,8 @@ void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const 
   const auto count_with = [&](auto kernel, const auto&... arguments) {
     const Launcher launch(queue, kernel, kCountingThreads);
     const auto useful = divide_up<std::int64_t>(segments.count(), 4 * kCountingThreads / kLanes);
-    launch(std::min(divide_up(launch.resident_blocks(), queue.frames()), useful), segments, arguments...);
+    launch(std::min(divide_up(launch.resident_blocks(), queue.frames()), useful), segments,
+           arguments...);
   };
   if (scan.kind == Scan::Kind::Moments) {
     const detail::Bands bands(scan.volume.size);
@@ -237,8 +239,9 @@ void conclude(const Queue& queue, const Scan& scan) {
   } else if (scan.kind == Scan::Kind::Gradient) {
     conclude_gradient(queue, scan);
   } else {
-    detail::visit_otsu_type(
-        scan, [&](auto zero) { Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scans); });
+    detail::visit_otsu_type(scan, [&](auto zero) {
+      Launcher(queue, choose_level<decltype(zero)>, kThreads)(1, scans);
+    });
   }
 }
 

@@ -85,11 +85,13 @@ __global__ void __launch_bounds__(kLanes* kRows, 4)
     T operands[kCount];
     const bool has_operand = term.operand.data != nullptr;
     if (has_operand) share.load(term.operand, operands);
-    term.visit<T>([&](auto formula, T constant) {
+    term.visit<T>(
+        [&](auto formula, T constant) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i)
-        values[i] = formula(values[i], has_operand ? operands[i] : constant);
-    }, blockIdx.y * chain.reading_pitch);
+          for (int i = 0; i < kCount; ++i)
+            values[i] = formula(values[i], has_operand ? operands[i] : constant);
+        },
+        blockIdx.y * chain.reading_pitch);
   }
   const int count = share.store(values, chain.output);
   if (saturated != nullptr && count > 0) atomicAdd(saturated, count);

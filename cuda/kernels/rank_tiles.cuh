@@ -162,7 +162,7 @@ class Plan {
         slots_(divide_up<std::int64_t>(3 * limits.multiprocessors, output.frames)) {
     for (bool has_grown = true; has_grown;) {
       const Layout before = layout;
-      for (int int3::*axis : {&int3::x, &int3::y, &int3::z}) {
+      for (const auto axis : {&int3::x, &int3::y, &int3::z}) {
         Layout larger = before;
         larger.tile.*axis *= 2;
         if (larger.sides().*axis < 1 << kPlaceBits && time_of(larger) < time_of(layout))

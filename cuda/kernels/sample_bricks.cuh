@@ -64,7 +64,8 @@ template <int Threads, class Sampler>
 __device__ void stage_box(const Sampler& sampler, int3 first, int3 size, float* box) {
   constexpr int kRun = kVector<float>;
   const int thread = static_cast<int>(threadIdx.x);
-  const bool aligned = rows_are_aligned(sampler.first_voxel(), sampler.row_pitch, sampler.slice_pitch);
+  const bool aligned =
+      rows_are_aligned(sampler.first_voxel(), sampler.row_pitch, sampler.slice_pitch);
   const int runs = size.x / kRun;
   for (int i = thread; i < runs * size.y; i += Threads) {
     const int x = first.x + i % runs * kRun;

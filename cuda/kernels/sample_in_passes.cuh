@@ -68,7 +68,8 @@ __global__ void __launch_bounds__(Tuning::kWarps* kLanes, Tuning::kMinBlocks)
   const Taps x = taps_at(0, target.origin.x, corner.x + thread % kWidth, target.size.x);
   const T* columns[kTaps];
 #pragma unroll
-  for (int i = 0; i < kTaps; ++i) columns[i] = sampler.first_voxel() + sampler.clamped(x.first + i, 0);
+  for (int i = 0; i < kTaps; ++i)
+    columns[i] = sampler.first_voxel() + sampler.clamped(x.first + i, 0);
   const auto along_x = [&](int slice) {
     const std::int64_t slice_offset = sampler.clamped(slice, 2) * sampler.slice_pitch;
     for (int first = thread / kWidth; first < plan.count;

@@ -16,7 +16,7 @@ struct Queue {
   cudaStream_t stream = nullptr;
   cudaMemPool_t pool = nullptr;
   Limits limits;
-  int batch = 1;  ///< The frames that each launch serves, along the y of its grid.
+  int batch = 1;          ///< The frames that each launch serves, along the y of its grid.
   int reading_pitch = 0;  ///< From a frame's measurements to the next frame's.
 
   std::int64_t frames() const { return batch; }

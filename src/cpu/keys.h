@@ -1,40 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 
 #include "cpu/row_buffer.h"
-#include "volfilt/detail/voxel_bits.h"
+#include "volfilt/detail/key_code.h"
 
-// Filters that select work on keys: signed integers, as wide as the voxels, that rise as the values
-// do. So one kernel serves several types, and NaN needs no care in it.
+// The CPU's keys are as wide as the voxels.
 namespace volfilt::cpu {
 
-enum class Order { NanLast, NanFirst, ReversedNanFirst };
-
-/// How the bits of a voxel become its key.
-template <class Key>
-struct KeyCode {
-  Key negative_flip;  ///< The bits to flip if the sign bit is set.
-  Key flip;           ///< The bits to flip after that.
-  Key infinity;       ///< Any larger magnitude is NaN.
-  Key nan;            ///< The key of NaN: the lowest or the highest.
-};
-
-template <class Key>
-KeyCode<Key> key_code(VoxelType type, Order order) {
-  using Limits = std::numeric_limits<Key>;
-  const bool is_unsigned = is_integer(type) && visit_type(type, [](auto zero) {
-                             return std::is_unsigned_v<decltype(zero)>;
-                           });
-  const Key flip = is_unsigned ? Limits::min() : Key{0};
-  return {is_integer(type) ? Key{0} : Limits::max(),
-          order == Order::ReversedNanFirst ? static_cast<Key>(~flip) : flip,
-          is_integer(type)
-              ? Limits::max()
-              : static_cast<Key>(detail::bits_of(std::numeric_limits<double>::infinity(), type)),
-          order == Order::NanLast ? Limits::max() : Limits::min()};
-}
+using detail::key_code;
+using detail::KeyCode;
+using detail::Order;
 
 /// Calls `visitor` with the `KeyCode` of a type.
 template <class Visitor>

@@ -116,9 +116,10 @@ void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, cons
   for (const auto& [input, output] : batches) {
     for (std::int64_t first = 0; first < input.frames; first += most) {
       const auto count = static_cast<int>(std::min(most, input.frames - first));
-      evaluate_in_place(*gpu::batch_on_stream(stream, count, static_cast<int>(readings.per_frame())), chain,
-                        input.frame(first).stacked(count, input.frame_pitch),
-                        output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done));
+      evaluate_in_place(
+          *gpu::batch_on_stream(stream, count, static_cast<int>(readings.per_frame())), chain,
+          input.frame(first).stacked(count, input.frame_pitch),
+          output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done));
       done += count;
     }
   }

@@ -114,12 +114,12 @@ TEST_P(Programs, HaveAPlanThatShowsWhereTheyAreSplit) {
       .add(steps::Normalize{})
       .add(steps::Gaussian{Lengths{mm(0), mm(0), mm(2)}, {}, steps::Gaussian::Method::Recursive});
   const auto whole = result_of<float>(program, input, 9000 * kKiB);
-  EXPECT_THAT(report.stages, ElementsAre(StartsWith("in one piece: convert to float32; median")));
+  EXPECT_THAT(report.stages, ElementsAre(StartsWith("in one piece: median")));
   EXPECT_EQ(report.uploaded_bytes, input.view().bytes());
   EXPECT_TRUE(same_bits(result_of<float>(program, input, 150 * kKiB), whole));
   EXPECT_THAT(
       report.stages,
-      ElementsAre(HasSubstr("slabs along z: convert to float32; median"),
+      ElementsAre(HasSubstr("slabs along z: median"),
                   "only measures: measure the mean and the deviation",
                   HasSubstr("slabs along z: standardise"),
                   HasSubstr("slabs along y: convert to float32; recursive Gaussian along z")));

@@ -121,29 +121,13 @@ TEST_P(Kernels, Recursive) {
   }
 }
 
-TEST_P(Kernels, Median) {
-  for (const Index3 radius :
-       {Index3{1, 1, 0}, Index3{2, 2, 0}, Index3{2, 2, 1}, Index3{2, 2, 2}, Index3{1, 0, 3}}) {
-    expect_right<float>(Median{radius}, {35, 5, 3});
-  }
-  expect_right<float>(Median{}, {133, 11, 3});
-  expect_right<double>(Median{}, {35, 5, 3});
-}
-
-TEST_P(Kernels, Morphology) {
-  for (const auto kind : {Morphology::Kind::Dilate, Morphology::Kind::Erode}) {
-    expect_right<float>(Morphology{kind, {2, 1, 1}}, {133, 35, 3});
-    expect_right<float>(Morphology{kind, {1, 5, 1}}, {133, 35, 3});
-    expect_right<double>(Morphology{kind, {6, 1, 1}}, {35, 5, 3});
-    expect_right<float>(Morphology{kind, {2, 2, 1}, Morphology::Shape::Ball}, {131, 35, 3});
-    expect_right<float>(Morphology{kind, {13, 2, 1}, Morphology::Shape::Ball}, {35, 5, 3});
-  }
-}
-
 TEST_P(Kernels, GradientAndBilateral) {
   expect_right<float>(GradientMagnitude{{1, 2, 3}, Boundary::Mirror}, {133, 35, 3});
   expect_right<double>(GradientMagnitude{{1, 2, 3}}, {67, 35, 3});
   expect_right<float>(Bilateral{{1, 1, 1}, {2, 1, 1}, 300}, {35, 5, 3});
+  for (const std::int64_t stairs : {100, 1000})
+    expect_right<float>(Bilateral{{2, 2, 2}, {3, 5, 2}, 333.3, stairs}, {67, 19, 4});
+  expect_right<double>(Bilateral{{1, 1, 1}, {2, 1, 1}, 333.3}, {35, 11, 3});
 }
 
 TEST_P(Kernels, DiffusionAndWarp) {

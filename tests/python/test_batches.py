@@ -61,7 +61,6 @@ def chains(shape):
         steps.Resample(shape=21, interpolation="cubic"),
         steps.Resample(shape=21, interpolation="nearest"),
         steps.Resample(transform=np.eye(len(shape)) + rng.random((len(shape),) * 2) / 9),
-        steps.Warp(rng.random((len(shape), *shape), np.float32)),
         steps.Pad(2, boundary="reflect"),
         steps.Multiply(mask),
         steps.Normalize(),
@@ -69,6 +68,8 @@ def chains(shape):
         steps.Clip(percentiles=(10, 90)),
         steps.Threshold(otsu=True),
     ]
+    if len(shape) > 1:
+        alone.append(steps.Warp(rng.random((len(shape), *shape), np.float32)))
     of_masks = [
         steps.Distance(signed=True),
         steps.Margin(2),
@@ -91,17 +92,22 @@ def test_each_step_on_a_batch(xp, rng, frame, dtype):
         actual = on_host(volfilt.run(batch, chain, axes=axes))
         expected = frame_by_frame(xp, batch, chain, axes)
         if getattr(chain[0], "method", None) == "fft":  # Its bits depend on the blocks.
-            np.testing.assert_allclose(actual, expected, atol=2e-6 * 255 * chain[0].kernel.sum(), rtol=0)
+            np.testing.assert_allclose(
+                actual, expected, atol=2e-6 * 255 * chain[0].kernel.sum(), rtol=0
+            )
         else:
             np.testing.assert_array_equal(actual, expected, str(chain))
 
 
+@pytest.mark.filterwarnings("ignore:.*several labels")
 def test_one_grey_frame_among_masks(xp, rng):
-    batch = (rng.random((3, 9, 20, 30)) < 0.01).astype(np.uint8)
+    batch = (rng.random((3, 20, 30, 60)) < 0.0003).astype(np.uint8)
     batch[0] *= rng.integers(1, 9, batch[0].shape, np.uint8)
-    chain = [steps.Dilate(5, shape="ball")]
+    chain = [steps.Dilate(16, shape="ball")]
     expected = frame_by_frame(np, batch, chain, (1, 2, 3))
-    np.testing.assert_array_equal(on_host(volfilt.run(xp.asarray(batch), chain, axes=(1, 2, 3))), expected)
+    np.testing.assert_array_equal(
+        on_host(volfilt.run(xp.asarray(batch), chain, axes=(1, 2, 3))), expected
+    )
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(4)))[::5])
@@ -119,16 +125,25 @@ def test_axes_anywhere_in_memory(xp, rng, order):
 
 def test_frames_that_are_reversed_repeated_or_far_apart(xp, rng):
     whole = xp.asarray(rng.random((4, 6, 5, 12, 16), np.float32))
-    for batch in (whole[::-1], whole[:, ::2], whole[:, 1:4], xp.broadcast_to(whole[:1, :1], whole.shape)):
+    for batch in (
+        whole[::-1],
+        whole[:, ::2],
+        whole[:, 1:4],
+        xp.broadcast_to(whole[:1, :1], whole.shape),
+    ):
         for axes in ((2, 3, 4), (3, 4), (4,)):
             expected = ndimage.uniform_filter(on_host(batch), 3, mode="nearest", axes=axes)
-            np.testing.assert_allclose(on_host(volfilt.mean(batch, 1, axes=axes)), expected, atol=2e-6)
+            np.testing.assert_allclose(
+                on_host(volfilt.mean(batch, 1, axes=axes)), expected, atol=2e-6
+            )
 
 
 def test_more_frames_than_a_launch_takes(xp, rng):
     batch = rng.integers(0, 99, (66_000, 2, 2, 3), np.int16)
     expected = ndimage.minimum_filter(batch, 3, axes=(1, 2, 3))
-    np.testing.assert_array_equal(on_host(volfilt.erode(xp.asarray(batch), 1, axes=(1, 2, 3))), expected)
+    np.testing.assert_array_equal(
+        on_host(volfilt.erode(xp.asarray(batch), 1, axes=(1, 2, 3))), expected
+    )
 
 
 def test_a_batch_reports_its_saturation_and_its_nan():

@@ -58,7 +58,6 @@ def test_a_bad_value_is_named(call, cause):
         (lambda: volfilt.gaussian(CUBE, 1, ignore_nan="no"), "True or False"),
         (lambda: volfilt.diffusion(CUBE, 2.5), "iterations must be an integer"),
         (lambda: volfilt.mean(CUBE.astype(np.complex64)), "not complex64"),
-        (lambda: volfilt.mean(CUBE.astype(np.complex64)), "not complex64"),
         (lambda: volfilt.mean(CUBE.astype(object)), "not object"),
         (lambda: volfilt.mean(CUBE.astype("datetime64[s]")), "not datetime64"),
         (lambda: volfilt.mean("scan.nii"), "expected an array, not str"),

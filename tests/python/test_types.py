@@ -30,7 +30,9 @@ def test_every_float16_converts_as_in_numpy(device):
     ties = (finite[1:] + finite[:-1]) / 2
     near = [ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), [np.inf, np.nan, 65519]]
     values = np.concatenate(near).astype(np.float32)
-    np.testing.assert_array_equal(volfilt.run(values, [], dtype="float16"), values.astype("float16"))
+    np.testing.assert_array_equal(
+        volfilt.run(values, [], dtype="float16"), values.astype("float16")
+    )
 
 
 def test_bfloat16_converts_as_in_pytorch(import_peer, rng):
@@ -46,7 +48,9 @@ def test_bfloat16_converts_as_in_pytorch(import_peer, rng):
         scan = torch.randn(9, 20, 31, device=where).bfloat16()
         for step in (steps.Gaussian(1), steps.Median(1), steps.Median(3), steps.Erode(12)):
             expected = volfilt.run(scan.float(), [step]).bfloat16()
-            torch.testing.assert_close(volfilt.run(scan, [step], dtype=scan.dtype), expected, **exactly)
+            torch.testing.assert_close(
+                volfilt.run(scan, [step], dtype=scan.dtype), expected, **exactly
+            )
 
 
 def test_numpy_has_no_bfloat16(volume):
@@ -61,7 +65,9 @@ def test_a_blur_has_the_bits_of_float32(device, rng, dtype):
         blur = [steps.Mean(radius, boundary=boundary)]
         expected = volfilt.run(scan.astype(np.float32), blur)
         np.testing.assert_array_equal(volfilt.run(scan, blur), expected)
-        np.testing.assert_array_equal(volfilt.run(scan, blur, dtype=dtype), rounded(expected, dtype))
+        np.testing.assert_array_equal(
+            volfilt.run(scan, blur, dtype=dtype), rounded(expected, dtype)
+        )
 
 
 @pytest.mark.parametrize("dtype", NARROW)
@@ -110,7 +116,6 @@ STEPS = [
     steps.Pad(2, fill=0.1),
     steps.Clip(0.1, 0.7),
     steps.Clip(percentiles=(5, 95)),
-    steps.Threshold(0.1),
     steps.Threshold(otsu=True),
     steps.Normalize(),
     steps.ApplyMask(MASK, fill=-1),
@@ -130,6 +135,12 @@ def test_steps_that_select_keep_float16(device, volume):
     assert volfilt.run(volume.astype(np.float16), chain).dtype == np.float16
 
 
+def test_a_threshold_includes_a_float16_that_was_stored_as_its_bound(device):
+    values = np.float16([0.09, 0.1, 0.3, 0.31, np.inf])
+    assert volfilt.threshold(values, 0.1, 0.3).tolist() == [0, 1, 1, 0, 0]
+    assert volfilt.threshold(values, 0.3, 1e6).tolist() == [0, 0, 1, 1, 0]
+
+
 def test_side_volumes_may_be_float16(device, rng, volume):
     side = rng.choice(np.float16([0, -0.0, np.nan, 0.3, -2]), volume.shape)
     for step in (steps.ApplyMask, steps.Add, steps.Crop, lambda mask: steps.Gaussian(1, mask=mask)):
@@ -144,7 +155,9 @@ def test_stats_and_labels_take_float16(rng, volume):
     scan, labels = volume.astype(np.float16), rng.integers(0, 4, volume.shape)
     expected = volfilt.stats(scan.astype(np.float32), labels)
     assert volfilt.stats(scan, labels.astype(np.float16)) == expected
-    np.testing.assert_array_equal(volfilt.keep_largest(labels.astype(np.float16)), volfilt.keep_largest(labels))
+    np.testing.assert_array_equal(
+        volfilt.keep_largest(labels.astype(np.float16)), volfilt.keep_largest(labels)
+    )
 
 
 def test_nan_in_float16_gets_a_warning(device, volume):

@@ -19,7 +19,8 @@ std::int64_t whole_bins(VoxelType type) {
 template <class Cover>
 void run_scans(const Measure& op, const Task& task, const Cover& cover) {
   Executor& executor = task.executor;
-  const std::shared_ptr<void> moments = executor.allocate(executor.frames() * std::int64_t{sizeof(Moments)});
+  const std::shared_ptr<void> moments =
+      executor.allocate(executor.frames() * std::int64_t{sizeof(Moments)});
   Scan scan{{},
             op.statistic,
             task.input.type,

@@ -41,7 +41,7 @@ struct Clip {
                                  max.value_or(ValueRange::kInfinity));
     const Description& image = draft.image();
     if (percentiles) {
-      link.constants_fit = !is_integer(image.type);
+      link.constants_fit = !is_integer(image.type) && !is_half(image.type);
       link.reading = draft.measure(detail::Statistic::Percentiles, mask, *percentiles);
     } else {
       const auto [low, high] = link.constants;

@@ -41,6 +41,16 @@ struct Threshold {
     const double low = min.value_or(-ValueRange::kInfinity);
     const double high = max.value_or(ValueRange::kInfinity);
     const VoxelType type = draft.image().type;
+    if (is_half(type)) {
+      // So that a bound includes a voxel that was stored as that number.
+      const auto rounded = [&](double bound) {
+        return detail::visit_stored_type(type, [&](auto zero) {
+          const auto [value, saturated] = detail::convert_voxel<decltype(zero)>(bound);
+          return saturated ? bound : static_cast<double>(value);
+        });
+      };
+      return draft.add({Kind::IsWithin, rounded(low), rounded(high)});
+    }
     if (!is_integer(type)) return draft.add({Kind::IsWithin, low, high});
 
     // The arithmetic would take a bound to the nearest value of the type, which may be outside it.
