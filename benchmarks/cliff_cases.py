@@ -131,6 +131,8 @@ STEPS = {
                            lambda j: j.ndimage.percentile_filter(j.known, 25, footprint=j.ball), 3),
     "bilateral": Step(lambda j: j.run(volfilt.bilateral, (j.radius - 0.1) / 2.5, range_sigma=50),
                       None, 3),
+    "bilateral, range 30": Step(
+        lambda j: j.run(volfilt.bilateral, (j.radius - 0.1) / 2.5, range_sigma=30), None, 3),
     "convolve": Step(lambda j: j.run(volfilt.convolve, j.kernel),
                      lambda j: j.ndimage.convolve(j.real, j.spread(j.xp.asarray(j.kernel)))),
     "gradient-magnitude": Step(lambda j: j.run(volfilt.gradient_magnitude), gradient_peer),

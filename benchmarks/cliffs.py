@@ -63,7 +63,8 @@ def headline_cases() -> Iterator[Case]:
         yield case("dilate", f"radius {radius}", large, radius=radius)
     for radius, shape in ((2, large), (20, medium)):
         yield case("dilate by a ball", f"radius {radius}", shape, radius=radius)
-    yield case("bilateral", "sigma 2", medium, radius=5)
+    for step in ("bilateral", "bilateral, range 30"):
+        yield case(step, "sigma 2", medium, radius=5)
 
 
 def cases(on_gpu: bool) -> Iterator[Case]:
@@ -134,10 +135,11 @@ def sweep(on_gpu: bool, pattern: str, with_peers: bool) -> Iterator[dict[str, An
         is_quick = before is None or (before["peer_ms"] or LONGEST_PEER_MS) < LONGEST_PEER_MS
         is_vast = case.group == "headline" and step.power > 1 and case.radius > 3
         peer = step.peer if with_peers and is_quick and not is_vast else None
+        copy = partial(job.xp.copyto, job.xp.empty_like(job.array), job.array)
         result = dataclasses.asdict(case) | {
             "ms": milliseconds(partial(step.ours, job), on_gpu),
             "peer_ms": milliseconds(partial(peer, job), on_gpu) if peer else None,
-            "copy_ms": milliseconds(job.array.copy, on_gpu) if case.group == "headline" else None,
+            "copy_ms": milliseconds(copy, on_gpu) if case.group == "headline" else None,
         }
         if case.group == "radii":
             latest[case.step] = result

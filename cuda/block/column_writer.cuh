@@ -65,31 +65,44 @@ class ColumnWriter<MaskedSource, Rows> {
   __device__ ColumnWriter(const MaskedSource& source, const Output& target, int3 first)
       : source_(source),
         means_(source, target, first),
-        next_{target.origin.x + first.x, target.origin.y + first.y, target.origin.z + first.z} {}
+        next_{target.origin.x + first.x, target.origin.y + first.y, target.origin.z + first.z},
+        mask_(source.mask.at(next_.x, next_.y, next_.z)) {}
 
   __device__ void prepare() {
-    const char* mask = source_.mask.at(next_.x, next_.y, next_.z);
+    const auto* mask = opaque(reinterpret_cast<const std::uint8_t*>(mask_));
+    mask_ += source_.mask.slice_pitch;
+    const int count = source_.presence.has_mask ? means_.rows_inside() : 0;
 #pragma unroll
     for (int i = 0; i < Rows; ++i, mask += source_.mask.row_pitch)
-      inside_[i] = source_.presence.has_mask && i < means_.rows_inside() ? __ldg(mask) : 1;
+      inside_[i] = i < count ? __ldg(mask) : 1;
   }
 
   __device__ void write(const Weighted (&sums)[Rows]) {
-    float own[Rows] = {};
-    if (source_.presence.ignore_nan) load_own(own);
     float results[Rows];
 #pragma unroll
-    for (int i = 0; i < Rows; ++i) {
-      // A division by 0 takes a slow path.
-      const float mean =
-          sums[i].value / (inside_[i] != 0 && sums[i].weight != 0 ? sums[i].weight : 1);
-      results[i] = inside_[i] == 0 ? 0 : isnan(own[i]) ? own[i] : mean;
+    for (int i = 0; i < Rows; ++i) results[i] = quotient(sums[i].value, sums[i].weight);
+    if (source_.presence.ignore_nan) {
+      float own[Rows];
+      load_own(own);
+#pragma unroll
+      for (int i = 0; i < Rows; ++i) results[i] = isnan(own[i]) ? own[i] : results[i];
     }
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) results[i] = inside_[i] != 0 ? results[i] : 0;
     means_.write(results);
     ++next_.z;
   }
 
  private:
+  /// Division by one step of Newton's, without its slow path, which every 0 would take. It rounds
+  /// alike unless the weight is at the end of the range.
+  __device__ static float quotient(float sum, float weight) {
+    const float guess = __fdividef(1, weight);
+    const float inverse = fmaf(fmaf(-weight, guess, 1), guess, guess);
+    const float rough = sum * inverse;
+    return isfinite(rough) ? fmaf(fmaf(-weight, rough, sum), inverse, rough) : rough;
+  }
+
   __device__ void load_own(float (&values)[Rows]) const {
     unsigned words[Rows];
     visit_width<unsigned>(source_.width, [&](auto zero) {
@@ -105,6 +118,7 @@ class ColumnWriter<MaskedSource, Rows> {
   const MaskedSource& source_;
   ColumnWriter<NarrowSource, Rows> means_;
   int3 next_;
+  const char* mask_;
   int inside_[Rows];
 };
 

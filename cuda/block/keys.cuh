@@ -15,27 +15,35 @@ class KeyCode {
   static constexpr Key kLowest = std::numeric_limits<Key>::min();
   static constexpr Key kHighest = std::numeric_limits<Key>::max();
 
-  KeyCode(VoxelType type, Order order)
-      : code_(detail::key_code<Key>(type, order)),
-        shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))) {}
+  /// It orders as `detail::KeyCode` does, in fewer instructions. The flip is a multiply-add, whose
+  /// addend also carries the NaNs at one end of the range round to the other.
+  KeyCode(VoxelType type, Order order) : shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))) {
+    const detail::KeyCode<Key> code = detail::key_code<Key>(type, order);
+    const auto nans = static_cast<Word>(kHighest - code.infinity);
+    negative_flip_ = code.negative_flip;
+    sign_ = (code.flip & 1) != 0 ? ~Word{0} : 1;
+    addend_ = static_cast<Word>(code.flip) + (code.nan == kLowest ? nans : -nans);
+  }
 
   template <class Bits>
   __device__ Key key_of(Bits voxel) const {
-    const auto bits = static_cast<Key>(Word{voxel} << 8 * (sizeof(Key) - sizeof(Bits)));
-    return (bits & kHighest) > code_.infinity ? code_.nan : flip_negative(bits) ^ code_.flip;
+    return static_cast<Key>(flip_negative(Word{voxel} << 8 * (sizeof(Key) - sizeof(Bits))) * sign_ +
+                            addend_);
   }
 
   __device__ Word voxel_of(Key key) const {
-    return static_cast<Word>(flip_negative(key ^ code_.flip)) >> shift_;
+    return flip_negative((key - addend_) * sign_) >> shift_;
   }
 
  private:
-  __device__ Key flip_negative(Key bits) const {
-    return bits ^ (bits >> (8 * sizeof(Key) - 1) & code_.negative_flip);
+  __device__ Word flip_negative(Word bits) const {
+    return bits ^ (static_cast<Key>(bits) >> (8 * sizeof(Key) - 1) & negative_flip_);
   }
 
-  detail::KeyCode<Key> code_;
   int shift_;
+  Word negative_flip_;
+  Word sign_;
+  Word addend_;
 };
 
 /// Calls `visitor` with a zero of the key for `type`.

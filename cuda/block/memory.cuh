@@ -40,6 +40,14 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+/// The same pointer, which the compiler then keeps whole. It would else add each of its parts to
+/// every offset.
+template <class T>
+__device__ T* opaque(T* pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
+}
+
 template <class T>
 __device__ void load_vector(const T* from, T* values) {
   const Vector<T> vector = *reinterpret_cast<const Vector<T>*>(from);

@@ -38,7 +38,8 @@ struct MaskedSource : NarrowSource {
   detail::Presence presence;
 };
 
-/// The cells of a tile that one thread loads from a volume, for slice after slice.
+/// The cells of a tile that one thread loads from a volume, for slice after slice. A cell that
+/// should be zero loads the slice's first voxel, so that no load has a test.
 template <int Threads, int Count>
 class OwnCells {
  public:
@@ -48,47 +49,47 @@ class OwnCells {
   template <class VoxelOf>
   __device__ OwnCells(const StoredSource& source, int first_shared_byte, VoxelOf voxel_of)
       : source_(source), first_shared_byte_(first_shared_byte) {
+    const auto pitch = static_cast<unsigned>(source.row_pitch / source.width);
 #pragma unroll 1
     for (int i = 0; i < Count; ++i) {
       const int2 voxel = voxel_of(i * Threads + static_cast<int>(threadIdx.x));
-      offsets(i / kVector<int>)[i % kVector<int>] =
-          (voxel.x | voxel.y) < 0
-              ? -1
-              : static_cast<int>(voxel.x * source.width + voxel.y * source.row_pitch);
+      const bool is_zero = (voxel.x | voxel.y) < 0;
+      offsets(i / kVector<int>)[i % kVector<int>] = is_zero ? 0 : voxel.x + voxel.y * pitch;
+      zeros_ |= unsigned{is_zero} << i;
     }
   }
 
-  /// Starts to load `words`. Zeros come from a negative slice too.
+  /// Starts to load `words`.
+  template <class Bits>
   __device__ void request(int slice) {
-    const char* const from = source_.at(0, 0, slice);
-    visit_width<unsigned>(source_.width, [&](auto zero) {
-      fill(slice, [&](unsigned offset) {
-        return __ldg(reinterpret_cast<const decltype(zero)*>(from + offset));
-      });
-    });
-  }
-
-  /// Makes each word `load(offset)`, or 0 as `request` does.
-  template <class Load>
-  __device__ void fill(int slice, Load load) {
-    int places[round_up(Count, kVector<int>)];
+    const Bits* const from = opaque(reinterpret_cast<const Bits*>(source_.at(0, 0, max(slice, 0))));
+    unsigned places[round_up(Count, kVector<int>)];
 #pragma unroll
     for (int i = 0; i < Count; i += kVector<int>)
       load_vector(offsets(i / kVector<int>), places + i);
 #pragma unroll
-    for (int i = 0; i < Count; ++i) words[i] = (places[i] | slice) < 0 ? 0 : load(places[i]);
+    for (int i = 0; i < Count; ++i) words[i] = __ldg(from + places[i]);
+  }
+
+  /// Applies the zero rule to the `words` of that slice.
+  __device__ void clear_outside(int slice) {
+    if (source_.boundary != Boundary::Zero) return;
+    const unsigned zeros = slice < 0 ? ~0U : zeros_;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) words[i] = (zeros >> i & 1) != 0 ? 0 : words[i];
   }
 
   unsigned words[Count];
 
  private:
-  __device__ int* offsets(int vector) const {
-    return reinterpret_cast<int*>(shared_memory<char>() + first_shared_byte_) +
+  __device__ unsigned* offsets(int vector) const {
+    return reinterpret_cast<unsigned*>(shared_memory<char>() + first_shared_byte_) +
            (vector * Threads + threadIdx.x) * kVector<int>;
   }
 
   const StoredSource& source_;
   int first_shared_byte_;
+  unsigned zeros_ = 0;
 };
 
 template <class Input, class Shape>
@@ -122,8 +123,14 @@ class NarrowStream : public Shape {
   __device__ const T* next() {
     stage_ ^= 1;
     T* const tile = reinterpret_cast<T*>(shared_memory<char>() + stage_ * kTileBytes);
+    if constexpr (kMasked) {
+      mask_.clear_outside(slice_);
+    } else {
+      voxels_.clear_outside(slice_);
+    }
     float values[kCells];
     source_.type.widen(voxels_.words, values);
+    if constexpr (kMasked) leave_out_nan(values);
 #pragma unroll
     for (int i = 0; i < kCells; ++i) tile[i * Shape::kThreads + threadIdx.x] = cell(i, values[i]);
     if (next_z_ < end_z_) request_slice();
@@ -150,9 +157,15 @@ class NarrowStream : public Shape {
     }
   }
 
+  __device__ void leave_out_nan(const float (&values)[kCells]) {
+    if (!source_.presence.ignore_nan) return;
+#pragma unroll
+    for (int i = 0; i < kCells; ++i) mask_.words[i] = isnan(values[i]) ? 0 : mask_.words[i];
+  }
+
   __device__ T cell([[maybe_unused]] int i, float value) const {
     if constexpr (kMasked) {
-      const bool is_present = mask_.words[i] != 0 && !(source_.presence.ignore_nan && isnan(value));
+      const bool is_present = mask_.words[i] != 0;
       return {is_present ? value : 0, is_present ? 1.0F : 0};
     } else {
       return value;
@@ -160,15 +173,13 @@ class NarrowStream : public Shape {
   }
 
   __device__ void request_slice() {
-    const int slice = source_.slice(next_z_++);
-    voxels_.request(slice);
+    slice_ = source_.slice(next_z_++);
+    visit_width<unsigned>(source_.width,
+                          [&](auto zero) { voxels_.template request<decltype(zero)>(slice_); });
     if constexpr (kMasked) {
-      const char* const mask = source_.mask.at(0, 0, slice);
-      mask_.fill(slice, [&](unsigned offset) -> unsigned {
-        return source_.presence.has_mask
-                   ? __ldg(reinterpret_cast<const std::uint8_t*>(mask + offset))
-                   : 1;
-      });
+      if (source_.presence.has_mask) return mask_.template request<std::uint8_t>(slice_);
+#pragma unroll
+      for (unsigned& word : mask_.words) word = 1;
     }
   }
 
@@ -177,6 +188,7 @@ class NarrowStream : public Shape {
   MaskCells mask_;
   int next_z_;
   int end_z_;
+  int slice_ = 0;  // The one in the registers.
   int stage_ = 0;
 };
 

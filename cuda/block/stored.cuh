@@ -1,6 +1,6 @@
 #pragma once
 
-#include "block/volumes.cuh"
+#include "block/memory.cuh"
 #include "volfilt/detail/convert_voxel.h"
 
 // Volumes whose type a kernel learns only as it runs. All threads take the same turn at each choice
@@ -62,10 +62,11 @@ __device__ void store_words(const Word (&words)[Count], int width, int count, ch
                             std::int64_t pitch) {
   visit_width<Word>(width, [&](auto zero) {
     using Bits = decltype(zero);
+    Bits voxels[Count];
 #pragma unroll
-    for (int i = 0; i < Count; ++i, to += pitch) {
-      if (i < count) __stcs(reinterpret_cast<Bits*>(to), static_cast<Bits>(words[i]));
-    }
+    for (int i = 0; i < Count; ++i) voxels[i] = static_cast<Bits>(words[i]);
+    stream_column_out(voxels, count, reinterpret_cast<Bits*>(to),
+                      static_cast<std::int64_t>(static_cast<std::uint64_t>(pitch) / sizeof(Bits)));
   });
 }
 

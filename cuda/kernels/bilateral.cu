@@ -16,6 +16,13 @@ constexpr int kOutputs = 8;
 constexpr int kTablePitch = 2 * kLanes;
 constexpr int kMostTabledStairs = 128;
 
+/// How a float32 kernel finds a stair. All give the same.
+enum class Search {
+  Exact,     ///< As in float64: from global memory, and with the difference's rounding error.
+  Compared,  ///< With the nearest edge in the table. What is in doubt goes to the exact search.
+  Scaled,    ///< Where the stairs are a power of two wide, their number needs no rounding.
+};
+
 template <class T>
 struct Stair {
   T edge;  ///< The least difference on it, rounded up.
@@ -30,6 +37,8 @@ struct Weights {
   const Stair<T>* stairs;  ///< One more than `count`. The last has no weight.
   int count;
   T per_unit;
+  T limit;
+  T per_limit;
   T doubtful;  ///< A rounded difference that is this near below an edge may truly be above it.
 };
 
@@ -70,7 +79,9 @@ struct Column {
   int y;
   int length;
 
-  __device__ T at(int dy) const { return __ldg(top + clamped(y + dy, length) * pitch); }
+  __device__ T at(int dy) const {
+    return __ldg(top + static_cast<unsigned>(clamped(y + dy, length)) * pitch);
+  }
 };
 
 template <class T>
@@ -95,11 +106,11 @@ __device__ __noinline__ Sums<T> sum_exactly(const Weights<T>& weights, const Col
 }
 
 /// The same for all a thread's outputs. Returns false if a stair was in doubt.
+template <Search How>
 __device__ bool sum_by_table(const Weights<float>& weights, const Column<float>& column,
                              const float (&centres)[kOutputs], Sums<float> (&sums)[kOutputs]) {
   constexpr float kWhole = 0x1p23F;  // Beside it, the last bits count whole numbers.
   const auto count = static_cast<float>(weights.count);
-  const float per_limit = weights.per_unit / count;
   constexpr unsigned kStairBytes = kTablePitch * sizeof(float);
   const unsigned table =
       shared_address(shared_memory<float>() + own_lane()) - __float_as_uint(kWhole) * kStairBytes;
@@ -121,7 +132,14 @@ __device__ bool sum_by_table(const Weights<float>& weights, const Column<float>&
     for (int i = 0; i < kOutputs; ++i) {
       values[i] = i + 1 < kOutputs ? values[i + 1] : load(dy + i);
       const float difference = difference_of(values[i], centres[i]);
-      const float nearest = fmaf(__saturatef(fabsf(difference) * per_limit), count, kWhole);
+      if constexpr (How == Search::Scaled) {
+        const float below =
+            __fmaf_rd(fminf(fabsf(difference), weights.limit), weights.per_unit, kWhole);
+        sums[i].add(load_shared(__float_as_uint(below) * kStairBytes + table + kStairBytes / 2),
+                    nearness, difference);
+        continue;
+      }
+      const float nearest = fmaf(__saturatef(fabsf(difference) * weights.per_limit), count, kWhole);
       unsigned stair = __float_as_uint(nearest) * kStairBytes + table;
       const float beyond = fabsf(difference) - load_shared(stair);
       closest = min(closest, __float_as_int(beyond));
@@ -129,14 +147,14 @@ __device__ bool sum_by_table(const Weights<float>& weights, const Column<float>&
       sums[i].add(load_shared(stair + kStairBytes / 2), nearness, difference);
     }
   }
-  return closest > __float_as_int(-weights.doubtful);
+  return How == Search::Scaled || closest > __float_as_int(-weights.doubtful);
 }
 
-template <class T, bool Tabled>
+template <class T, Search How>
 __global__ void __launch_bounds__(kRowThreads, sizeof(T) == 4 ? 2 : 1)
     bilateral(const __grid_constant__ Source<T> source, const Target<T> target,
               const __grid_constant__ Weights<T> weights, const Tiling tiling) {
-  if constexpr (Tabled) {
+  if constexpr (How != Search::Exact) {
     for (int i = static_cast<int>(threadIdx.x); i < (weights.count + 1) * kTablePitch;
          i += kRowThreads) {
       const Stair<T>& stair = weights.stairs[i / kTablePitch];
@@ -149,8 +167,8 @@ __global__ void __launch_bounds__(kRowThreads, sizeof(T) == 4 ? 2 : 1)
   first.x += own_lane();
   if (first.x >= target.size.x) return;
   const auto column_at = [&](int dx, int dy, int dz) {
-    return Column<T>{source.at(clamped(target.origin.x + first.x + dx, source.size.x), 0,
-                               clamped(target.origin.z + first.z + dz, source.size.z)),
+    return Column<T>{opaque(source.at(clamped(target.origin.x + first.x + dx, source.size.x), 0,
+                                      clamped(target.origin.z + first.z + dz, source.size.z))),
                      source.row_pitch, target.origin.y + first.y + dy, source.size.y};
   };
 
@@ -163,8 +181,8 @@ __global__ void __launch_bounds__(kRowThreads, sizeof(T) == 4 ? 2 : 1)
     for (int dx = -weights.radius.x; dx <= weights.radius.x; ++dx) {
       Sums<T> column[kOutputs];
       bool is_summed = false;
-      if constexpr (Tabled)
-        is_summed = sum_by_table(weights, column_at(dx, 0, dz), centres, column);
+      if constexpr (How != Search::Exact)
+        is_summed = sum_by_table<How>(weights, column_at(dx, 0, dz), centres, column);
       if (!is_summed) {
 #pragma unroll
         for (int i = 0; i < kOutputs; ++i)
@@ -213,7 +231,7 @@ std::vector<Stair<T>> stairs_of(const Bilateral& op) {
   return stairs;
 }
 
-template <class T, bool Tabled>
+template <class T, Search How>
 void launch(const Queue& queue, const Bilateral& op, const ConstView& input, const View& output) {
   std::vector<T> distances;
   Index3 centres;
@@ -235,10 +253,13 @@ void launch(const Queue& queue, const Bilateral& op, const ConstView& input, con
       sent_stairs.get(),
       static_cast<int>(op.range_steps),
       static_cast<T>(std::min<double>(op.stairs_per_unit(), std::numeric_limits<T>::max())),
+      limit,
+      1 / limit,
       has_exact_edges ? 0 : limit - std::nextafter(limit, T{0})};
   const Tiling tiling(to_int3(output.box.size), {kLanes, kOutputs, 1});
-  const int shared_bytes = Tabled ? static_cast<int>(stairs.size() * kTablePitch * sizeof(T)) : 0;
-  Launcher(queue, bilateral<T, Tabled>, kRowThreads, shared_bytes)(
+  const int shared_bytes =
+      How != Search::Exact ? static_cast<int>(stairs.size() * kTablePitch * sizeof(T)) : 0;
+  Launcher(queue, bilateral<T, How>, kRowThreads, shared_bytes)(
       divide_up<std::int64_t>(tiling.blocks(), kRowThreads / kLanes),
       Source<T>::of(input, Boundary::Clamp), target_of<T>(output, input), weights, tiling);
 }
@@ -246,11 +267,18 @@ void launch(const Queue& queue, const Bilateral& op, const ConstView& input, con
 }  // namespace
 
 void filter(const Queue& queue, const Bilateral& op, const ConstView& input, const View& output) {
-  if (input.type == VoxelType::Float64) return launch<double, false>(queue, op, input, output);
+  if (input.type == VoxelType::Float64)
+    return launch<double, Search::Exact>(queue, op, input, output);
   // The table takes the largest float for what is not finite, which must be unlike all else.
   const bool is_tabled =
       op.range_steps <= kMostTabledStairs && op.range_limit() < 1e30 && op.range_limit() > 1e-30;
-  (is_tabled ? launch<float, true> : launch<float, false>)(queue, op, input, output);
+  int exponent = 0;
+  const bool is_scaled =
+      std::frexp(op.stairs_per_unit(), &exponent) == 0.5 &&
+      op.range_limit() * op.stairs_per_unit() == static_cast<double>(op.range_steps);
+  (!is_tabled  ? launch<float, Search::Exact>
+   : is_scaled ? launch<float, Search::Scaled>
+               : launch<float, Search::Compared>)(queue, op, input, output);
 }
 
 }  // namespace volfilt::gpu

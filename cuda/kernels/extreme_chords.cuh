@@ -31,13 +31,21 @@ __device__ void take_chords(const Keyed<Key>& volumes, const short2* chords, int
     const std::int64_t row = clamped(voxel.y + chord.x, source.size.y) * source.row_pitch +
                              clamped(voxel.z + chord.y, source.size.z) * source.slice_pitch;
     volumes.with_loader([&](auto key_at) {
+      const auto take = [&](int inside) {
 #pragma unroll 2
-      for (int lane = 0; lane < min(count, kLanes); ++lane) {
-        const char* const from = column + __shfl_sync(kWholeWarp, row, lane);
+        for (int lane = 0; lane < min(count, kLanes); ++lane) {
+          const char* const from = column + __shfl_sync(kWholeWarp, row, lane);
 #pragma unroll
-        for (int i = 0; i < kVoxelsPerLane; ++i) {
-          if (i * kLanes < columns) best[i] = max(best[i], key_at(from, i * kLanes));
+          for (int i = 0; i < kVoxelsPerLane; ++i) {
+            if (i * kLanes < inside) best[i] = max(best[i], key_at(from, i * kLanes));
+          }
         }
+      };
+      // The common case gets code of its own, with no tests in it.
+      if (columns + own_lane() >= kVoxelsPerLane * kLanes) {
+        take(kVoxelsPerLane * kLanes);
+      } else {
+        take(columns);
       }
     });
   }
@@ -45,7 +53,7 @@ __device__ void take_chords(const Keyed<Key>& volumes, const short2* chords, int
 
 /// `room` is the longest piece with its apron.
 template <class Key>
-__global__ void __launch_bounds__(kRowThreads)
+__global__ void __launch_bounds__(kRowThreads, 4)
     dilate_chords(const __grid_constant__ Keyed<Key> volumes, const Shape shape, const int room,
                   const Tiling tiling) {
   const StoredSource& source = volumes.source;
@@ -84,8 +92,14 @@ __global__ void __launch_bounds__(kRowThreads)
     narrower = wider;
     wider = latest;
   }
-  for (int x = own_lane(); x < outputs; x += kLanes)
-    volumes.store(wider[centre - left + x], {first.x + x, first.y, first.z});
+  for (int x = own_lane(); x < outputs; x += kVoxelsPerLane * kLanes) {
+    Key keys[kVoxelsPerLane];
+#pragma unroll
+    for (int i = 0; i < kVoxelsPerLane; ++i)
+      keys[i] = wider[centre - left + min(x + i * kLanes, outputs - 1)];
+    volumes.store(keys, divide_up(outputs - x, kLanes), target.voxel(first.x + x, first.y, first.z),
+                  kLanes * target.width);
+  }
 }
 
 template <class Key>

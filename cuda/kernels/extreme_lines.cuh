@@ -40,35 +40,40 @@ struct Lines {
   __device__ Key near(int row) const { return at(clamped(row, rows)); }
   __device__ Key& highest_of_run(int run) const { return at(rows + run); }
 
-  /// From `first` up to `last`.
+  /// From `first` up to `last`. The first is the start of a run.
   __device__ Key highest(int first, int last) const {
     Key best = KeyCode<Key>::kLowest;
-    first = max(first, 0);
     last = min(last, rows);
-    for (; first < last && first % kRun != 0; ++first) best = max(best, at(first));
-    for (; first < last && last % kRun != 0; --last) best = max(best, at(last - 1));
-    for (; first < last; first += kRun) best = max(best, highest_of_run(first / kRun));
+    int run = max(first, 0) / kRun;
+#pragma unroll 4
+    for (; run < last / kRun; ++run) best = max(best, highest_of_run(run));
+#pragma unroll
+    for (int i = 0; i < kRun - 1; ++i) {
+      if (run * kRun + i < last) best = max(best, at(run * kRun + i));
+    }
     return best;
   }
 
-  __device__ void dilate_run(int first, int radius, Key (&best)[kRun]) const {
+  /// `read(row)` is `at` or `near`.
+  template <class Read>
+  __device__ void dilate_run(int first, int radius, Read read, Key (&best)[kRun]) const {
     if (2 * radius < kRun) {
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) best[i] = near(first + i);
+      for (int i = 0; i < kRun; ++i) best[i] = read(first + i);
       for (int step = 1; step <= radius; ++step) {
 #pragma unroll
         for (int i = 0; i < kRun; ++i)
-          best[i] = max(best[i], max(near(first + i - step), near(first + i + step)));
+          best[i] = max(best[i], max(read(first + i - step), read(first + i + step)));
       }
       return;
     }
     Key so_far = highest(first - radius + kRun, first + radius);
 #pragma unroll
-    for (int i = kRun - 1; i >= 0; --i) best[i] = so_far = max(so_far, near(first - radius + i));
+    for (int i = kRun - 1; i >= 0; --i) best[i] = so_far = max(so_far, read(first - radius + i));
     so_far = KeyCode<Key>::kLowest;
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
-      so_far = max(so_far, near(first + radius + i));
+      so_far = max(so_far, read(first + radius + i));
       best[i] = max(best[i], so_far);
     }
   }
@@ -101,14 +106,21 @@ __global__ void __launch_bounds__(kThreads, sizeof(Key) == 4 ? 3 : 2)
       const char* from = source.at(0, top + first.y, target.origin.z + corner.z) +
                          (target.origin.x + corner.x + line) * pass.line_pitch;
       for (int row = first.y; row < rows; row += kRun * step.y) {
-        Key keys[kRun];
+        const auto load = [&](auto is_needed) {
+          Key keys[kRun];
 #pragma unroll
-        for (int i = 0; i < kRun; ++i, from += step.y * source.row_pitch) {
-          if (row + i * step.y < rows) keys[i] = key_at(from);
-        }
+          for (int i = 0; i < kRun; ++i, from += step.y * source.row_pitch) {
+            if (is_needed(i)) keys[i] = key_at(from);
+          }
 #pragma unroll
-        for (int i = 0; i < kRun; ++i) {
-          if (row + i * step.y < rows) line_at(line).at(row + i * step.y) = keys[i];
+          for (int i = 0; i < kRun; ++i) {
+            if (is_needed(i)) line_at(line).at(row + i * step.y) = keys[i];
+          }
+        };
+        if (row + (kRun - 1) * step.y < rows) {
+          load([](int /*i*/) { return true; });
+        } else {
+          load([&](int i) { return row + i * step.y < rows; });
         }
       }
     }
@@ -124,11 +136,28 @@ __global__ void __launch_bounds__(kThreads, sizeof(Key) == 4 ? 3 : 2)
   }
   __syncthreads();
 
-  for (int y = own.y * kRun; own.x < lines && y < outputs; y += threads.y * kRun) {
+  // Runs of outputs lie so that their windows start with a run of the line.
+  const int early = (centre - top - pass.radius) & (kRun - 1);
+  for (int y = own.y * kRun - early; own.x < lines && y < outputs; y += threads.y * kRun) {
+    const int row = centre - top + y;
+    char* const to = target.voxel(corner.x + own.x, corner.y + y, corner.z);
     Key best[kRun];
-    line.dilate_run(centre - top + y, pass.radius, best);
-    pass.volumes.store(best, outputs - y, target.voxel(corner.x + own.x, corner.y + y, corner.z),
-                       target.row_pitch);
+    if (row >= pass.radius && row + pass.radius + kRun <= rows) {
+      line.dilate_run(
+          row, pass.radius, [&](int at) { return line.at(at); }, best);
+    } else {
+      line.dilate_run(
+          row, pass.radius, [&](int at) { return line.near(at); }, best);
+    }
+    if (y >= 0) {
+      pass.volumes.store(best, outputs - y, to, target.row_pitch);
+      continue;
+    }
+#pragma unroll
+    for (int i = 1; i < kRun; ++i) {
+      if (y + i >= 0 && y + i < outputs)
+        pass.volumes.store(best[i], {corner.x + own.x, corner.y + y + i, corner.z});
+    }
   }
 }
 

@@ -13,6 +13,7 @@
 namespace volfilt::gpu::rank_tiles {
 
 constexpr int kThreads = 512;
+constexpr int kBlocksPerMultiprocessor = 2;
 constexpr int kPlaceBits = 10;      ///< For each axis.
 constexpr int kGroup = 4 * kLanes;  ///< The voxels whose marks are one vector.
 
@@ -61,10 +62,17 @@ __device__ void mark_sets(const Layout& layout, const Item<Key>* items, uint4* m
         &marks[std::int64_t{first / kGroup} * layout.sets()].x + first % kGroup / kLanes;
     const auto mark_axis = [&](int axis, int outputs, int radius) {
       const int place = exists ? item.along(axis) : -1;
-      for (int output = 0; output < outputs; ++output, word += 4) {
-        const unsigned near =
-            __ballot_sync(kWholeWarp, static_cast<unsigned>(place - output) <= 2U * radius);
-        if (own_lane() == 0) *word = near;
+      for (int done = 0; done < outputs; done += kLanes) {
+        unsigned own = 0;  // Each lane keeps the marks of one output.
+        const int count = min(outputs - done, kLanes);
+#pragma unroll 4
+        for (int lane = 0; lane < count; ++lane) {
+          const unsigned near =
+              __ballot_sync(kWholeWarp, static_cast<unsigned>(place - done - lane) <= 2U * radius);
+          own = lane == own_lane() ? near : own;
+        }
+        if (own_lane() < count) word[4 * own_lane()] = own;
+        word += 4 * count;
       }
     };
     mark_axis(0, layout.tile.x, layout.radius.x);
@@ -86,40 +94,56 @@ __device__ unsigned under_shape(unsigned marks, const Item<Key>* items, int3 out
   return marks;
 }
 
+/// `keep(marks, first)` gives those of a word's marks that count, where its items start at `first`.
+template <class Keep>
+__device__ int place_of_rank(const Layout& layout, const uint4* marks, int3 output, int rank,
+                             Keep keep) {
+  const uint4* const xs = opaque(marks + output.x);
+  const uint4* const ys = opaque(marks + layout.tile.x + output.y);
+  const uint4* const zs = opaque(marks + layout.tile.x + layout.tile.y + output.z);
+  unsigned words[4];
+  int first = -kGroup;
+  for (unsigned group = 0; rank >= 0; group += layout.sets()) {
+    const uint4 x = __ldca(xs + group);
+    const uint4 y = __ldca(ys + group);
+    const uint4 z = __ldca(zs + group);
+    first += kGroup;
+    words[0] = keep(x.x & y.x & z.x, first);
+    words[1] = keep(x.y & y.y & z.y, first + kLanes);
+    words[2] = keep(x.z & y.z & z.z, first + 2 * kLanes);
+    words[3] = keep(x.w & y.w & z.w, first + 3 * kLanes);
+    rank -= __popc(words[0]) + __popc(words[1]) + __popc(words[2]) + __popc(words[3]);
+  }
+
+  // It has passed its voxel, and goes back.
+  int found = 3;
+  unsigned word = words[3];
+#pragma unroll
+  for (int i = 2; i >= 0; --i) {
+    if (rank + __popc(word) >= 0) break;
+    rank += __popc(word);
+    found = i;
+    word = words[i];
+  }
+  for (rank += __popc(word); rank > 0; --rank) word &= word - 1;
+  return first + found * kLanes + __ffs(static_cast<int>(word)) - 1;
+}
+
 /// `half_widths` is null for a box.
 template <class Key>
 __device__ Key select(const Layout& layout, const Item<Key>* items, const uint4* marks, int3 output,
                       int rank, const int* half_widths) {
-  for (;; marks += layout.sets(), items += kGroup) {
-    const uint4 x = marks[output.x];
-    const uint4 y = marks[layout.tile.x + output.y];
-    const uint4 z = marks[layout.tile.x + layout.tile.y + output.z];
-    unsigned words[] = {x.x & y.x & z.x, x.y & y.y & z.y, x.z & y.z & z.z, x.w & y.w & z.w};
-    if (half_widths != nullptr) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i)
-        words[i] = under_shape(words[i], items + i * kLanes, output, layout.radius, half_widths);
-    }
-    rank -= __popc(words[0]) + __popc(words[1]) + __popc(words[2]) + __popc(words[3]);
-    if (rank >= 0) continue;
-
-    // It has passed its voxel, and goes back.
-    int found = 3;
-    unsigned word = words[3];
-#pragma unroll
-    for (int i = 2; i >= 0; --i) {
-      if (rank + __popc(word) >= 0) break;
-      rank += __popc(word);
-      found = i;
-      word = words[i];
-    }
-    for (rank += __popc(word); rank > 0; --rank) word &= word - 1;
-    return items[found * kLanes + __ffs(static_cast<int>(word)) - 1].key;
-  }
+  const auto all = [](unsigned word, int /*first*/) { return word; };
+  const auto some = [&](unsigned word, int first) {
+    return under_shape(word, items + first, output, layout.radius, half_widths);
+  };
+  return items[half_widths == nullptr ? place_of_rank(layout, marks, output, rank, all)
+                                      : place_of_rank(layout, marks, output, rank, some)]
+      .key;
 }
 
 template <class Key>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     rank_in_tiles(const __grid_constant__ Keyed<Key> volumes, const __grid_constant__ Layout layout,
                   const Tiling tiling, const int rank, const int* half_widths, char* scratch) {
   scratch += (std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x) * layout.bytes(sizeof(Item<Key>));
@@ -159,7 +183,8 @@ class Plan {
         size_(to_int3(output.box.size)),
         item_size_(size_of(output.type) == 8 ? sizeof(Item<std::int64_t>)
                                              : sizeof(Item<std::int32_t>)),
-        slots_(divide_up<std::int64_t>(3 * limits.multiprocessors, output.frames)) {
+        slots_(divide_up<std::int64_t>(kBlocksPerMultiprocessor * limits.multiprocessors,
+                                       output.frames)) {
     for (bool has_grown = true; has_grown;) {
       const Layout before = layout;
       for (const auto axis : {&int3::x, &int3::y, &int3::z}) {
@@ -188,10 +213,10 @@ class Plan {
   /// In instructions of a thread, roughly.
   double time_of(const Layout& each) const {
     const double share = std::ceil(each.items() / double{kThreads});
-    const double levels = std::log2(each.items());
-    const double sorting = levels * (levels + 1) / 2 * (10 * share + 20);
-    const double marking = share * (5 * each.sets() + 100);
-    const double counting = divide_up(each.outputs(), kThreads) * (15.0 * each.groups() + 200);
+    const double levels = std::ceil(std::log2(each.items()));
+    const double sorting = levels * (levels + 1) / 2 * (6 * share + 10);
+    const double marking = share * (5 * each.sets() + 150);
+    const double counting = divide_up(each.outputs(), kThreads) * (12.0 * each.groups() + 200);
     return static_cast<double>(divide_up(Tiling(size_, each.tile).blocks(), blocks_of(each))) *
            (sorting + marking + counting);
   }
@@ -216,7 +241,7 @@ void launch(const Queue& queue, const detail::Rank& op, const ConstView& input,
   }
   const Plan plan(queue.limits, element.radius, output);
   const auto scratch = queue.allocate(queue.frames() * plan.scratch_bytes());
-  Launcher(queue, rank_in_tiles<Key>, kThreads, kSortedChunkBytes)(
+  Launcher(queue, rank_in_tiles<Key>, kThreads, BitonicSort<Item<Key>, kThreads>::kSharedBytes)(
       plan.blocks(), {input, output, Order::NanLast}, plan.layout,
       Tiling(to_int3(output.box.size), plan.layout.tile), static_cast<int>(op.rank), shape.get(),
       static_cast<char*>(scratch.get()));

@@ -1,5 +1,6 @@
 """Checks of an argument's type, whose errors name the argument. The engine checks the values."""
 
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -100,12 +101,18 @@ def weights(values: Any, name: str, dimensions: int) -> NDArray[np.float64]:
     return array.astype(np.float64, copy=False)
 
 
+@functools.lru_cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy takes a tenth of a whole call to work it out."""
+    return dtype.name
+
+
 def voxel_type(dtype: Any, name: str) -> str:
     """NumPy's name for a type of NumPy's or PyTorch's."""
     if type(dtype).__module__ == "torch":
         result = str(dtype).removeprefix("torch.")
     else:
-        result = np.dtype(dtype).name
+        result = _name_of(np.dtype(dtype))
     if result not in VOXEL_TYPES:
         raise TypeError(
             f"{name} must be bool, an integer or a real type of up to 64 bits, not {result}"

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 def _integers(axes: Any) -> tuple[int, ...]:
     try:
-        return tuple(operator.index(axis) for axis in (axes if np.iterable(axes) else [axes]))
+        return tuple(map(operator.index, axes if np.iterable(axes) else [axes]))
     except TypeError:
         raise TypeError(f"axes must be integers, not {axes!r}") from None
 

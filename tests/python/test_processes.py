@@ -93,7 +93,7 @@ os._exit(0)
 
 AUTO_IN_A_CHILD = """
 def work(_):
-    results, messages = warnings_of(lambda: [volfilt.median(volume, 3) for _ in range(40)])
+    results, messages = warnings_of(lambda: [volfilt.median(volume, 9) for _ in range(40)])
     assert np.array_equal(results[-1], expected)
     volfilt.release_memory()
     assert list(volfilt.devices()) == ["cpu"]
@@ -108,7 +108,7 @@ with fork.Pool(1) as pool:
 def test_auto_takes_the_cpu_in_a_child_of_a_process_that_used_the_gpu(gpu):
     # The third result is pinned, and the child reads it.
     run(
-        "for _ in range(3): expected = volfilt.median(volume, 3, device='cuda')"
+        "for _ in range(3): expected = volfilt.median(volume, 9, device='cuda')"
         + AUTO_IN_A_CHILD
         + """
     try:
@@ -127,7 +127,7 @@ for scale in (2, 3, 4):
 def test_also_if_another_library_used_it(gpu, import_peer):
     import_peer("torch")
     run(
-        "import torch; torch.ones(1).cuda(); expected = volfilt.median(volume, 3, device='cpu')"
+        "import torch; torch.ones(1).cuda(); expected = volfilt.median(volume, 9, device='cpu')"
         + AUTO_IN_A_CHILD
     )
 
@@ -154,7 +154,7 @@ def test_a_driver_that_is_too_old_gets_one_warning(tmp_path):
     command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libcuda.so.1"]
     subprocess.run(command, input=source, text=True, check=True)
     printed = run(
-        "print(*warnings_of(lambda: [volfilt.median(volume, 3, threads=1) for _ in 'abc'])[1], "
+        "print(*warnings_of(lambda: [volfilt.median(volume, 9, threads=1) for _ in 'abc'])[1], "
         "sep='\\n')",
         LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}",
     )

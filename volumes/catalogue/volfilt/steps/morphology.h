@@ -42,7 +42,7 @@ struct Morphology {
   }
 
   void add_to(detail::Draft& draft) const {
-    // Looking for a mask takes a pass, which a small window on a wide type does not repay.
+    // Looking for a mask takes a pass, which on a wide type only a large ball or cross repays.
     constexpr double kLargeWindow = 2000;
     const bool is_mask = draft.image().meaning == Description::Meaning::Mask;
     const bool is_narrow = size_of(draft.image().type) == 1;
@@ -50,7 +50,8 @@ struct Morphology {
         recipes::Morphology{Which, radius, shape, iterations, is_narrow}.make(draft.grid());
     for (const Operation& operation : made.pipeline) {
       const auto& each = std::get<volfilt::Morphology>(operation);
-      if (is_narrow || detail::window_voxels(each.reach_of_half()) > kLargeWindow) {
+      if (is_narrow ||
+          (shape != Shape::Box && detail::window_voxels(each.reach_of_half()) > kLargeWindow)) {
         draft.add(detail::MaskMorphology(each, is_mask));
       } else {
         draft.add(detail::AnyOperation(each));
