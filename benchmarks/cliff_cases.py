@@ -101,7 +101,7 @@ def distance_peer(job: Job) -> Any:
 
 def components_peer(job: Job) -> Any:
     structure = job.xp.pad(job.cross, [(0, 0) if n == 3 else (1, 1) for n in job.cross.shape])
-    return job.ndimage.label(job.array, structure)[0]
+    return job.ndimage.label(job.known, structure)[0]
 
 
 def largest_peer(job: Job) -> Any:
@@ -156,6 +156,6 @@ STEPS = {
     "components": Step(lambda j: j.run(volfilt.components), components_peer, takes_masks=True),
     "keep-largest": Step(lambda j: j.run(volfilt.keep_largest), largest_peer, takes_masks=True),
     "fill-holes": Step(lambda j: j.run(volfilt.fill_holes),
-                       lambda j: j.ndimage.binary_fill_holes(j.array, j.cross), takes_masks=True),
+                       lambda j: j.ndimage.binary_fill_holes(j.known, j.cross), takes_masks=True),
 }
 # fmt: on

@@ -19,7 +19,7 @@ endfunction()
 
 volfilt_add_test(volumes SOURCES volumes/volumes_test.cpp)
 volfilt_add_test(engine SOURCES engine/family_test.cpp engine/filters_test.cpp engine/wide_filters_test.cpp
-                 engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp
+                 engine/batches_test.cpp engine/odd_values_test.cpp engine/run_test.cpp engine/slabs_test.cpp
                  engine/costs_test.cpp support/program.cpp
                  LIBRARIES TBB::tbb)
 volfilt_add_test(catalogue

@@ -35,6 +35,6 @@ set_source_files_properties(line_sweeps.cpp selecting.cpp selection_network.cpp 
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 
 # Formulas vectorise only if both sides of a selection may be computed.
-set_source_files_properties(along_axes.cpp argmax.cpp distances.cpp gradient.cpp map.cpp
-                            pointwise.cpp sample_vectors.cpp
+set_source_files_properties(along_axes.cpp argmax.cpp convert_vectors.cpp distances.cpp
+                            gradient.cpp map.cpp pointwise.cpp sample_vectors.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")

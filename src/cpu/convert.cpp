@@ -44,6 +44,7 @@ Conversion::Conversion(VoxelType from, VoxelType to)
       vectors_(from == to ? nullptr : vector_conversion(from, to)) {}
 
 std::int64_t Conversion::operator()(const void* input, void* output, std::int64_t count) const {
+  if (vectors_ != nullptr && count % kVectorVoxels == 0) return vectors_(input, output, count);
   const std::int64_t body = vectors_ != nullptr ? count - count % kVectorVoxels : 0;
   return (body > 0 ? vectors_(input, output, body) : 0) +
          plain_(static_cast<const std::byte*>(input) + body * size_of(from_),

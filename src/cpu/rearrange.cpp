@@ -50,10 +50,16 @@ struct Mover {
     const std::int64_t slice = lines[2].offset(static_cast<int>(corner.z));
     std::array<std::int64_t, kTile> down;
     for (int y = 0; y < tile.size.y; ++y) down[y] = lines[1].offset(static_cast<int>(corner.y) + y);
+    bool is_plain = tile.size.y == kTile && down[0] >= 0;  // Whether it reads whole runs upwards.
+    for (int y = 0; is_plain && y < kTile; ++y) is_plain = down[y] == down[0] + y;
     std::array<std::array<T, kTile>, kTile> rows;
     for (int x = 0; x < tile.size.x; ++x) {
       const std::int64_t column = slice + lines[0].offset(static_cast<int>(corner.x) + x);
-      for (int y = 0; y < tile.size.y; ++y) rows[y][x] = at(column + down[y]);
+      if (is_plain && column >= 0) {
+        for (int y = 0; y < kTile; ++y) rows[y][x] = input[column + down[0] + y];
+      } else {
+        for (int y = 0; y < tile.size.y; ++y) rows[y][x] = at(column + down[y]);
+      }
     }
     for (int y = 0; y < tile.size.y; ++y) {
       std::copy_n(rows[y].begin(), tile.size.x, output.at<T>(tile.begin + Index3{0, y, 0}));

@@ -23,10 +23,17 @@ std::int64_t step_to(const ConstView& earlier, const ConstView& later) {
   return step > 0 && (earlier.frames == 1 || step == earlier.frame_pitch) ? step : 0;
 }
 
+/// Every frame of a folded volume can read such a mask, by steps of 0 across the frames.
+bool has_placed_mask(const detail::AnyOperation& operation) {
+  const auto* blur = operation.as<MaskedBlur>();
+  return blur != nullptr && blur->mask && blur->to_mask;
+}
+
 bool reaches_along(int axis, const detail::AnyOperation& operation) {
   const detail::Traits& traits = operation.traits();
   return operation.reach().halo[axis] > 0 || operation.reach().whole[axis] || traits.grid ||
-         !traits.sides.empty() || traits.values == detail::Values::Measures;
+         (!traits.sides.empty() && !has_placed_mask(operation)) ||
+         traits.values == detail::Values::Measures;
 }
 
 /// Lines are stacked along y, and along z too if their count allows it, which gives slabs.
@@ -79,7 +86,7 @@ bool has_frames_in_order(const ConstView& view) {
   return view.frames == 1 || view.frame_pitch > view.offset_of(view.box.end() - Index3{1, 1, 1});
 }
 
-void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box& volume) {
+void fold_flat_frames(detail::Operations& operations, Frames& batches, Box& volume) {
   constexpr std::int64_t kMostFrames = 1'000'000'000;  // The limit on an axis.
   const std::int64_t count = batches[0].input.frames;
   const auto is_free = [&](int axis) {
@@ -99,6 +106,12 @@ void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box
   for (auto& [input, output] : batches) {
     input = folded(input, counts);
     output = folded(output, counts);
+  }
+  for (detail::AnyOperation& operation : operations) {
+    if (!has_placed_mask(operation)) continue;
+    MaskedBlur blur = *operation.as<MaskedBlur>();
+    for (const int axis : {1, 2}) blur.to_mask->step[axis] *= counts[axis] > 1 ? 0 : 1;
+    operation = std::move(blur);
   }
   volume.size = {volume.size.x, volume.size.y * counts.y, counts.z};
 }
@@ -130,7 +143,6 @@ bool suits_one_thread_each(const Chain& chain, const Frames& frames) {
   constexpr double kMostFmas = 1e8;  // Nothing can cancel a frame.
   double fmas = 0;
   for (const detail::AnyOperation& operation : chain.operations()) {
-    if (operation.traits().values == detail::Values::Measures) return false;
     fmas += operation.traits().effort.fmas + operation.traits().effort.square_fmas;
   }
   const std::int64_t voxels = std::max(chain.volume().voxels(), chain.result().voxels());
@@ -143,6 +155,8 @@ void run_one_thread_each(const Chain& chain, const Frames& frames, const Progres
   const auto count = static_cast<std::int64_t>(frames.size());
   const std::int64_t between_reports =
       std::max<std::int64_t>(16, (1 << 16) / chain.volume().voxels()) * cpu::thread_count();
+  HostExecutor own;
+  const Readings readings(own, chain.operations(), count);
   std::mutex mutex;
   for (std::int64_t done = 0; done < count; done += between_reports) {
     progress.report(static_cast<double>(done) / static_cast<double>(count));
@@ -150,7 +164,7 @@ void run_one_thread_each(const Chain& chain, const Frames& frames, const Progres
     const auto run_span = [&](std::int64_t first, std::int64_t end) {
       HostExecutor executor;
       for (std::int64_t i = done + first; i < done + end; ++i)
-        evaluate_in_place(executor, chain, frames[i].input, frames[i].output, nullptr);
+        evaluate_in_place(executor, chain, frames[i].input, frames[i].output, readings.of_frame(i));
       const detail::Tally tally = executor.finish();
       const std::lock_guard lock(mutex);
       report.saturated_voxels += tally.saturated_voxels;
@@ -160,6 +174,7 @@ void run_one_thread_each(const Chain& chain, const Frames& frames, const Progres
       cpu::on_this_thread([&] { run_span(first, end); });
     });
   }
+  report.measurements = readings.collect();
   report.slabs += count;
   report.stages.push_back(Stage{Stage::Cut::NotAtAll, chain, {}, false, false}.describe());
   progress.report(1);

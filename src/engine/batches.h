@@ -18,8 +18,8 @@ Frames stacked(const Frames& frames);
 bool has_frames_in_order(const ConstView& view);
 
 /// Where the frames are lines or slices, and nothing reaches across them, makes each batch one
-/// volume, and grows `volume` to match. Otherwise it changes nothing.
-void fold_flat_frames(const detail::Operations& operations, Frames& batches, Box& volume);
+/// volume, and changes `operations` and `volume` to match. Otherwise it changes nothing.
+void fold_flat_frames(detail::Operations& operations, Frames& batches, Box& volume);
 
 /// Enqueues each batch in as few launches as a bound on their temporary memory allows.
 /// `executor` is on the same stream.

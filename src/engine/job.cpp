@@ -217,10 +217,11 @@ RunReport run_job(const Operations& operations, const Frames& frames, const RunO
   Frames batches = in_order(frames);
   Box whole = check_request(operations, batches, volume);
   try {
-    fold_flat_frames(operations, batches, whole);
+    Operations folded = operations;
+    fold_flat_frames(folded, batches, whole);
     RunReport report;
     cpu::on_own_tasks(options.threads, [&] {
-      report = run_and_check({operations, unstacked(batches), options, whole});
+      report = run_and_check({folded, unstacked(batches), options, whole});
     });
     return report;
   } catch (const std::bad_alloc&) {
@@ -246,8 +247,9 @@ Enqueued::Enqueued(const Operations& operations, const Frames& frames, CUstream_
   Frames batches = in_order(frames);
   Box whole = check_request(operations, batches, volume);
   executor_ = gpu::on_stream(stream, batches[0].input.data, batches[0].output.data);
-  fold_flat_frames(operations, batches, whole);
-  const Chain chain(lower(operations, workload_of(batches, whole), Device::Kind::Cuda),
+  Operations folded = operations;
+  fold_flat_frames(folded, batches, whole);
+  const Chain chain(lower(folded, workload_of(batches, whole), Device::Kind::Cuda),
                     batches[0].input.type, whole, detail::Saturation::Ignore);
   std::int64_t count = 0;
   for (const Frame& batch : batches) count += batch.input.frames;

@@ -198,6 +198,7 @@ TEST_F(CommandLine, WrongUsageNamesTheCause) {
       {"separable --x 1,-1 --normalize", "sums to 0"},
       {"separable --x 1,1 --normalize=false", "takes no value"},
       {"convolve", "--kernel"},
+      {"--type float16 separable --x 1", "neither NIfTI nor MetaImage holds float16"},
       {"--type half separable --x 1", "--type: "},
       {"--device tpu separable --x 1", "--device: "},
       {"--threads 0 separable --x 1", "--threads: "},
