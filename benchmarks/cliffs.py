@@ -67,6 +67,15 @@ def headline_cases() -> Iterator[Case]:
         yield case(step, "sigma 2", medium, radius=5)
 
 
+def host_headline_cases() -> Iterator[Case]:
+    case = partial(Case, "headline")
+    for dtype in ("float32", "int16"):
+        yield case("gaussian", dtype, (384,) * 3, dtype, 4)
+    yield case("gaussian", "along time", (60, 96, 96, 200), radius=4, axes=(3,))
+    yield case("gaussian", "along outer time", (200, 60, 96, 96), radius=4, axes=(0,))
+    yield case("dilate", "radius 50", (256,) * 3, radius=50)
+
+
 def cases(on_gpu: bool) -> Iterator[Case]:
     cube = (256 if on_gpu else 96,) * 3
     frame = (30, 48, 48) if on_gpu else (12, 16, 16)
@@ -74,9 +83,9 @@ def cases(on_gpu: bool) -> Iterator[Case]:
         "patches": ((64 if on_gpu else 16, 32, 32, 32), (1, 2, 3)),
         "slices": ((1024 if on_gpu else 128, 64, 64), (1, 2)),
         "time innermost": ((*frame, 200), (0, 1, 2)),
+        "along time": ((12, 16, 16, 200), (3,)),
     }
-    if on_gpu:
-        yield from headline_cases()
+    yield from headline_cases() if on_gpu else host_headline_cases()
     for name, step in STEPS.items():
         for dtype in TYPES:
             yield Case("types", name, dtype, cube, dtype)
@@ -84,8 +93,6 @@ def cases(on_gpu: bool) -> Iterator[Case]:
             yield Case("radii", name, str(radius), cube, radius=radius)
         for variant, (shape, axes) in batches.items():
             yield Case("batches", name, variant, shape, axes=axes)
-        if step.power:
-            yield Case("batches", name, "along time", (*frame, 200), axes=(3,))
 
 
 def milliseconds(call: Callable[[], object], on_gpu: bool) -> float:

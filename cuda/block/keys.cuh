@@ -9,7 +9,7 @@ namespace volfilt::gpu {
 using detail::Order;
 
 template <class Key>
-class KeyCode {
+class KeyCoder {
  public:
   using Word = std::make_unsigned_t<Key>;
   static constexpr Key kLowest = std::numeric_limits<Key>::min();
@@ -17,7 +17,8 @@ class KeyCode {
 
   /// It orders as `detail::KeyCode` does, in fewer instructions. The flip is a multiply-add, whose
   /// addend also carries the NaNs at one end of the range round to the other.
-  KeyCode(VoxelType type, Order order) : shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))) {
+  KeyCoder(VoxelType type, Order order)
+      : shift_(8 * static_cast<int>(sizeof(Key) - size_of(type))) {
     const detail::KeyCode<Key> code = detail::key_code<Key>(type, order);
     const auto nans = static_cast<Word>(kHighest - code.infinity);
     negative_flip_ = code.negative_flip;
@@ -57,7 +58,7 @@ template <class Key>
 struct Keyed {
   StoredSource source;
   StoredTarget target;
-  KeyCode<Key> code;
+  KeyCoder<Key> code;
 
   Keyed(const ConstView& input, const View& output, Order order)
       : source(StoredSource::of(input, Boundary::Clamp)),
@@ -85,7 +86,7 @@ struct Keyed {
   /// Stores the first `count` of `keys`, `pitch` bytes apart.
   template <int Count>
   __device__ void store(const Key (&keys)[Count], int count, char* to, std::int64_t pitch) const {
-    typename KeyCode<Key>::Word words[Count];
+    typename KeyCoder<Key>::Word words[Count];
 #pragma unroll
     for (int i = 0; i < Count; ++i) words[i] = code.voxel_of(keys[i]);
     store_words(words, target.width, count, to, pitch);

@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(kRowThreads, 4)
 #pragma unroll
       for (int i = 0; i < kVoxelsPerLane; ++i) {
         const int at = x + i * kLanes;
-        best[i] = KeyCode<Key>::kLowest;
+        best[i] = KeyCoder<Key>::kLowest;
         if (reach < shape.radius && at < columns)
           best[i] = max(wider[at], max(wider[max(at - 1, 0)], wider[min(at + 1, columns - 1)]));
       }

@@ -42,7 +42,7 @@ struct Lines {
 
   /// From `first` up to `last`. The first is the start of a run.
   __device__ Key highest(int first, int last) const {
-    Key best = KeyCode<Key>::kLowest;
+    Key best = KeyCoder<Key>::kLowest;
     last = min(last, rows);
     int run = max(first, 0) / kRun;
 #pragma unroll 4
@@ -70,7 +70,7 @@ struct Lines {
     Key so_far = highest(first - radius + kRun, first + radius);
 #pragma unroll
     for (int i = kRun - 1; i >= 0; --i) best[i] = so_far = max(so_far, read(first - radius + i));
-    so_far = KeyCode<Key>::kLowest;
+    so_far = KeyCoder<Key>::kLowest;
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       so_far = max(so_far, read(first + radius + i));

@@ -1,5 +1,6 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
+#include "block/rows.cuh"
 #include "kernels/gradient.h"
 #include "kernels/primitives.h"
 #include "kernels/stencil.cuh"
@@ -40,12 +41,10 @@ struct GradientLength {
   }
 };
 
-constexpr unsigned kAllLanes = 0xffffffff;
-
 /// The sum over a warp, in a fixed order, in its first lane.
 template <class T>
 __device__ T warp_sum(T value) {
-  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(kAllLanes, value, gap);
+  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(kWholeWarp, value, gap);
   return value;
 }
 
@@ -64,8 +63,8 @@ __device__ double sum_of_squares(const float (&lengths)[Count]) {
   float longest = 0;
 #pragma unroll
   for (const float length : lengths) longest = fmaxf(longest, length);
-  const bool is_long = __any_sync(kAllLanes, longest > kLong);
-  const bool is_short = __all_sync(kAllLanes, longest < 1 / kLong);
+  const bool is_long = __any_sync(kWholeWarp, longest > kLong);
+  const bool is_short = __all_sync(kWholeWarp, longest < 1 / kLong);
   const float per_unit = is_long ? 0x1p-80F : is_short ? 0x1p80F : 1;
 
   float sum = 0;
@@ -210,7 +209,7 @@ std::shared_ptr<void> measured_update(const Queue& queue, const detail::Diffusio
   const Diffusion& op = step.settings;
   std::shared_ptr<void> slice_sums;
   MeanSquare mean{};
-  if (step.mean_square_gradient != nullptr) {
+  if (step.mean_square_gradient != nullptr) {  // Only in slabs, which are of one frame.
     mean = {step.mean_square_gradient->values.data(), 1, 1};
   } else {
     slice_sums = queue.allocate(queue.frames() * input.box.size.z * sizeof(double));

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads)
   Values<Key, Capacity> keys;
 #pragma unroll
   for (int i = 0; i < Capacity; ++i)
-    keys.at[i] = i < window.count ? loaded[i][threadIdx.x] : KeyCode<Key>::kHighest;
+    keys.at[i] = i < window.count ? loaded[i][threadIdx.x] : KeyCoder<Key>::kHighest;
   keys = sorted(keys);
 #pragma unroll
   for (int i = 0; i < Capacity; ++i) loaded[i][threadIdx.x] = keys.at[i];

@@ -16,6 +16,7 @@ constexpr int kThreads = 512;
 constexpr int kBlocksPerMultiprocessor = 2;
 constexpr int kPlaceBits = 10;      ///< For each axis.
 constexpr int kGroup = 4 * kLanes;  ///< The voxels whose marks are one vector.
+static_assert(2 * kMaxWindowRadius + 1 < 1 << kPlaceBits);
 
 template <class Key>
 struct alignas(2 * sizeof(Key)) Item {

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from . import _arguments, _engine
+from ._copies import repacked
 from ._in_memory import execute
 from ._libraries import is_from, library_of
 from ._options import DeviceOptions, check_keywords
@@ -42,7 +43,7 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
         volume = volume_of(source.shape[1:], source.strides[1:], {})
         layout = [*(axis + 1 for axis in volume.order), 0]
         if not source.lies_in(layout, False):
-            source = library.repacked(scores, source, layout)
+            source = repacked(library, scores, layout)
 
         dtype = "uint8" if source.shape[0] <= 256 else "uint16"
         labels = library.empty(_lengths(shape, len(volume.axes)), dtype, volume.layout)

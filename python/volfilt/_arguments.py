@@ -109,7 +109,7 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 
 def voxel_type(dtype: Any, name: str) -> str:
     """NumPy's name for a type of NumPy's or PyTorch's."""
-    if type(dtype).__module__ == "torch":
+    if type(dtype).__module__ == "torch" or (isinstance(dtype, str) and dtype == "bfloat16"):
         result = str(dtype).removeprefix("torch.")
     else:
         result = _name_of(np.dtype(dtype))

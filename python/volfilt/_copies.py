@@ -1,6 +1,7 @@
 """Copies between two orders in memory. Array libraries are slow where that is a transposition."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from . import _engine
@@ -24,6 +25,15 @@ def copy(library: Library, array: Any, to: Any, options: DeviceOptions) -> None:
         with_room(job.enqueue, stream, False)
     else:
         job.run("cpu", host_settings(options)[1], 0)
+
+
+def repacked(
+    library: Library, array: Any, order: Sequence[int], options: DeviceOptions | None = None
+) -> _engine.Array:
+    """A packed copy whose axes lie in `order`, innermost first."""
+    result = library.empty(array.shape, library.export(array, "the array").dtype, order)
+    copy(library, array, result, options or {})
+    return library.export(result, "the array")
 
 
 def _inside_out(array: _engine.Array) -> list[int]:

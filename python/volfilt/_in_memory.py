@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _arguments, _engine
-from ._copies import copy
+from ._copies import copy, repacked
 from ._libraries import Library, library_of, with_room
 from ._options import DeviceOptions, Options, check_for_gpu, host_settings, result_type
 from ._side_volumes import SideVolumes
@@ -67,11 +67,8 @@ class Work:
         origin: Sequence[int] = (0, 0, 0),
     ) -> None:
         """The input may be a part of the draft's, which starts at `origin` along x, y and z."""
-        self._source = source
-        if not source.lies_in(volume.order, False):
-            repacked = library.empty(source.shape, source.dtype, volume.layout)
-            copy(library, array, repacked, options)
-            self._source = library.export(repacked, "the array")
+        readable = source.lies_in(volume.order, False)
+        self._source = source if readable else repacked(library, array, volume.layout, options)
         self._library = library
         self._volume = volume
         self._draft = draft

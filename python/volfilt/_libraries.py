@@ -79,11 +79,6 @@ class Library(ABC):
             return array
         return array.float() if hasattr(array, "float") else array.astype("float32")
 
-    def repacked(self, array: Any, like: _engine.Array, order: Sequence[int]) -> _engine.Array:
-        copy = self.empty(like.shape, like.dtype, order)
-        copy[...] = array
-        return self._export(copy)
-
 
 def _check_kind(given: Any) -> None:
     """Refuses an image that NumPy would read voxel by voxel, as one long row."""

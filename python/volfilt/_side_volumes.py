@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _engine
+from ._copies import repacked
 from ._libraries import NUMPY, Library, is_from, library_of, on_host
 from ._volume import Volume
 
@@ -54,7 +55,7 @@ class SideVolumes:
         axes = [place + 1 for place in places]
         interleaved = exported.lies_in([0, *axes], True)
         if not interleaved and not exported.lies_in([*axes, 0], True):
-            exported = self._library.repacked(field, exported, [*axes, 0])
+            exported = repacked(self._library, field, [*axes, 0])
         components = [*places, *range(len(places), 3)]
         return _engine.Field(exported, axes, not interleaved, components, longest)
 
@@ -63,7 +64,7 @@ class SideVolumes:
         self._check_shape(array, name)
         exported = library.export(array, name)
         if not exported.lies_in(self.volume.places, False):
-            exported = library.repacked(array, exported, self.volume.places)
+            exported = repacked(library, array, self.volume.places)
         return _engine.Image(exported, self.volume.places, can_be_read)
 
     def _check_field_shape(self, field: Any) -> None:

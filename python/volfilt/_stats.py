@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from . import _engine
+from ._copies import repacked
 from ._libraries import Library, is_from, library_of, with_room
 from ._options import DeviceOptions, check_for_gpu, check_keywords, host_settings
 from ._volume import Volume, volume_of
@@ -68,7 +69,7 @@ def stats(
 def _readable(library: Library, array: Any, source: _engine.Array, volume: Volume) -> _engine.Array:
     if source.lies_in(volume.order, False):
         return source
-    return library.repacked(array, source, volume.layout)
+    return repacked(library, array, volume.layout)
 
 
 def _execute(

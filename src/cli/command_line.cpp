@@ -190,9 +190,13 @@ Options global_options(FilterCommand& command) {
   };
   const auto type = [&](const std::string& value) {
     command.keep_type = value == "input";
-    if (!command.keep_type) command.type = parse_voxel_type(value);
-    if (command.type && is_half(*command.type))
+    if (command.keep_type) return;
+    if (value == to_string(VoxelType::Float16) || value == to_string(VoxelType::BFloat16))
       throw InvalidArgument("neither NIfTI nor MetaImage holds " + value + "; use float32");
+    std::array<std::string_view, static_cast<std::size_t>(VoxelType::Float16)> in_files;
+    for (std::size_t i = 0; i < in_files.size(); ++i)
+      in_files[i] = to_string(static_cast<VoxelType>(i));
+    command.type = detail::parse_name<VoxelType>(value, in_files, "voxel type");
   };
   return {
       {"--output", "FILE",

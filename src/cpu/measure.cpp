@@ -64,28 +64,38 @@ Moments merged(const Moments* cells, Index3 size) {
 template <class T, class BinOf>
 void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins, Counter* totals,
                 const BinOf& bin_of) {
+  const auto for_each_bin = [&](std::int64_t first, std::int64_t end, const auto& add) {
+    Stretches{slab.box, slab.box.size.x, first, end}.for_each([&](Index3 at, std::int64_t count) {
+      const T* const values = slab.at<T>(at);
+      const auto* const inside = mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
+      const BinOf local = bin_of;  // No store can change a copy.
+      for (std::int64_t x = 0; x < count; ++x) {
+        if (!std::isnan(values[x]) && (inside == nullptr || inside[x] != 0))
+          add(local(values[x]), x);
+      }
+    });
+  };
+  const std::int64_t voxels = slab.box.voxels();
+  if (voxels <= 8 * bins) {
+    return for_each_bin(0, voxels, [&](std::int64_t bin, std::int64_t /*x*/) {
+      if (bin < bins) ++totals[bin];
+    });
+  }
+
   // Neighbours often share a bin, so they take turns among copies and do not wait for each other.
   constexpr std::int64_t kCopies = 4;
   const std::int64_t copies = bins <= 1 << 14 ? kCopies : 1;
-  const std::int64_t voxels = slab.box.voxels();
   std::mutex mutex;
   parallel_for(voxels, std::max(16 * bins, voxels / 4 / thread_count()),
                [&](std::int64_t first, std::int64_t end) {
                  std::vector<Counter> counts((bins + 1) * copies);
-                 Stretches{slab.box, slab.box.size.x, first, end}.for_each(
-                     [&](Index3 at, std::int64_t count) {
-                       const T* const values = slab.at<T>(at);
-                       const auto* const inside =
-                           mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
-                       const BinOf local = bin_of;  // No store can change a copy.
-                       for (std::int64_t x = 0; x < count; ++x) {
-                         if (std::isnan(values[x]) || (inside != nullptr && inside[x] == 0))
-                           continue;
-                         ++counts[local(values[x]) * copies + (x & (copies - 1))];
-                       }
-                     });
+                 for_each_bin(first, end, [&](std::int64_t bin, std::int64_t x) {
+                   ++counts[bin * copies + (x & (copies - 1))];
+                 });
                  const std::lock_guard lock(mutex);
-                 for (std::int64_t i = 0; i < bins * copies; ++i) totals[i / copies] += counts[i];
+                 for (std::int64_t bin = 0; bin < bins; ++bin)
+                   totals[bin] = std::accumulate(&counts[bin * copies], &counts[(bin + 1) * copies],
+                                                 totals[bin]);
                });
 }
 

@@ -29,10 +29,18 @@ bool has_placed_mask(const detail::AnyOperation& operation) {
   return blur != nullptr && blur->mask && blur->to_mask;
 }
 
+/// A transform spreads its rounding over all that it holds. A line is separable, and needs none.
+bool may_transform(const detail::AnyOperation& operation) {
+  const auto* dense = operation.as<Convolve>();
+  if (dense == nullptr || dense->method == Convolve::Method::Direct) return false;
+  return dense->method == Convolve::Method::Fft ||
+         dense->kernel.size.x < dense->kernel.size.product();
+}
+
 bool reaches_along(int axis, const detail::AnyOperation& operation) {
   const detail::Traits& traits = operation.traits();
   return operation.reach().halo[axis] > 0 || operation.reach().whole[axis] || traits.grid ||
-         (!traits.sides.empty() && !has_placed_mask(operation)) ||
+         may_transform(operation) || (!traits.sides.empty() && !has_placed_mask(operation)) ||
          traits.values == detail::Values::Measures;
 }
 
@@ -110,7 +118,12 @@ void fold_flat_frames(detail::Operations& operations, Frames& batches, Box& volu
   for (detail::AnyOperation& operation : operations) {
     if (!has_placed_mask(operation)) continue;
     MaskedBlur blur = *operation.as<MaskedBlur>();
-    for (const int axis : {1, 2}) blur.to_mask->step[axis] *= counts[axis] > 1 ? 0 : 1;
+    Lattice& to_mask = *blur.to_mask;
+    for (const int axis : {1, 2}) {
+      if (counts[axis] > 1)
+        to_mask.origin[to_mask.axis[axis]] +=
+            std::exchange(to_mask.step[axis], 0) * volume.begin[axis];
+    }
     operation = std::move(blur);
   }
   volume.size = {volume.size.x, volume.size.y * counts.y, counts.z};

@@ -38,6 +38,23 @@ TEST_P(Batches, GiveWhatTheirFramesDo) {
   }
 }
 
+TEST_P(Batches, OfSlicesShareTheirSliceOfAMask) {
+  const auto input = random_volume<float>({11, 5, 6});
+  Volume<std::uint8_t> mask = random_volume<std::uint8_t>({11, 5, 4});
+  for (std::uint8_t& voxel : mask.voxels) voxel %= 2;
+  const Pipeline blur = {
+      MaskedBlur{{{Taps(3, 1), Taps(3, 1), Taps{1}}}, SideVolume{mask.view()}, false, Lattice{}}};
+  const auto at_slice_2 = [](const auto& view) {
+    return as_batch(view, {11, 5, 1}).moved_to({0, 0, 2});
+  };
+  Volume<float> together(input.box);
+  Volume<float> apart(input.box);
+  run_here(blur, at_slice_2(input.view()), at_slice_2(together.view()));
+  for (std::int64_t i = 0; i < input.box.size.z; ++i)
+    run_here(blur, at_slice_2(input.view()).frame(i), at_slice_2(apart.view()).frame(i));
+  EXPECT_TRUE(same_bits(together, apart));
+}
+
 VOLFILT_ON_EACH_DEVICE(Batches);
 
 TEST(Batch, JoinsFramesAtEvenSteps) {

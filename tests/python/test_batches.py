@@ -91,12 +91,17 @@ def test_each_step_on_a_batch(xp, rng, frame, dtype):
     for chain in chains(frame):
         actual = on_host(volfilt.run(batch, chain, axes=axes))
         expected = frame_by_frame(xp, batch, chain, axes)
-        if getattr(chain[0], "method", None) == "fft":  # Its bits depend on the blocks.
-            np.testing.assert_allclose(
-                actual, expected, atol=2e-6 * 255 * chain[0].kernel.sum(), rtol=0
-            )
-        else:
-            np.testing.assert_array_equal(actual, expected, str(chain))
+        np.testing.assert_array_equal(actual, expected, str(chain))
+
+
+def test_a_bright_frame_leaves_no_rounding_in_the_others(xp, rng):
+    batch = rng.random((8, 200, 200), np.float32)
+    batch[3] *= 1e12
+    chain = [steps.Convolve(rng.random((51, 51)))]
+    expected = frame_by_frame(xp, xp.asarray(batch), chain, (1, 2))
+    np.testing.assert_array_equal(
+        on_host(volfilt.run(xp.asarray(batch), chain, axes=(1, 2))), expected
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*several labels")

@@ -54,7 +54,7 @@ def test_bfloat16_converts_as_in_pytorch(import_peer, rng):
 
 
 def test_numpy_has_no_bfloat16(volume):
-    with pytest.raises(TypeError, match="bfloat16"):
+    with pytest.raises(TypeError, match="use a PyTorch tensor"):
         volfilt.gaussian(volume, 1, dtype="bfloat16")
 
 
