@@ -58,7 +58,7 @@ TEST_P(Batches, OfSlicesShareTheirSliceOfAMask) {
 VOLFILT_ON_EACH_DEVICE(Batches);
 
 TEST(Batch, JoinsFramesAtEvenSteps) {
-  Volume<float> input({11, 5, 30});
+  Volume<float> input(Index3{11, 5, 30});
   Volume<float> output(input.box);
   engine::Frames frames;
   for (const std::int64_t i : {0, 2, 4, 5, 6, 1})
@@ -75,7 +75,7 @@ TEST(Batch, JoinsFramesAtEvenSteps) {
 }
 
 TEST(Batch, IsRefusedWhereItMakesNoSense) {
-  Volume<float> input({11, 5, 6}, 1);
+  Volume<float> input(Index3{11, 5, 6}, 1);
   Volume<float> output(input.box);
   const View from = as_batch(input.view(), kFrame);
   const View to = as_batch(output.view(), kFrame);
