@@ -38,8 +38,9 @@ target_sources(volfilt_gpu PRIVATE
   runtime/pools.cpp
   runtime/tensor_map.cu)
 
-# A percentile and a bin's edge must round as NumPy's do, and a distance as the CPU's does.
-set_source_files_properties(kernels/distances.cu kernels/measure.cu
+# A percentile and a bin's edge must round as NumPy's do, and a distance as the CPU's does. A
+# diffusion's bits must not depend on a voxel's place in its tile.
+set_source_files_properties(kernels/distances.cu kernels/gradient.cu kernels/measure.cu
                             PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.

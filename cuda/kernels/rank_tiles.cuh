@@ -21,10 +21,10 @@ static_assert(2 * kMaxWindowRadius + 1 < 1 << kPlaceBits);
 template <class Key>
 struct alignas(2 * sizeof(Key)) Item {
   Key key;
-  int place;
+  Key place;  ///< As wide as the key, so that an item has no bytes that nothing sets.
 
   __device__ int along(int axis) const {
-    return place >> axis * kPlaceBits & ((1 << kPlaceBits) - 1);
+    return static_cast<int>(place) >> axis * kPlaceBits & ((1 << kPlaceBits) - 1);
   }
 };
 

@@ -8,6 +8,7 @@
 #include "support/capped.h"
 #include "support/devices.h"
 #include "support/reference.h"
+#include "volfilt/detail/rank.h"
 
 namespace volfilt::test {
 namespace {
@@ -125,7 +126,13 @@ TEST_P(EveryStep, GivesTheSameBitsInSlabsAndInARegion) {
       }));
       EXPECT_THROW(run_in_slabs(input.box.voxels()), OutOfMemory);
     } else {
-      EXPECT_TRUE(run_in_slabs(input.view().bytes()).slabs > 1 || whole.box.size.z < kDeep.z);
+      // On a GPU each block of a rank has room to sort in, however thin the slab is.
+      const auto is_rank = [](const detail::AnyOperation& op) {
+        return op.as<detail::Rank>() != nullptr;
+      };
+      const int volumes = device() != Device::cpu() && has(program, is_rank) ? 8 : 1;
+      EXPECT_TRUE(run_in_slabs(volumes * input.view().bytes()).slabs > 1 ||
+                  whole.box.size.z < kDeep.z);
       EXPECT_TRUE(same_bits(cut, whole));
     }
   });

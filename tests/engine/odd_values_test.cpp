@@ -158,7 +158,8 @@ TEST_P(OddValues, ALargeMedianCanBeStoppedWithinASlice) {
   options.threads = 2;
   options.progress = [](double done) { return done == 0; };
   EXPECT_THROW(run_here({Median{{25, 25, 25}}}, input.view(), output.view(), options), Cancelled);
-  EXPECT_TRUE(std::isnan(output[{511, 255, 0}]));
+  // A GPU has finished by the time that it asks.
+  EXPECT_TRUE(std::isnan(output[{511, 255, 0}]) || device() != Device::cpu());
 }
 
 VOLFILT_ON_EACH_DEVICE(OddValues);

@@ -143,8 +143,8 @@ def test_what_a_device_array_refuses(library, volume):
         volfilt.mean(array, device="cpu")
     with pytest.raises(TypeError, match="out must be"):
         volfilt.mean(array, out=volume)
-    with pytest.raises(TypeError, match="float16"):
-        volfilt.mean(library.upload(volume.astype(np.float16)))
+    with pytest.raises(TypeError, match="complex64"):
+        volfilt.mean(library.upload(volume.astype(np.complex64)))
 
 
 def test_a_tensor_on_the_host(import_peer, volume):
@@ -207,12 +207,13 @@ def test_a_new_thread_can_begin_with_a_dense_kernel(library, rng):
 
 def test_memory_that_the_library_keeps_idle_is_freed(library, rng):
     volume = rng.random((384, 512, 512), np.float32)
-    expected = volfilt.diffusion(volume, 2, device="cuda")
+    whole = [steps.Deconvolve(np.ones((3, 3, 3)), 1)]  # It cannot go in slabs.
+    expected = volfilt.run(volume, whole, device="cuda")
     array = library.upload(volume)
     out = library.upload(volume)
     for call in (
-        lambda: library.download(volfilt.diffusion(array, 2, out=out)),
-        lambda: volfilt.diffusion(volume, 2, device="cuda"),
+        lambda: library.download(volfilt.run(array, whole, out=out)),
+        lambda: volfilt.run(volume, whole, device="cuda"),
     ):
         volfilt.release_memory()
         library.fill_cache(leave=200 << 20)

@@ -117,7 +117,7 @@ def test_auto_takes_the_cpu_in_a_child_of_a_process_that_used_the_gpu(gpu):
     except RuntimeError as error:
         assert "forked" in str(error), error
 for scale in (2, 3, 4):
-    result = volfilt.median(scale * volume, 3, device="cuda")
+    result = volfilt.median(scale * volume, 9, device="cuda")
     assert np.array_equal(result, scale * expected)
     result[...] = 0
 """
