@@ -77,6 +77,14 @@ struct SideImage {
   bool can_be_read = false;  ///< Whether it is in host memory now, where a step can check it.
 };
 
+/// A second volume that a step writes, of a real type and of the size of the step's image. It lies
+/// where the run's output does, and has a frame for each of the run's. Runs that share it must not
+/// overlap in time.
+struct SideOutput {
+  View view;
+  std::shared_ptr<void> owner = {};  ///< Keeps the voxels alive, unless the caller does.
+};
+
 /// A number, or a volume of them.
 using Operand = std::variant<double, SideImage>;
 

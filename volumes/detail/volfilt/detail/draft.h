@@ -82,6 +82,9 @@ class Draft {
   Slot measure(Statistic statistic, const std::optional<SideImage>& mask = {},
                std::array<double, 2> percentiles = {});
 
+  /// For an operation that leaves a reading of its own.
+  Slot take_slot() { return Slot{readings_++}; }
+
   const std::vector<Made>& steps() const { return steps_; }
   const Operations& operations() const { return operations_; }
   const std::vector<std::string>& warnings() const { return warnings_; }

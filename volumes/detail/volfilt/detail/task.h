@@ -28,8 +28,9 @@ struct Task {
   ConstView input;
   View output;
   Saturation saturation;
-  Reading* readings;      ///< This frame's, in the executor's memory.
-  Checkpoint checkpoint;  ///< Empty if nobody follows the work.
+  Reading* readings;       ///< This frame's, in the executor's memory.
+  Checkpoint checkpoint;   ///< Empty if nobody follows the work.
+  std::int64_t frame = 0;  ///< Among the run's. In a batch, the first.
 
   Buffer temporary(const Box& box) const { return allocate_volume(executor, input.type, box); }
 
@@ -62,6 +63,9 @@ struct Task {
   /// The same as uint8, which is 0 where the mask is 0 or NaN.
   ConstBuffer fetch_mask(const Placed& placed, const Box& box) const;
 
+  /// Fills this frame, or this batch, of a side output from a whole volume of any type.
+  void deliver(const ConstView& made, const View& side) const;
+
   /// For work of many rounds, so that it can be followed and cancelled.
   void pass(std::int64_t round, std::int64_t rounds) const {
     if (checkpoint) checkpoint(static_cast<double>(round) / static_cast<double>(rounds));
@@ -70,11 +74,12 @@ struct Task {
   /// The same task, whose progress counts as one of `rounds` equal parts.
   Task part(std::int64_t round, std::int64_t rounds) const {
     return {
-        executor, volume, input, output, saturation, readings, part_of(checkpoint, round, rounds)};
+        executor, volume, input, output, saturation, readings, part_of(checkpoint, round, rounds),
+        frame};
   }
 
   Task between(const ConstView& from, const View& to) const {
-    return {executor, volume, from, to, saturation, readings, checkpoint};
+    return {executor, volume, from, to, saturation, readings, checkpoint, frame};
   }
 };
 

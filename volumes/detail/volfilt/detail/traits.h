@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "volfilt/measurement.h"
 #include "volfilt/operations/common.h"
 
 // What the engine and the front ends need to know of an operation. None of it has a default.
@@ -114,6 +115,16 @@ struct NewGrid {
   bool along_axes;  ///< Whether that depends, along each axis, only on the region's range along it.
 };
 
+struct Reading;
+
+/// A reading that an operation leaves beside its output.
+struct Finding {
+  int slot;
+  /// As `Measure::results`.
+  std::function<std::vector<Measurement>(const Reading&, std::int64_t frame, std::int64_t frames)>
+      results;
+};
+
 struct Traits {
   Traits(Values its_values, Types its_types, Nan its_nan, Effort its_effort, Cut its_cut,
          Expects its_expects)
@@ -143,6 +154,8 @@ struct Traits {
 
   std::vector<ConstView> sides;
   std::optional<NewGrid> grid;
+  std::vector<ConstView> side_outputs;
+  std::optional<Finding> finding;
 };
 
 }  // namespace volfilt::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "volfilt/description.h"
+#include "volfilt/detail/bias_fit.h"
+#include "volfilt/detail/task.h"
+#include "volfilt/detail/traits.h"
+
+namespace volfilt::detail {
+
+/// Divides a volume by the bias field that N4 fits to it. The fit takes the voxels that are
+/// positive and finite, in the mask, and of a confidence above 0. A run that finds none throws
+/// `UnfitData`.
+struct BiasCorrection {
+  BiasSettings settings;
+  std::optional<Placed> mask = {};
+  std::optional<Placed> confidence = {};  ///< Each voxel's weight in the fit of the spline.
+  std::optional<SideOutput> field = {};
+
+  /// If set, a run leaves here the fit of its last frame, for which it waits on a GPU.
+  std::shared_ptr<FittedBias> fitted = {};
+
+  std::string step = "n4";  ///< For messages.
+  Slot slot = {};           ///< From `Draft::take_slot`, unless nothing else in the run measures.
+
+  void validate() const;
+  Reach reach() const { return kWholeVolume; }
+  std::string describe() const;
+  Traits traits() const;
+  void enqueue(const Task& task) const;
+};
+
+/// Lines about "it", for the steps of a run that left some of their masks' voxels out of a fit.
+std::vector<std::string> left_out_warnings(const std::vector<Measurement>& measurements);
+
+}  // namespace volfilt::detail
