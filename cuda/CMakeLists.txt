@@ -10,6 +10,7 @@ endif()
 target_sources(volfilt_gpu PRIVATE
   executors.cpp
   kernels/argmax.cu
+  kernels/bias_fit.cu
   kernels/bilateral.cu
   kernels/bit_morphology.cu
   kernels/components.cu
@@ -41,6 +42,9 @@ target_sources(volfilt_gpu PRIVATE
 # A percentile and a bin's edge must round as NumPy's do, and a distance as the CPU's does.
 set_source_files_properties(kernels/distances.cu kernels/measure.cu
                             PROPERTIES COMPILE_OPTIONS -fmad=false)
+
+# A bias field has the CPU's bits.
+set_source_files_properties(kernels/bias_fit.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -60,6 +60,12 @@ class QueueExecutor : public Interface {
     return {nullptr, side};
   }
 
+  void deliver(const ConstView& made, const View& side) override {
+    if constexpr (!std::is_same_v<Interface, detail::RemoteExecutor>)
+      require_reachable(side.data, "second output");
+    Interface::deliver(made, side);
+  }
+
   void convert(const ConstView& input, const View& output, Saturation saturation) final {
     gpu::convert(queue_, input, output, counter_for(saturation));
   }

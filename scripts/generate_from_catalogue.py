@@ -28,6 +28,7 @@ TYPES = {
     Form.NUMBER: "float",
     Form.COUNT: "int",
     Form.NUMBERS: "ArrayLike",
+    Form.COUNTS: "int | Sequence[int]",
     Form.LENGTHS: "ArrayLike",
     Form.INDICES: "ArrayLike",
     Form.TAPS: "Sequence[ArrayLike | None]",
@@ -47,6 +48,7 @@ PYTHON_NOTES = {
     Form.LETTERS: "It needs the keyword `orientation`, which says how they run now",
     Form.KERNEL: "It has an axis for each of the volume's",
     Form.FIELD: "`field[i]` lies along axis i, has the volume's shape, and is float32 or float64",
+    Form.OUTPUT: "Pass an array of real numbers to be filled, with the shape of the step's result",
     Form.GRID: "Only its shape counts, and the volume keeps its outer faces",
     Form.TRANSFORMS: (
         "A matrix as in `scipy.ndimage.affine_transform`, in the unit of `spacing` from the first "

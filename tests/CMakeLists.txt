@@ -31,6 +31,7 @@ if(VOLFILT_WITH_CUDA)
                    cuda/program_test.cpp cuda/sample_test.cpp cuda/stats_test.cpp cuda/stream_test.cpp
                    cuda/windows_test.cpp
                    LIBRARIES CUDA::cudart_static)
+  target_sources(test_cuda PRIVATE cuda/bias_fit_test.cpp)
   target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
 endif()
 add_subdirectory(cpu)

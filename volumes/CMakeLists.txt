@@ -1,6 +1,7 @@
 add_library(volfilt_volumes OBJECT
   affine_map.cpp
   any_operation.cpp
+  bias_plan.cpp
   catalogue/catalogue.cpp
   catalogue/kinds.cpp
   catalogue/look_up.cpp
@@ -15,6 +16,7 @@ add_library(volfilt_volumes OBJECT
   neighbourhood_recipes.cpp
   operations.cpp
   operations/argmax.cpp
+  operations/bias_correction.cpp
   operations/components.cpp
   operations/deconvolve.cpp
   operations/differential.cpp

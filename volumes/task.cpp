@@ -94,4 +94,15 @@ ConstBuffer Task::fetch_mask(const Placed& placed, const Box& box) const {
   return {bytes.memory, bytes.view};
 }
 
+void Task::deliver(const ConstView& made, const View& side) const {
+  const std::int64_t frames = executor.frames();
+  const View target = side.frame(frame).moved_to(made.box.begin).stacked(frames, side.frame_pitch);
+  if (made.type == side.type && made.is_packed()) return executor.deliver(made, target);
+  const std::shared_ptr<void> memory = executor.allocate(frames * side.bytes());
+  const View packed =
+      View::packed(memory.get(), side.type, made.box).stacked(frames, made.box.voxels());
+  copy(made, packed);
+  executor.deliver(packed, target);
+}
+
 }  // namespace volfilt::detail

@@ -32,6 +32,8 @@ void filter(const Queue& queue, const detail::Relabel& op, const ConstView& inpu
             const View& output);
 void filter(const Queue& queue, const detail::BitMorphology& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const detail::BiasFit& op, const ConstView& input,
+            const View& output);
 
 using VoxelCount = detail::Counter;
 
@@ -68,6 +70,8 @@ std::int64_t scratch_bytes(const Limits& limits, const detail::Components& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::BitMorphology& op,
                            const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::BiasFit& op, const ConstView& input,
+                           const View& output);
 
 /// The others need only small tables.
 template <class Op>

@@ -31,7 +31,9 @@ void bind_enums(nb::module_& module) {
       .value("VOLUME", Is::Volume)
       .value("AXIS", Is::Axis)
       .value("LABELS", Is::Labels)
-      .value("LABEL_CHANGES", Is::LabelChanges);
+      .value("LABEL_CHANGES", Is::LabelChanges)
+      .value("COUNTS", Is::Counts)
+      .value("OUTPUT", Is::Output);
   using Use = Parameter::Use;
   nb::enum_<Use>(module, "Use")
       .value("BY_NAME", Use::ByName)

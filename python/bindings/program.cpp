@@ -12,6 +12,7 @@
 
 #include "array.h"
 #include "released_gil.h"
+#include "volfilt/detail/bias_correction.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::python {
@@ -189,12 +190,13 @@ RunReport run_on_host(const Job& job, std::optional<std::string_view> device, in
   return job.program.run_series(job.frames, options);
 }
 
-void enqueue(const Job& job, std::uintptr_t stream, bool may_wait) {
+/// Returns the warnings, if it may wait for them.
+Lines enqueue(const Job& job, std::uintptr_t stream, bool may_wait) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give their stream as a number.
   auto* const handle = reinterpret_cast<CUstream_st*>(stream);
   const ReleasedGil released;
   const Program::Pending pending = job.program.run_on_stream(job.frames, handle);
-  if (may_wait) pending.measurements();
+  return may_wait ? detail::left_out_warnings(pending.measurements()) : Lines{};
 }
 
 Lines findings(const RunReport& report) {

@@ -20,6 +20,14 @@ SideImage image_of(const Array& array, const Axes& axes, bool can_be_read) {
   return {{array.volume(axes), std::make_shared<Array>(array)}, {}, can_be_read};
 }
 
+/// `array` is packed, with its frames outermost.
+SideOutput output_of(const Array& array, const Axes& axes) {
+  const View first = array.volume(axes);
+  const std::int64_t voxels = first.box.voxels();
+  return {first.stacked(static_cast<std::int64_t>(array.get().size()) / voxels, voxels),
+          std::make_shared<Array>(array)};
+}
+
 /// `field` is packed, with its components along axis 0.
 FieldImage field_of(const Array& field, const Axes& axes, bool planar,
                     const std::array<int, 3>& components, std::optional<double> longest) {
@@ -47,6 +55,7 @@ void bind_side_volumes(nb::module_& module) {
   nb::class_<SideImage>(module, "Image")
       .def(nb::new_(&image_of))
       .def_static("stand_in", [](const Sizes& size) { return SideImage{stand_in(size)}; });
+  nb::class_<SideOutput>(module, "Output").def(nb::new_(&output_of));
   nb::class_<FieldImage>(module, "Field")
       .def(nb::new_(&field_of), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_static("stand_in", [](const Sizes& size) {

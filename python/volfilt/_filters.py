@@ -42,6 +42,7 @@ __all__ = [
     "mean",
     "median",
     "multiply",
+    "n4",
     "normalize",
     "open",
     "pad",
@@ -445,6 +446,47 @@ def deconvolve(
         boundary: What lies beyond the faces.
     """
     step = _steps.Deconvolve(kernel, iterations, normalize=normalize, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def n4(
+    array: Any,
+    /,
+    *,
+    mask: Any = None,
+    shrink: int = 4,
+    iterations: int | Sequence[int] = (50, 50, 50, 50),
+    tolerance: float = 0,
+    spline_distance: float | None = None,
+    bias_field: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Remove the smooth bias field of an MR image, by N4.
+
+    It fits the field to the positive voxels, and divides every voxel by it. The method is that of
+    ITK, and the defaults are those of ANTs.
+
+    Args:
+        mask: Fit only where this is neither 0 nor NaN.
+        shrink: Fit to every Nth voxel along each axis. A short axis shrinks less.
+        iterations: The most at each level. Each level halves the distance between the spline's
+            knots.
+        tolerance: End a level once the field's change has a coefficient of variation of at most
+            this. ITK's default is 0.001.
+        spline_distance: Between the knots of the first level, in mm. Without it, one span covers
+            each axis.
+        bias_field: Also write the field, by which the image was divided. Pass an array of real
+            numbers to be filled, with the shape of the step's result.
+    """
+    step = _steps.N4(
+        mask=mask,
+        shrink=shrink,
+        iterations=iterations,
+        tolerance=tolerance,
+        spline_distance=spline_distance,
+        bias_field=bias_field,
+    )
     return run_steps(array, [step], options)
 
 

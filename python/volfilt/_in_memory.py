@@ -8,7 +8,7 @@ from . import _arguments, _engine
 from ._copies import copy
 from ._libraries import Library, library_of, with_room
 from ._options import DeviceOptions, Options, check_for_gpu, host_settings, result_type
-from ._side_volumes import SideVolumes
+from ._side_outputs import SideOutputs, check_writable
 from ._step import Step, draft_of
 from ._volume import Volume, volume_of
 from ._warnings import warn
@@ -22,7 +22,8 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
         array = library.adopt(array)
         source = library.export(array, "the array")
         volume = volume_of(source.shape, source.strides, options)
-        draft = draft_of(steps, volume, source.dtype, SideVolumes(library, volume, volume.shape))
+        sides = SideOutputs(library, volume, source.shape)
+        draft = draft_of(steps, volume, source.dtype, sides)
         for line in draft.warnings:
             warn(line)
         shape = volume.result_shape(source.shape, draft)
@@ -33,21 +34,16 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
 
         work = Work(library, array, source, volume, draft, options)
         if out is None:
-            return work.into_new(shape, dtype)
-        if not work.try_into(out):
+            out = work.into_new(shape, dtype)
+        elif not work.try_into(out):
             copy(library, work.into_new(shape, dtype), out, options)
+        sides.finish(options)
         return out
 
 
 def _check_out(library: Library, out: Any, shape: tuple[int, ...], dtype: Any) -> str:
     """Returns its type."""
-    if not library.owns(out):
-        raise TypeError("out must be an array of the input's library, on the same device")
-    if tuple(out.shape) != shape:
-        raise ValueError(f"out must have shape {shape}, not {tuple(out.shape)}")
-    if not getattr(getattr(out, "flags", None), "writeable", True):
-        raise ValueError("out is read-only")
-    held = _arguments.voxel_type(out.dtype, "out")
+    held = check_writable(library, out, shape, "out")
     if dtype is not None and _arguments.voxel_type(dtype, "dtype") != held:
         raise ValueError(f"out holds {held}, which is not the dtype asked for")
     return held
@@ -107,7 +103,8 @@ def execute(job: _engine.Job, library: Library, options: DeviceOptions, *, measu
     stream = library.stream()
     if stream is not None:
         check_for_gpu(options, library.gpu)
-        with_room(job.enqueue, stream, measures and not library.is_capturing())
+        for line in with_room(job.enqueue, stream, measures and not library.is_capturing()):
+            warn(f"the array: {line}")
         return
 
     report = with_room(job.run, *host_settings(options))

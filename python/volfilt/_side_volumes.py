@@ -31,6 +31,9 @@ class SideVolumes:
     def image_to_read(self, array: Any, name: str) -> _engine.Image:
         return self._image(NUMPY, on_host(array), name, True)
 
+    def output(self, array: Any, name: str) -> _engine.Output:
+        raise TypeError(f"a Dask array takes no {name}; divide the input by the result instead")
+
     def grid(self, like: Any, name: str) -> _engine.Grid:
         """An array has no place of its own, so only its shape counts."""
         if not hasattr(like, "shape"):

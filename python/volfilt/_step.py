@@ -34,6 +34,11 @@ def _numbers(values: Any, name: str) -> str:
     return ",".join(map(repr, _arguments.numbers(values, name)))
 
 
+def _counts(values: Any, name: str, _: SideVolumes) -> str:
+    given = _arguments.one_or_several(values, name, _arguments.count)
+    return ",".join(map(str, given if isinstance(given, tuple) else [given]))
+
+
 def _taps(rows: Any, name: str, sides: SideVolumes) -> list[str]:
     if not np.iterable(rows):
         raise TypeError("taps must hold a list of weights, or None, for each axis")
@@ -92,6 +97,8 @@ _CONVERTERS: dict[Form, Callable[[Any, str, SideVolumes], object]] = {
     Form.AXIS: lambda value, name, sides: sides.volume.letter_of(value, name),
     Form.LABELS: _labels,
     Form.LABEL_CHANGES: _label_changes,
+    Form.COUNTS: _counts,
+    Form.OUTPUT: lambda value, name, sides: sides.output(value, name),
 }
 
 # A default of these forms depends on the array's axes, so it is passed like any other value.

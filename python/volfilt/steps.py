@@ -43,6 +43,7 @@ __all__ = [
     "Mean",
     "Median",
     "Multiply",
+    "N4",
     "Normalize",
     "NormalizeMethod",
     "Open",
@@ -272,6 +273,21 @@ class Deconvolve(Step):
     boundary: Boundary = "clamp"
 
     _function = "deconvolve"
+
+
+@dataclass(eq=False)
+class N4(Step):
+    """See `volfilt.n4`."""
+
+    _: KW_ONLY
+    mask: Any = None
+    shrink: int = 4
+    iterations: int | Sequence[int] = (50, 50, 50, 50)
+    tolerance: float = 0
+    spline_distance: float | None = None
+    bias_field: Any = None
+
+    _function = "n4"
 
 
 @dataclass(eq=False)

@@ -169,6 +169,10 @@ FilterCommand parse(const Arguments& arguments, StepTest is_first_step) {
   if (command.steps.empty()) throw InvalidArgument("no step; add " + step_names());
   check_pattern(command, "-o", command.output);
   check_pattern(command, "--preview", command.preview);
+  for (const Step& step : command.steps) {
+    for (const Step::File& file : step.outputs())
+      check_pattern(command, "--" + file.parameter->name(), file.path);
+  }
   if (command.verbose && command.quiet)
     throw InvalidArgument("give --verbose or --quiet, not both");
   return command;

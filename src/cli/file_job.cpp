@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <utility>
 
+#include "cpu/threads.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -23,12 +24,13 @@ constexpr double kReadShare = 0.1;
 constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
-Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log) {
+Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
+                     const std::function<SideOutput(const detail::Draft&)>& make_output) {
   using Meaning = Description::Meaning;
   detail::Draft draft({input.size, input.type, input.affine, input.oriented,
                        input.holds_labels ? Meaning::Labels : Meaning::Intensities});
   for (const Step& step : command.steps) {
-    step.add_to(draft);
+    step.add_to(draft, [&] { return make_output(draft); });
     for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
     for (const detail::AnyOperation& operation : draft.steps().back().operations) {
       log.note(text("step ", draft.steps().size(), ", ", step.name(), ": ", operation.describe()));
@@ -84,7 +86,12 @@ FileJob::FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar)
 void FileJob::open(const FilterCommand& command) {
   io::VolumeReader& reader = reader_.emplace(paths_.input);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
-  const detail::Draft& draft = program_.emplace(make_program(command, reader.info(), log_)).draft();
+  chunk_frames_ = std::min(kMaxChunkFrames, reader.info().frames);
+  const auto make_output = [&](const detail::Draft& so_far) {
+    return open_side_file(command, so_far);
+  };
+  const detail::Draft& draft =
+      program_.emplace(make_program(command, reader.info(), log_, make_output)).draft();
 
   io::VolumeInfo info = on_final_grid(reader.info(), draft);
   info.type = output_type(command, reader.info(), draft);
@@ -96,6 +103,31 @@ void FileJob::open(const FilterCommand& command) {
   workload_ = {reader.info().size, reader.info().type, info.type, info.frames};
   writer_.emplace(paths_.output, info, command.compression);
   if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
+}
+
+SideOutput FileJob::open_side_file(const FilterCommand& command, const detail::Draft& draft) {
+  io::VolumeInfo info = on_final_grid(reader_->info(), draft);
+  info.type = VoxelType::Float32;
+  info.holds_labels = false;
+  info.has_moved = draft.has_moved();
+  info.has_new_scale = true;
+
+  const std::string& path = paths_.side_outputs.at(side_files_.size());
+  View frame = View::packed(nullptr, info.type, {{}, info.size});
+  chunk_frames_ = std::clamp<std::int64_t>(kChunkBytes / frame.bytes(), 1, chunk_frames_);
+  const std::shared_ptr<void> memory =
+      io::naming_file(path, [&] { return allocate_host(chunk_frames_ * frame.bytes()); });
+  frame.data = memory.get();
+  const SideOutput frames{frame.stacked(chunk_frames_, frame.box.voxels()), memory};
+  return side_files_.emplace_back(path, info, command.compression, frames).frames;
+}
+
+void FileJob::write_side_files(const Chunk& chunk) {
+  for (SideFile& side : side_files_) {
+    cpu::on_own_tasks(0, [&] {
+      for (std::int64_t i = 0; i < chunk.count; ++i) side.writer.write(side.frames.view.frame(i));
+    });
+  }
 }
 
 View FileJob::input_layout() const {
@@ -112,8 +144,7 @@ Chunk FileJob::next_chunk() {
   if (fault()) return chunk;
 
   const std::int64_t frame = slot_bytes(input_layout()) + slot_bytes(output_layout());
-  const std::int64_t room = std::clamp<std::int64_t>(kChunkBytes / frame, 1,
-                                                     std::min(kMaxChunkFrames, workload_.volumes));
+  const std::int64_t room = std::clamp<std::int64_t>(kChunkBytes / frame, 1, chunk_frames_);
   chunk.first = next_frame_;
   chunk.count = std::min(room, workload_.volumes - next_frame_);
   chunk.bytes = room * frame;  // A shorter last chunk still fits the pool's block.
@@ -161,6 +192,7 @@ void FileJob::filter(const Chunk& chunk, RunOptions options) {
           text(std::setprecision(10), found.step, frame, ": ", found.name, " = ", found.value));
     }
     saturated_ += report.saturated_voxels;
+    write_side_files(chunk);
   });
 }
 
@@ -186,6 +218,10 @@ void FileJob::write(const Chunk& chunk) {
 void FileJob::commit() {
   // The output comes last, because `--skip-existing` takes it as the sign that all is done.
   if (preview_) preview_->commit();
+  for (SideFile& side : side_files_) {
+    side.writer.commit();
+    for (const std::string& warning : side.writer.warnings()) log_.warn(warning);
+  }
   writer_->commit();
   for (const std::string& warning : writer_->warnings()) log_.warn(warning);
   if (saturated_ == 0) return;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -52,10 +53,23 @@ class FileJob {
   Log& log() { return log_; }
 
  private:
+  /// A step's second output. The program writes each chunk's frames to the same memory.
+  struct SideFile {
+    SideFile(const std::string& path, const io::VolumeInfo& info,
+             std::optional<io::Compression> compression, SideOutput its_frames)
+        : writer(path, info, compression), frames(std::move(its_frames)) {}
+
+    io::VolumeWriter writer;
+    SideOutput frames;
+  };
+
   template <class Work>
   void attempt(double& milliseconds, const Work& work);
 
   void open(const FilterCommand& command);
+  /// Opens the next of them, on the grid that `draft` has reached.
+  SideOutput open_side_file(const FilterCommand& command, const detail::Draft& draft);
+  void write_side_files(const Chunk& chunk);
   void commit();
 
   /// The layouts of one frame.
@@ -71,10 +85,12 @@ class FileJob {
 
   std::optional<io::VolumeReader> reader_;
   std::optional<io::VolumeWriter> writer_;
+  std::list<SideFile> side_files_;
   std::optional<Preview> preview_;
   std::optional<Program> program_;
   Workload workload_;
 
+  std::int64_t chunk_frames_ = 0;  ///< The most.
   std::int64_t next_frame_ = 0;
   std::int64_t saturated_ = 0;
   struct {

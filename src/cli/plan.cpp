@@ -61,15 +61,36 @@ std::vector<std::string> files_read(const std::string& path) {
   return {path};
 }
 
+std::vector<std::string> files_of_volume(const std::string& path) {
+  if (!io::has_extension(path, ".mhd")) return {path};
+  return {path, fs::path(path).replace_extension(".raw"),
+          fs::path(path).replace_extension(".zraw")};
+}
+
 std::vector<std::string> files_written(const Paths& paths) {
-  std::vector<std::string> files = {paths.output};
-  if (io::has_extension(paths.output, ".mhd")) {
-    for (const char* data : {".raw", ".zraw"}) {
-      files.push_back(fs::path(paths.output).replace_extension(data));
-    }
+  std::vector<std::string> files = files_of_volume(paths.output);
+  for (const std::string& side : paths.side_outputs) {
+    for (const std::string& file : files_of_volume(side)) files.push_back(file);
   }
   if (!paths.preview.empty()) files.push_back(paths.preview);
   return files;
+}
+
+/// The result may replace its own input, but a step's second output may not.
+void check_side_outputs(const Paths& paths) {
+  if (paths.side_outputs.empty()) return;
+  std::map<std::string, const char*> taken;
+  for (const std::string& file : files_read(paths.input)) taken[real_path(file)] = "the input";
+  for (const std::string& file : files_of_volume(paths.output))
+    taken[real_path(file)] = "the output";
+  for (const std::string& side : paths.side_outputs) {
+    for (const std::string& file : files_of_volume(side)) {
+      const auto [other, is_new] = taken.emplace(real_path(file), "another second output");
+      if (is_new) continue;
+      throw InvalidArgument(text("the second output ", side, " would replace ", other->second,
+                                 "; choose another name"));
+    }
+  }
 }
 
 void check_clashes(const std::vector<Paths>& batch) {
@@ -133,7 +154,7 @@ void check_previews(const std::vector<Paths>& batch, const std::vector<Step>& st
   for (const Paths& paths : batch) {
     const bool is_folder = fs::is_directory(status_of(paths.input));
     check(is_folder ? files_in(paths.input) : files_read(paths.input), "is an input");
-    check(files_written({paths.input, paths.output, ""}), "is an output");
+    check(files_written({paths.input, paths.output, "", paths.side_outputs}), "is an output");
   }
   for (const Step& step : steps) {
     for (const Step::File& file : step.files())
@@ -155,7 +176,9 @@ bool is_done(const Paths& paths) {
     throw InvalidArgument(paths.input +
                           " is its own output, so --skip-existing cannot tell if it is done");
   }
-  return fs::is_regular_file(status_of(paths.output));
+  const auto exists = [](const std::string& path) { return fs::is_regular_file(status_of(path)); };
+  return exists(paths.output) &&
+         std::all_of(paths.side_outputs.begin(), paths.side_outputs.end(), exists);
 }
 
 }  // namespace
@@ -166,6 +189,11 @@ Plan make_plan(const FilterCommand& command) {
   for (const std::string& input : command.inputs) {
     all.push_back(
         {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
+    for (const Step& step : command.steps) {
+      for (const Step::File& file : step.outputs())
+        all.back().side_outputs.push_back(expand_pattern(file.path, input));
+    }
+    check_side_outputs(all.back());
   }
   for (const Step& step : command.steps) {
     for (const Step::File& file : step.files()) check_side_file(step.name(), file.path, all);

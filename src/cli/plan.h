@@ -12,7 +12,8 @@ namespace volfilt::cli {
 struct Paths {
   std::string input;
   std::string output;
-  std::string preview;  ///< Empty for none.
+  std::string preview;                         ///< Empty for none.
+  std::vector<std::string> side_outputs = {};  ///< Those of all the steps, in order.
 };
 
 struct Plan {

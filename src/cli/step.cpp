@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/side_files.h"
+#include "io/volume_file.h"
 #include "volfilt/detail/strings.h"
 #include "volfilt/detail/text.h"
 
@@ -62,6 +63,10 @@ Options Step::options() {
 void Step::set(const Parameter& parameter, const std::string& word) {
   given_.push_back(&parameter);
   if (parameter.form.is == Is::Flag) return parameter.set(settings_, true);
+  if (parameter.form.is == Is::Output) {
+    io::check_output_name(word);
+    return outputs_.push_back({&parameter, word});
+  }
   const std::optional<detail::Value> file = stand_in(parameter.form.is, word);
   parameter.set(settings_, file.value_or(word));
   if (!file) return;
@@ -82,6 +87,12 @@ void Step::check() const {
                                      "; see 'volfilt ", name(), " --help'"));
   }
   listing_->check(settings_);
+}
+
+void Step::add_to(detail::Draft& draft, const std::function<SideOutput()>& make_output) const {
+  std::any settings = settings_;
+  for (const File& output : outputs_) output.parameter->set(settings, make_output());
+  listing_->add(settings, name(), draft);
 }
 
 void Step::read_files() {

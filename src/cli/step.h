@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -31,11 +32,14 @@ class Step {
   /// Its masks, kernels and other volumes.
   const std::vector<File>& files() const { return files_; }
 
-  /// Reads them once, before any input. A fault in one ends the whole command.
+  /// The volumes that it writes beside the result. Their paths may hold placeholders.
+  const std::vector<File>& outputs() const { return outputs_; }
+
+  /// Reads its `files()` once, before any input. A fault in one ends the whole command.
   void read_files();
 
-  /// Called for each input of a batch.
-  void add_to(detail::Draft& draft) const { listing_->add(settings_, name(), draft); }
+  /// Called for each input of a batch. `make_output` is called for each of `outputs()` in turn.
+  void add_to(detail::Draft& draft, const std::function<SideOutput()>& make_output) const;
 
   /// What was odd about its files. One line each.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -48,6 +52,7 @@ class Step {
   std::vector<const detail::Parameter*> given_;
   std::array<std::string, 3> taps_;
   std::vector<File> files_;
+  std::vector<File> outputs_;
   std::vector<std::string> warnings_;
 };
 

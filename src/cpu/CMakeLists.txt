@@ -6,6 +6,7 @@ add_library(volfilt_cpu OBJECT
   sample.cpp sample_vectors.cpp selecting.cpp selection_network.cpp separable.cpp
   sliding_histogram.cpp sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp
   value_range.cpp)
+target_sources(volfilt_cpu PRIVATE bias_fit.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 
@@ -36,5 +37,5 @@ set_source_files_properties(line_sweeps.cpp selecting.cpp selection_network.cpp 
 
 # Formulas vectorise only if both sides of a selection may be computed.
 set_source_files_properties(along_axes.cpp argmax.cpp distances.cpp gradient.cpp map.cpp
-                            pointwise.cpp sample_vectors.cpp
+                            bias_fit.cpp pointwise.cpp sample_vectors.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")

@@ -27,6 +27,7 @@ void filter(const detail::ResampleArgmax& operation, const ConstView& input, con
 void filter(const detail::Distances& operation, const ConstView& input, const View& output);
 void filter(const detail::Components& operation, const ConstView& input, const View& output);
 void filter(const detail::BitMorphology& operation, const ConstView& input, const View& output);
+void filter(const detail::BiasFit& operation, const ConstView& input, const View& output);
 void filter(const detail::Relabel& operation, const ConstView& input, const View& output);
 
 /// Both views have the same type.

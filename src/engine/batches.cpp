@@ -119,7 +119,8 @@ void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, cons
       evaluate_in_place(
           *gpu::batch_on_stream(stream, count, static_cast<int>(readings.per_frame())), chain,
           input.frame(first).stacked(count, input.frame_pitch),
-          output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done));
+          output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done), {},
+          done);
       done += count;
     }
   }
@@ -130,8 +131,10 @@ bool suits_one_thread_each(const Chain& chain, const Frames& frames) {
   constexpr double kMostFmas = 1e8;  // Nothing can cancel a frame.
   double fmas = 0;
   for (const detail::AnyOperation& operation : chain.operations()) {
-    if (operation.traits().values == detail::Values::Measures) return false;
-    fmas += operation.traits().effort.fmas + operation.traits().effort.square_fmas;
+    const detail::Traits& traits = operation.traits();
+    if (traits.values == detail::Values::Measures || traits.finding || !traits.side_outputs.empty())
+      return false;
+    fmas += traits.effort.fmas + traits.effort.square_fmas;
   }
   const std::int64_t voxels = std::max(chain.volume().voxels(), chain.result().voxels());
   return static_cast<std::int64_t>(frames.size()) >= std::int64_t{4} * cpu::thread_count() &&

@@ -82,7 +82,8 @@ Box Chain::source_of(const Box& region) const {
 }
 
 void Chain::evaluate(Executor& executor, const ConstView& input, const View& output,
-                     detail::Reading* readings, const detail::Checkpoint& checkpoint) const {
+                     detail::Reading* readings, const detail::Checkpoint& checkpoint,
+                     std::int64_t frame) const {
   const std::vector<Box> boxes = regions(output.box);
   const auto count = static_cast<std::int64_t>(operations_.size());
   detail::ConstBuffer source{nullptr, input.cropped(boxes.front())};
@@ -97,7 +98,7 @@ void Chain::evaluate(Executor& executor, const ConstView& input, const View& out
     }
     operation.enqueue({executor, volumes_[i], source.view, next.view,
                        is_last ? final_saturation_ : Saturation::Ignore, readings,
-                       detail::part_of(checkpoint, i, count)});
+                       detail::part_of(checkpoint, i, count), frame});
     source = measures(operation)
                  ? detail::ConstBuffer{source.memory, source.view.cropped(boxes[i + 1])}
                  : detail::ConstBuffer{next.memory, next.view};

@@ -37,7 +37,8 @@ class Chain {
 
   /// Enqueues the work that makes `output`. `input` covers `window(output.box)`.
   void evaluate(detail::Executor& executor, const ConstView& input, const View& output,
-                detail::Reading* readings, const detail::Checkpoint& checkpoint = {}) const;
+                detail::Reading* readings, const detail::Checkpoint& checkpoint = {},
+                std::int64_t frame = 0) const;
 
   /// The most memory that `evaluate` holds at once to make `region`.
   std::int64_t working_bytes(const detail::Executor& executor, const Box& region) const;

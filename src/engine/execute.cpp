@@ -60,6 +60,10 @@ struct Leg {
   std::int64_t slabs() const {
     return stage.slabs.count() * static_cast<std::int64_t>(frames.size());
   }
+
+  std::int64_t frame_of(std::int64_t slab) const {
+    return first_frame + slab / stage.slabs.count();
+  }
 };
 
 class Execution {
@@ -155,7 +159,7 @@ class Execution {
       leg.progress.report(fraction(i, leg.slabs()));
       const auto& [input, output] = leg.frames[i / plan.count()];
       evaluate_in_place(executor_, leg.stage.chain, input, output.cropped(plan.slab(i)),
-                        readings_for(leg, i), checkpoint_for(leg, i));
+                        readings_for(leg, i), checkpoint_for(leg, i), leg.frame_of(i));
     }
   }
 
@@ -181,7 +185,7 @@ class Execution {
           window.box.with_range(2, window.box.begin.z + slices_in_place, window.box.end().z);
       gather(input, window.cropped(missing), upload);
       leg.stage.chain.evaluate(executor_, window, result, readings_for(leg, i),
-                               checkpoint_for(leg, i));
+                               checkpoint_for(leg, i), leg.frame_of(i));
 
       const bool has_next = plan.slots > 1 && (i + 1) % plan.count() != 0;
       slices_in_place = has_next ? pass_on(window, slots.input(i + 1)) : 0;
@@ -202,7 +206,7 @@ class Execution {
   }
 
   detail::Reading* readings_for(const Leg& leg, std::int64_t slab) const {
-    return readings_.of_frame(leg.first_frame + slab / leg.stage.slabs.count());
+    return readings_.of_frame(leg.frame_of(slab));
   }
 
   detail::Checkpoint checkpoint_for(const Leg& leg, std::int64_t slab) {
@@ -236,15 +240,15 @@ class Execution {
 
 void evaluate_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
                        const View& slab, detail::Reading* readings,
-                       const detail::Checkpoint& checkpoint) {
+                       const detail::Checkpoint& checkpoint, std::int64_t frame) {
   const Box window = chain.window(slab.box);
   if (input.box.contains(window))
-    return chain.evaluate(executor, input, slab, readings, checkpoint);
+    return chain.evaluate(executor, input, slab, readings, checkpoint, frame);
   const detail::Buffer wrapped = detail::allocate_volume(executor, input.type, window);
   gather(input, wrapped.view, [&](const ConstView& from, const View& to) {
     executor.convert(from, to, Saturation::Ignore);
   });
-  chain.evaluate(executor, wrapped.view, slab, readings, checkpoint);
+  chain.evaluate(executor, wrapped.view, slab, readings, checkpoint, frame);
 }
 
 void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,

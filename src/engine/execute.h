@@ -13,7 +13,7 @@ using Frames = std::vector<Frame>;
 /// Enqueues one slab, on an executor that reaches both views.
 void evaluate_in_place(detail::Executor& executor, const Chain& chain, const ConstView& input,
                        const View& slab, detail::Reading* readings,
-                       const detail::Checkpoint& checkpoint = {});
+                       const detail::Checkpoint& checkpoint = {}, std::int64_t frame = 0);
 
 /// For an executor that works in host memory.
 void run_in_place(detail::Executor& executor, const Chain& chain, const Frames& frames,

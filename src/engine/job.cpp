@@ -42,9 +42,11 @@ Box check_request(const Operations& operations, const Frames& frames,
   };
   std::vector<ConstView> read;
   std::vector<ConstView> written;
+  std::int64_t count = 0;
   for (const Frame& frame : frames) {
     detail::check_view(frame.input.frame(0), "input");
     detail::check_view(frame.output.frame(0), "output");
+    count += frame.input.frames;
     read.push_back(frame.input);
     written.push_back(frame.output);
     if (!alike(frame.input, frames[0].input) || !alike(frame.output, frames[0].output)) {
@@ -55,6 +57,13 @@ Box check_request(const Operations& operations, const Frames& frames,
   Box result = volume;
   for (const AnyOperation& operation : operations) {
     read.insert(read.end(), operation.traits().sides.begin(), operation.traits().sides.end());
+    for (const ConstView& side : operation.traits().side_outputs) {
+      if (side.frames < count) {
+        throw InvalidArgument(detail::text(
+            "the run has ", count, " frames, and a step's second output has only ", side.frames));
+      }
+      written.push_back(side);
+    }
     result = operation.result_of(result);
   }
   if (!result.contains(frames[0].output.box)) {
@@ -192,6 +201,7 @@ std::vector<const void*> addresses_in(const Job& job) {
   }
   for (const AnyOperation& operation : job.operations) {
     for (const ConstView& side : operation.traits().sides) addresses.push_back(side.data);
+    for (const ConstView& side : operation.traits().side_outputs) addresses.push_back(side.data);
   }
   return addresses;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/input_check.h"
 #include "engine/job.h"
+#include "volfilt/detail/bias_correction.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt {
@@ -37,7 +38,10 @@ std::vector<std::string> Program::warnings_about(const RunReport& report) const 
     for (const detail::AnyOperation& operation : step.operations)
       check.add(step.name, operation.traits());
   }
-  return check.warnings(report);
+  std::vector<std::string> lines = check.warnings(report);
+  for (std::string& line : detail::left_out_warnings(report.measurements))
+    lines.push_back(std::move(line));
+  return lines;
 }
 
 void Program::warm_up(const Workload& workload, const RunOptions& options) const noexcept {

@@ -6,7 +6,7 @@ Readings::Readings(detail::Executor& executor, const detail::Operations& operati
                    std::int64_t frames)
     : executor_(executor), frames_(frames) {
   for (const detail::AnyOperation& operation : operations) {
-    if (const auto* measure = operation.as<detail::Measure>()) measures_.push_back(*measure);
+    if (const auto& finding = operation.traits().finding) findings_.push_back(*finding);
     if (operation.as<Diffusion>() != nullptr) spares_ = 1;
   }
   if (per_frame() == 0) return;
@@ -23,14 +23,14 @@ detail::Reading* Readings::of_frame(std::int64_t frame) const {
 }
 
 std::vector<Measurement> Readings::collect() const {
-  if (measures_.empty()) return {};
+  if (findings_.empty()) return {};
   std::vector<detail::Reading> readings(frames_ * per_frame());
   executor_.read(memory_.get(), readings.data(), bytes());
   std::vector<Measurement> all;
   for (std::int64_t frame = 0; frame < frames_; ++frame) {
-    for (const detail::Measure& measure : measures_) {
+    for (const detail::Finding& finding : findings_) {
       const auto found =
-          measure.results(readings[frame * per_frame() + spares_ + measure.slot], frame, frames_);
+          finding.results(readings[frame * per_frame() + spares_ + finding.slot], frame, frames_);
       all.insert(all.end(), found.begin(), found.end());
     }
   }

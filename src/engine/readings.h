@@ -14,7 +14,7 @@ class Readings {
   Readings(detail::Executor& executor, const detail::Operations& operations, std::int64_t frames);
 
   std::int64_t bytes() const;
-  std::int64_t per_frame() const { return spares_ + static_cast<std::int64_t>(measures_.size()); }
+  std::int64_t per_frame() const { return spares_ + static_cast<std::int64_t>(findings_.size()); }
   detail::Reading* of_frame(std::int64_t frame) const;
 
   /// Waits for them, if there are any. Throws `UnfitData` if one could not be made.
@@ -22,7 +22,7 @@ class Readings {
 
  private:
   detail::Executor& executor_;
-  std::vector<detail::Measure> measures_;
+  std::vector<detail::Finding> findings_;
   std::int64_t spares_ = 0;  ///< 1 if each frame has a `kSpareSlot`.
   std::int64_t frames_;
   std::shared_ptr<void> memory_;

@@ -43,6 +43,10 @@ detail::Value value_of(Is form, std::string_view word, Index3 size, Transforms& 
     };
     return SideImage{side_volume<std::uint8_t>(size, inside), {}, true};
   }
+  if (form == Is::Output) {
+    const auto volume = std::make_shared<Volume<float>>(size);
+    return SideOutput{volume->view(), volume};
+  }
   if (form == Is::Operand && !detail::to_number<double>(word)) {
     return SideImage{
         side_volume<float>(size, [](Index3, float noise) { return 2 + noise / 1000; }), {}, true};

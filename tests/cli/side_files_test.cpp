@@ -1,4 +1,4 @@
-// The steps that read a mask or a kernel.
+// The steps that read a mask or a kernel, or write a second output.
 
 #include <cmath>
 
@@ -59,6 +59,64 @@ TEST_P(Steps, AKernelOnAnotherSpacingIsResampledOrWarnedOf) {
   EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
   filtered(grid({7, 1, 1}, {2, 1, 1}), impulse, "convolve --kernel k.nii");
   EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+}
+
+/// Two tissues under a field that slopes along x, more steeply in each frame.
+Numbers biased(Index3 size, int frames) {
+  Numbers values;
+  for (int frame = 1; frame <= frames; ++frame) {
+    for_each_position({{}, size}, [&](Index3 at) {
+      const double slope = 0.2 * frame / frames / static_cast<double>(size.x);
+      values.push_back((at.y % 3 == 0 ? 50 : 100) * std::exp(slope * static_cast<double>(at.x)));
+    });
+  }
+  return values;
+}
+
+TEST_P(Steps, N4WritesTheFieldOfEachFrame) {
+  constexpr Index3 kSize = {9, 6, 2};
+  constexpr int kFrames = 259;  // More than one chunk.
+  const Numbers input = biased(kSize, kFrames);
+  Loaded output = filtered(grid(kSize, {1, 2, 3}, kFrames), input,
+                           "n4 --iterations 3 --bias-field {dir}/{name}_bias.nii");
+  const Loaded field = load(folder.path("in_bias.nii"));
+  ASSERT_EQ(field.info.frames, kFrames);
+  EXPECT_EQ(field.info.affine.spacing(), (Spacing{1, 2, 3}));
+  EXPECT_GT(field.values.back(), 1.01);
+  for (std::size_t i = 0; i < input.size(); ++i) output.values[i] *= field.values[i];
+  EXPECT_THAT(output.values, Pointwise(DoubleNear(1e-4), input));
+}
+
+TEST_P(Steps, N4WarnsOfVoxelsThatItLeavesOutAndPutsTheFieldOnItsOwnGrid) {
+  save(folder.path("mask.nii"), grid(kCube), ball(1, 0));
+  Numbers input = biased(kCube, 1);
+  input[input.size() / 2] = -3;
+  filtered(grid(kCube), input,
+           "crop --start 1,2,3 --size 12,11,10 n4 --mask mask.nii --iterations 2,2 "
+           "--spline-distance 8mm --bias-field bias.mha pad --by 2");
+  EXPECT_THAT(outcome.err, HasSubstr("n4 left those voxels out"));
+  EXPECT_THAT(outcome.err, HasSubstr("n4: voxels left out = 1\n"));
+  const Loaded field = load(folder.path("bias.mha"));
+  EXPECT_EQ(field.info.size, (Index3{12, 11, 10}));
+  EXPECT_THAT(field.info.affine({0, 0, 0}), ElementsAre(1, 2, 3));
+}
+
+TEST_F(CommandLine, ASecondOutputNeedsANameOfItsOwnAndGoesWithAFailure) {
+  save(folder.path("dark.nii"), grid(kCube), ball(-1, 0));
+  const std::string n4 = " -o out.nii n4 --bias-field ";
+  expect_failure(1, "dark.nii" + n4 + "bias.nii", "no voxel is positive");
+  expect_failure(2, "in.nii" + n4 + "./out.nii", "would replace the output");
+  expect_failure(2, "in.nii" + n4 + "in.nii", "would replace the input");
+  expect_failure(2, "in.nii" + n4 + "dark.nii --mask dark.nii", "which n4 reads");
+  expect_failure(2, "in.nii" + n4 + "bias.txt", "--bias-field");
+  expect_failure(1, "in.nii" + n4 + "none/bias.nii", "its folder does not exist");
+  expect_failure(2, "in.nii dark.nii -o {name}_n4.nii n4 --bias-field bias.nii",
+                 "need {dir} or {name} in --bias-field");
+  expect_failure(2, "in.nii -o out.nii n4 --iterations 50x50", "is not a count");
+  expect_failure(2, "in.nii -o out.nii n4 --shrink 0", "--shrink must be from 1");
+
+  EXPECT_EQ(call("in.nii --skip-existing" + n4 + "bias.nii").status, 0);
+  EXPECT_EQ(load(folder.path("bias.nii")).info.size, (Index3{4, 3, 2}));
 }
 
 TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {

@@ -24,6 +24,7 @@ const std::vector<Listing>& catalogue() {
       listing<steps::Separable>(),
       listing<steps::Convolve>(),
       listing<steps::Deconvolve>(),
+      listing<steps::N4>(),
       listing<steps::Resample>(),
       listing<steps::Warp>(),
       listing<steps::Threshold>(),

@@ -123,6 +123,13 @@ auto one_or_each(const Value& value, const Read& read) {
   return OneOrEach<T>(along(0), along(1), along(2));
 }
 
+template <class Number>
+std::string with_commas(const std::vector<Number>& all) {
+  std::string list;
+  for (const Number number : all) list += text(list.empty() ? "" : ",", number);
+  return list;
+}
+
 template <class Volume>
 Kind<Volume> file(Is is) {
   return {{is, "FILE"}, [](const Value& value) { return std::get<Volume>(value); }};
@@ -140,6 +147,15 @@ Kind<double> number(Allowed allowed) {
           [](double value) { return text(value); }};
 }
 
+Kind<double> distance() {
+  return {{Is::Number, "MM"}, [](const Value& value) {
+            const auto length = read_length(trimmed(text_of(value)), Unit::Millimetres);
+            if (!length || length->unit != Unit::Millimetres || length->value == 0)
+              refuse(text_of(value), "a length in mm above 0");
+            return length->value;
+          }};
+}
+
 Kind<std::int64_t> count() {
   const auto read = [](const Value& value) -> std::int64_t {
     const int number = to_number<int>(text_of(value)).value_or(-1);
@@ -147,6 +163,16 @@ Kind<std::int64_t> count() {
     return number;
   };
   return {{Is::Count, "N"}, read, [](std::int64_t value) { return text(value); }};
+}
+
+Kind<std::vector<std::int64_t>> counts() {
+  const auto read = [](const Value& value) {
+    std::vector<std::int64_t> all;
+    for (const std::string_view word : between_commas(text_of(value)))
+      all.push_back(count().read(std::string(word)));
+    return all;
+  };
+  return {{Is::Counts, "LIST"}, read, with_commas<std::int64_t>};
 }
 
 Kind<std::vector<double>> scales() {
@@ -160,12 +186,7 @@ Kind<std::vector<double>> scales() {
     }
     return all;
   };
-  const auto show = [](const std::vector<double>& all) {
-    std::string list;
-    for (const double scale : all) list += text(list.empty() ? "" : ",", scale);
-    return list;
-  };
-  return {{Is::Numbers, "LIST"}, read, show};
+  return {{Is::Numbers, "LIST"}, read, with_commas<double>};
 }
 
 Kind<std::array<double, 2>> percentiles() {
@@ -334,6 +355,12 @@ Kind<Transforms> transforms() {
   kind.form.note =
       "ITK's .tfm, .txt or .mat, a displacement field, or inverse:FILE. Repeat it for a list, in "
       "the order of antsApplyTransforms";
+  return kind;
+}
+
+Kind<SideOutput> output() {
+  Kind<SideOutput> kind = file<SideOutput>(Is::Output);
+  kind.form.note = "{dir} and {name} stand for each input's folder and name";
   return kind;
 }
 

@@ -158,10 +158,15 @@ std::string Measure::describe() const {
 }
 
 Traits Measure::traits() const {
-  return Traits(Values::Measures, Types::any_but_half(), Nan::Stays,
-                scans(described) * Effort{0.5, 30}, {"it measures the volume first"},
-                Expects::anything())
-      .reading(mask ? &mask->side : nullptr);
+  Traits result = Traits(Values::Measures, Types::any_but_half(), Nan::Stays,
+                         scans(described) * Effort{0.5, 30}, {"it measures the volume first"},
+                         Expects::anything())
+                      .reading(mask ? &mask->side : nullptr);
+  result.finding = {slot,
+                    [op = *this](const Reading& reading, std::int64_t frame, std::int64_t frames) {
+                      return op.results(reading, frame, frames);
+                    }};
+  return result;
 }
 
 }  // namespace volfilt::detail

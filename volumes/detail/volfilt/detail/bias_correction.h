@@ -27,12 +27,18 @@ struct BiasCorrection {
   std::string step = "n4";  ///< For messages.
   Slot slot = {};           ///< From `Draft::take_slot`, unless nothing else in the run measures.
 
+  /// Throws `InvalidArgument` unless it can run on a volume of this size.
+  void check_for(Index3 size) const;
+
   void validate() const;
   Reach reach() const { return kWholeVolume; }
   std::string describe() const;
   Traits traits() const;
   void enqueue(const Task& task) const;
 };
+
+/// Sets the control points and the padding for knots that lie `distance` mm apart, as ANTs does.
+void space_knots(BiasSettings& settings, double distance, const recipes::Grid& grid);
 
 /// Lines about "it", for the steps of a run that left some of their masks' voxels out of a fit.
 std::vector<std::string> left_out_warnings(const std::vector<Measurement>& measurements);

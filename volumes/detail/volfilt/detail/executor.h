@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "volfilt/detail/argmax.h"
+#include "volfilt/detail/bias_fit.h"
 #include "volfilt/detail/blur.h"
 #include "volfilt/detail/components.h"
 #include "volfilt/detail/distances.h"
@@ -34,7 +35,7 @@ struct DiffusionStep {
 using Primitive =
     std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
                  Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
-                 Relabel, BitMorphology, FusedBlur>;
+                 Relabel, BitMorphology, BiasFit, FusedBlur>;
 
 /// What an executor notes while it works.
 struct Tally {
@@ -97,6 +98,11 @@ class Executor {
   /// A part of a side volume, where primitives can read it.
   virtual ConstBuffer import(const ConstView& side) = 0;
 
+  /// Fills a side output from a packed volume of its type.
+  virtual void deliver(const ConstView& made, const View& side) {
+    convert(made, side, Saturation::Ignore);
+  }
+
   /// Between any two types, or a copy if they are the same.
   virtual void convert(const ConstView& input, const View& output, Saturation saturation) = 0;
 
@@ -134,6 +140,11 @@ class RemoteExecutor : public Executor {
 
   /// Returns once all but the latest `pending` downloads have arrived.
   virtual void await_downloads(int pending) = 0;
+
+  void deliver(const ConstView& made, const View& side) override {
+    download(made, side);
+    await_downloads(0);
+  }
 };
 
 /// The layout of a volume between two primitives, with each row on a 16-byte boundary.

@@ -14,7 +14,7 @@ namespace volfilt::detail {
 
 /// What a front end gives: text, text for each of x, y and z, a flag, or what a file holds.
 using Value = std::variant<std::string, std::array<std::string, 3>, bool, SideImage, KernelImage,
-                           FieldImage, GridImage, Transforms>;
+                           FieldImage, GridImage, Transforms, SideOutput>;
 
 /// What a front end must know to make a `Value`.
 struct Form {
@@ -39,6 +39,8 @@ struct Form {
     Axis,
     Labels,
     LabelChanges,
+    Counts,  ///< Between commas.
+    Output,  ///< A volume that the step writes.
   };
 
   Is is;
@@ -61,7 +63,10 @@ enum class Allowed { Finite, NotNegative, Positive, Infinity, InfinityAndNan };
 
 Kind<bool> flag();
 Kind<double> number(Allowed allowed = Allowed::Finite);
+/// In mm, and above 0.
+Kind<double> distance();
 Kind<std::int64_t> count();
+Kind<std::vector<std::int64_t>> counts();
 Kind<std::vector<double>> scales();
 Kind<std::array<double, 2>> percentiles();
 
@@ -93,6 +98,7 @@ Kind<KernelImage> kernel();
 Kind<FieldImage> field();
 Kind<GridImage> grid();
 Kind<Transforms> transforms();
+Kind<SideOutput> output();
 
 /// `subject` is what is chosen, for an error. The names are in the order of the enumerators.
 Kind<int> place_among(const char* type_name, const char* subject, std::vector<std::string> names);
