@@ -33,6 +33,17 @@ int power_of_two_from(int count) {
   return exponent;
 }
 
+/// After these, only a voxel that lies 8 tolerances from ITK's running mean could still move it.
+/// Variations stay near 0.001 for long, however small the tolerance is.
+int stretches_to_follow(double tolerance, int samples) {
+  if (tolerance == 0 || samples <= Convergence::kFirstStretch) return 0;
+  const double voxels = std::min<double>(8 * std::max(tolerance, 0.001) / 0x1p-25, samples);
+  int count = 0;
+  for (std::int64_t first = 0; static_cast<double>(first) < voxels; ++count)
+    first = Convergence::end_of_stretch(first);
+  return count;
+}
+
 }  // namespace
 
 void BiasPlan::check_extent(const BiasSettings& settings, Index3 size) {
@@ -99,6 +110,12 @@ void BiasPlan::place(void* memory) {
   take(tables_.state, 1);
   take(tables_.logs, finest.voxels());
   if (has_confidence_) take(tables_.weights, finest.voxels());
+  Convergence& convergence = tables_.convergence;
+  convergence.stretches = stretches_to_follow(settings_.tolerance, finest.voxels());
+  convergence.piece = static_cast<int>(std::sqrt(finest.voxels()));
+  take(convergence.counts, convergence.pieces(finest.voxels()));
+  take(convergence.places, convergence.probes());
+  take(convergence.ratios, convergence.probes());
   take(tables_.slices, plane * finest.z.voxels);
   take(tables_.planes, plane * finest.z.points());
   take(tables_.point_weights, finest.points());
@@ -171,13 +188,12 @@ void BiasPlan::for_each_round(std::int64_t work, const std::function<void(double
 }
 
 FittedBias BiasPlan::result(const BiasState& state, const float* lattice) const {
-  const BiasRound last = last_level();
-  const Spline& spline = last.spline;
+  const Spline spline = last_level().spline;
   const auto used = [](const SplineAxis& axis) { return axis.last > 0 ? axis.points() : 1; };
   FittedBias fitted{{used(spline.x), used(spline.y), used(spline.z)},
                     {},
                     {state.iterations.begin(), state.iterations.begin() + levels()},
-                    state.summary.convergence(state.voxels, last.unit)};
+                    state.convergence};
   for (int point = 0; point < spline.points(); ++point) {
     const auto [x, y, z] = spline.place_of(point);
     if (Box{{}, fitted.lattice_size}.contains({{x, y, z}, {1, 1, 1}}))

@@ -16,10 +16,10 @@ using detail::BiasRound;
 using detail::BiasSamples;
 using detail::BiasState;
 using detail::BiasSummary;
+using detail::Convergence;
 using detail::Counter;
 using detail::FitSum;
 using detail::Four;
-using detail::Knot;
 using detail::LogBins;
 using detail::Spline;
 using detail::Stretch;
@@ -127,20 +127,8 @@ struct Column {
     return (z * spline.y.voxels + y) * spline.x.voxels + x;
   }
 
-  /// Its four control values along y.
   __device__ Four curve(const Spline& spline, const float* lattice) const {
-    const Knot along_x = spline.x.knots[x];
-    const Knot along_z = spline.z.knots[z];
-    Four values;
-#pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      Four near;
-#pragma unroll
-      for (int i = 0; i < 4; ++i)
-        near[i] = spline.in_slice(lattice, along_z, along_x.span + i, spline.span_of(band) + j);
-      values[j] = detail::blend(along_x.value, near);
-    }
-    return values;
+    return spline.curve(lattice, x, spline.span_of(band), z);
   }
 
   int x, band, z;
@@ -299,7 +287,29 @@ __device__ void correct(const BiasRound& round, const Shared& shared) {
         });
     summary.include(BiasSummary::of(sum, squares, round.unit, low, high));
   });
+  for_each_in_grid(round.convergence.probes(), [&](int probe) { round.read_probe(probe); });
   publish(summary, shared.summaries, round.state->summary);
+}
+
+struct SumOfProbes {
+  template <class Term>
+  __device__ int operator()(const Term& term) const {
+    int total = 0;
+#pragma unroll
+    for (int i = 0; i < Convergence::kProbes; i += kLanes) total += term(i + lane());
+    return __shfl_sync(kEveryLane, sum_of_warp(total), 0);
+  }
+};
+
+/// Every block finds the same, so all leave together.
+__device__ bool has_converged(const BiasRound& round) {
+  bool has = false;
+  if (threadIdx.x < kLanes) {
+    const double variation = round.variation(SumOfProbes{});
+    if (blockIdx.x == 0 && threadIdx.x == 0) round.state->convergence = variation;
+    has = round.has_converged(variation);
+  }
+  return __syncthreads_or(has);
 }
 
 __global__ void __launch_bounds__(kThreads, 2) iterate(const __grid_constant__ BiasRound round) {
@@ -311,9 +321,15 @@ __global__ void __launch_bounds__(kThreads, 2) iterate(const __grid_constant__ B
                 [&](int i) { shared.twiddles[i] = detail::Sharpening::twiddle(i); });
 
   if (round.iterations.first == 0) {
+    const Convergence& convergence = round.convergence;
+    const bool places_probes = round.level == 0;
+    for_each_in_grid(places_probes ? convergence.pieces(spline.voxels()) : 0,
+                     [&](int i) { convergence.count_piece(i, round.logs, spline.voxels()); });
     for_each_in_grid(spline.table_size(), [&](int i) { spline.tabulate(i); });
     for_each_in_grid(spline.points(), [&](int point) { round.start_point(point); });
     grid.sync();
+    for_each_in_grid(places_probes ? convergence.probes() : 0,
+                     [&](int i) { convergence.place_probe(i, round.logs, state.voxels); });
     sum_along_y<FitSum::Weights>(round, {2, 0, 0}, nullptr);
     grid.sync();
     sum_along_z(round, FitSum::Weights);
@@ -321,9 +337,8 @@ __global__ void __launch_bounds__(kThreads, 2) iterate(const __grid_constant__ B
     sum_along_x(round, FitSum::Weights);
   }
 
-  // Every block reads the same summary, so all leave together.
+  if (!round.has_work()) return;
   for (int i = round.iterations.first; i < round.iterations.end; ++i) {
-    if (__syncthreads_or(threadIdx.x == 0 && round.is_over(i))) return;
     const LogBins bins = state.summary.bins(round.sharpening.bins);
     count(round, bins, shared);
     grid.sync();
@@ -343,6 +358,7 @@ __global__ void __launch_bounds__(kThreads, 2) iterate(const __grid_constant__ B
     grid.sync();
     correct(round, shared);
     grid.sync();
+    if (has_converged(round)) return;
   }
 }
 

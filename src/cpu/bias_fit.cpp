@@ -11,6 +11,7 @@ namespace {
 
 using detail::BiasRound;
 using detail::BiasSummary;
+using detail::Convergence;
 using detail::Counter;
 using detail::FitSum;
 using detail::Four;
@@ -21,6 +22,7 @@ using detail::Stretch;
 
 constexpr std::int64_t kRoundWork = 1 << 23;  // About a twentieth of a second on one core.
 constexpr std::int64_t kTaskVoxels = 1 << 13;
+constexpr int kProbeVoxels = 8;  // What a probe costs.
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// Shares out `count` items, each of which costs about as much as `voxels`.
@@ -143,6 +145,7 @@ class Fit {
       state_.summary.include(summary);
       state_.voxels += voxels;
     });
+    place_probes();
     if (samples.mask.data == nullptr) return;
     const Box& box = samples.image.box;
     parallel_for(box.size.z, 1, [&](std::int64_t first, std::int64_t end) {
@@ -159,7 +162,8 @@ class Fit {
   void run(const BiasRound& round) {
     round_ = round;
     if (round.iterations.first == 0) start_level();
-    for (int i = round.iterations.first; i < round.iterations.end && !round.is_over(i); ++i) {
+    if (!round.has_work()) return;
+    for (int i = round.iterations.first; i < round.iterations.end; ++i) {
       const LogBins bins = state_.summary.bins(round.sharpening.bins);
       count(bins);
       round.sharpening.find_residuals(bins, state_.histogram.data(), twiddles_.data(), room_.data(),
@@ -169,6 +173,8 @@ class Fit {
       sum_for_points(FitSum::Residuals, bins);
       correct();
       state_.iterations[round.level] = i + 1;
+      state_.convergence = variation();
+      if (round.has_converged(state_.convergence)) return;
     }
   }
 
@@ -177,6 +183,29 @@ class Fit {
   float* logs_of(std::int64_t row) const { return round_.logs + row * round_.spline.x.voxels; }
   float* weights_of(std::int64_t row) const {
     return round_.weights + row * round_.spline.x.voxels;
+  }
+
+  void place_probes() const {
+    const Convergence& convergence = round_.convergence;
+    const int samples = round_.spline.voxels();
+    in_parallel(convergence.pieces(samples), convergence.piece, [&](int first, int end) {
+      for (int i = first; i < end; ++i) convergence.count_piece(i, round_.logs, samples);
+    });
+    in_parallel(convergence.probes(), convergence.piece, [&](int first, int end) {
+      for (int i = first; i < end; ++i)
+        convergence.place_probe(i, round_.logs, static_cast<std::int64_t>(state_.voxels));
+    });
+  }
+
+  double variation() const {
+    in_parallel(round_.convergence.probes(), kProbeVoxels, [&](int first, int end) {
+      for (int i = first; i < end; ++i) round_.read_probe(i);
+    });
+    return round_.variation([](const auto& term) {
+      int total = 0;
+      for (int i = 0; i < Convergence::kProbes; ++i) total += term(i);
+      return total;
+    });
   }
 
   void start_level() {

@@ -51,7 +51,8 @@ def sharpened(logs):
     width = np.ptp(logs) / 199
     places = (logs - logs.min()) / width
     bins = np.arange(512) - 156
-    counts = np.maximum(1 - abs(places - bins[:, None]), 0).sum(1)
+    below, onward = places.astype(int) + 156, places % 1
+    counts = np.bincount(below, 1 - onward, 512) + np.bincount(below + 1, onward, 512)
     blur = np.exp(-4 * np.log(2) * (np.fft.fftfreq(512, 1 / 512) * width / 0.15) ** 2)
     spectrum = np.fft.fft(blur / blur.sum()).real
 
@@ -64,7 +65,16 @@ def sharpened(logs):
     return logs.min() + width * np.interp(places, bins[used], expected)
 
 
-def plain_field(image, iterations, tolerance):
+def unevenness_as_in_itk(ratio):
+    """About a running mean in float32, which stalls."""
+    mean, squares = 0.0, 0.0
+    for count, value in enumerate(ratio.tolist(), 1):
+        squares += (value - mean) ** 2 * (count - 1) / count
+        mean = float(np.float32(mean + (value - mean) / count))
+    return np.sqrt(squares / (ratio.size - 1)) / mean
+
+
+def plain_field(image, iterations, tolerance, variation=unevenness_as_in_itk):
     inside = image > 0
     total, residuals = np.zeros(image.shape), np.zeros(image.shape)
     for level, count in enumerate(iterations):
@@ -77,7 +87,7 @@ def plain_field(image, iterations, tolerance):
             lattice = np.divide(sums, weights, out=np.zeros_like(sums), where=weights > 1.2e-8)
             change = along_axes(bases, lattice)
             total += change
-            if unevenness(np.exp(-change[inside])) <= tolerance:
+            if variation(np.exp(-change[inside])) <= tolerance:
                 break
     return np.exp(total)
 
@@ -88,6 +98,14 @@ def test_agrees_with_plain_arithmetic(rng, device, shape, tolerance):
     image, _ = phantom(rng, shape)
     found = field_of(image, shrink=1, iterations=(6, 4, 3), tolerance=tolerance)
     assert_allclose(found, plain_field(image, (6, 4, 3), tolerance), rtol=1e-4)
+
+
+def test_a_large_volume_stops_where_itk_does(rng, device):
+    image, _ = phantom(rng, (70, 64, 64))
+    image = np.sqrt(np.sqrt(image)) * np.linspace(1, 1.02, 70, dtype=np.float32)[:, None, None]
+    expected = plain_field(image, [9], 0.00102)
+    assert_allclose(field_of(image, shrink=1, iterations=9, tolerance=0.00102), expected, rtol=1e-4)
+    assert abs(plain_field(image, [9], 0.00102, unevenness) / expected - 1).max() > 1e-3
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "volfilt/detail/bias_convergence.h"
 #include "volfilt/detail/bias_fit.h"
 #include "volfilt/detail/bias_histogram.h"
 #include "volfilt/detail/bias_spline.h"
@@ -84,15 +85,6 @@ struct BiasSummary {
     return {count, -value_of(least), value_of(greatest)};
   }
 
-  /// The coefficient of variation of the ratio between the last two fields.
-  VOLFILT_ANYWHERE double convergence(Counter voxels, float unit) const {
-    if (voxels < 2) return 0;
-    const auto count = static_cast<double>(voxels);
-    const double mean = static_cast<double>(static_cast<std::int64_t>(changes)) / unit / count;
-    const double spread = static_cast<double>(squares) / unit - count * mean * mean;
-    return spread > 0 ? std::sqrt(spread / (count - 1)) / (1 + mean) : 0;
-  }
-
  private:
   static constexpr unsigned kSign = 1U << 31;
 
@@ -111,6 +103,7 @@ struct BiasState {
   BiasSummary summary;
   Counter voxels;  ///< In the fit.
   Counter left_out;
+  double convergence;
   std::array<int, BiasSettings::kMaxLevels> iterations;
 
   constexpr Reading reading() const {
@@ -127,6 +120,7 @@ struct BiasRound {
   Stretch iterations;
   Spline spline;
   Sharpening sharpening;
+  Convergence convergence;
   double tolerance;
   float unit;  ///< Of `BiasSummary`.
 
@@ -140,9 +134,28 @@ struct BiasRound {
   float* lattice;
   const float* coarser;  ///< The lattice of the level before, or null.
 
-  VOLFILT_ANYWHERE bool is_over(int iteration) const {
-    return state->voxels == 0 ||
-           (iteration > 0 && !(state->summary.convergence(state->voxels, unit) > tolerance));
+  constexpr bool has_converged(double variation) const { return !(variation > tolerance); }
+
+  constexpr bool has_work() const {
+    return state->voxels > 0 && (iterations.first == 0 || !has_converged(state->convergence));
+  }
+
+  VOLFILT_ANYWHERE void read_probe(int probe) const {
+    const int row = convergence.places[probe] / spline.x.voxels;
+    const Knot& knot = spline.y.knots[row % spline.y.voxels];
+    const Four curve = spline.curve(change, convergence.places[probe] % spline.x.voxels, knot.span,
+                                    row / spline.y.voxels);
+    convergence.ratios[probe] = BiasSummary::relative_change(blend(knot.value, curve));
+  }
+
+  /// Of the latest iteration, once the summary is whole and the probes are read.
+  template <class Sum>
+  VOLFILT_ANYWHERE double variation(const Sum& sum_of_probes) const {
+    const auto real = [&](Counter sum) {
+      return static_cast<double>(static_cast<std::int64_t>(sum)) / unit;
+    };
+    return convergence.of(real(state->summary.changes), real(state->summary.squares),
+                          static_cast<std::int64_t>(state->voxels), sum_of_probes);
   }
 
   constexpr void start_point(int point) const {

@@ -134,6 +134,19 @@ struct Spline {
     return blend(knot.value, {first[0], first[pitch], first[2 * pitch], first[3 * pitch]});
   }
 
+  /// The four control values along y of a column.
+  constexpr Four curve(const float* lattice, int at_x, int span, int at_z) const {
+    const Knot along_x = x.knots[at_x];
+    const Knot along_z = z.knots[at_z];
+    const auto point = [&](int i, int j) {
+      return in_slice(lattice, along_z, along_x.span + i, span + j);
+    };
+    const auto row = [&](int j) {
+      return blend(along_x.value, {point(0, j), point(1, j), point(2, j), point(3, j)});
+    };
+    return {row(0), row(1), row(2), row(3)};
+  }
+
   /// What the voxels at one x add to a control point, from their sums along y and z.
   constexpr float share(const float* planes, FitSum sum, std::array<int, 3> point, int at) const {
     const Stretch spans = y.spans_of(point[1]);
