@@ -10,6 +10,7 @@ endif()
 target_sources(volfilt_gpu PRIVATE
   executors.cpp
   kernels/argmax.cu
+  kernels/bias_fit.cu
   kernels/bilateral.cu
   kernels/bit_morphology.cu
   kernels/components.cu
@@ -42,6 +43,9 @@ target_sources(volfilt_gpu PRIVATE
 # diffusion's bits must not depend on a voxel's place in its tile.
 set_source_files_properties(kernels/distances.cu kernels/gradient.cu kernels/measure.cu
                             PROPERTIES COMPILE_OPTIONS -fmad=false)
+
+# A bias field has the CPU's bits.
+set_source_files_properties(kernels/bias_fit.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

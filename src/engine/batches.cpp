@@ -145,7 +145,8 @@ void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, cons
       evaluate_in_place(
           *gpu::batch_on_stream(stream, count, static_cast<int>(readings.per_frame())), chain,
           input.frame(first).stacked(count, input.frame_pitch),
-          output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done));
+          output.frame(first).stacked(count, output.frame_pitch), readings.of_frame(done), {},
+          done);
       done += count;
     }
   }
@@ -177,7 +178,8 @@ void run_one_thread_each(const Chain& chain, const Frames& frames, const Progres
     const auto run_span = [&](std::int64_t first, std::int64_t end) {
       HostExecutor executor;
       for (std::int64_t i = done + first; i < done + end; ++i)
-        evaluate_in_place(executor, chain, frames[i].input, frames[i].output, readings.of_frame(i));
+        evaluate_in_place(executor, chain, frames[i].input, frames[i].output, readings.of_frame(i),
+                          {}, i);
       const detail::Tally tally = executor.finish();
       const std::lock_guard lock(mutex);
       report.saturated_voxels += tally.saturated_voxels;
