@@ -23,7 +23,8 @@ endfunction()
 
 # Makes volfilt::itk_modules: the modules whose classes volfilt's filters derive from.
 function(volfilt_import_itk_modules)
-  volfilt_import_itk(volfilt::itk_modules ITKAnisotropicSmoothing ITKBinaryMathematicalMorphology
+  volfilt_import_itk(volfilt::itk_modules ITKAnisotropicSmoothing ITKBiasCorrection
+    ITKBinaryMathematicalMorphology
     ITKCommon ITKConnectedComponents ITKConvolution ITKDeconvolution ITKDisplacementField
     ITKDistanceMap ITKImageFeature ITKImageFunction ITKImageGradient ITKImageGrid ITKLabelMap
     ITKMathematicalMorphology ITKSmoothing ITKTransform)

@@ -77,7 +77,7 @@ class Replacement final : public Ours {
       if constexpr (kResamples) {
         return PlanResampling(execution);
       } else if constexpr (detail::kMakesProgram<Ours>) {
-        return PlanMasking();
+        return PlanProgram();
       } else {
         return PlanPipeline(execution);
       }
@@ -106,8 +106,8 @@ class Replacement final : public Ours {
     return job;
   }
 
-  Job PlanMasking() {
-    Program program = this->MakeProgram();  // First, so that no count outlasts its update.
+  Job PlanProgram() {
+    Program program = this->MakeProgram();  // First, so that no count or fit outlasts its update.
     CheckBuffers();
     Job job = FaithfulJob({});
     if (!job.whole) throw Inexpressible("only a part of the output is wanted");

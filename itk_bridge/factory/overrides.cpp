@@ -15,6 +15,7 @@
 #include "volfilt/itk/GradientMagnitudeImageFilter.h"
 #include "volfilt/itk/MeanImageFilter.h"
 #include "volfilt/itk/MedianImageFilter.h"
+#include "volfilt/itk/N4BiasFieldCorrectionImageFilter.h"
 #include "volfilt/itk/SignedMaurerDistanceMapImageFilter.h"
 
 namespace volfilt::factory {
@@ -57,7 +58,8 @@ void add_real(std::vector<Override>& list) {
   add<DiscreteGaussianImageFilter<Image>, MeanImageFilter<Image>, ConvolutionImageFilter<Image>,
       FFTConvolutionImageFilter<Image>, GradientMagnitudeImageFilter<Image>,
       LaplacianImageFilter<Image>, UnsharpMaskImageFilter<Image, Image, Pixel>,
-      BilateralImageFilter<Image>, GradientAnisotropicDiffusionImageFilter<Image>,
+      N4BiasFieldCorrectionImageFilter<Image>, BilateralImageFilter<Image>,
+      GradientAnisotropicDiffusionImageFilter<Image>,
       WarpImageFilter<Image, Image, Volume<itk::Vector<double, 3>>>,
       WarpImageFilter<Image, Image, itk::VectorImage<double, 3>>>(list);
 }

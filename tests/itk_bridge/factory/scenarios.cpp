@@ -22,6 +22,7 @@
 #include <itkMeanImageFilter.h>
 #include <itkMedianImageFilter.h>
 #include <itkMultiResolutionPyramidImageFilter.h>
+#include <itkN4BiasFieldCorrectionImageFilter.h>
 #include <itkNearestNeighborInterpolateImageFunction.h>
 #include <itkPeriodicBoundaryCondition.h>
 #include <itkResampleImageFilter.h>
@@ -482,6 +483,19 @@ std::vector<Scenario> masks() {
   };
 }
 
+std::vector<Scenario> bias() {
+  using N4 = itk::N4BiasFieldCorrectionImageFilter<Floats>;
+  static constexpr auto kCorrected = [](N4& it) {
+    it.SetMaximumNumberOfIterations(itk::Array<unsigned>(1, 3));
+    Values seen = result_of(it);
+    const auto field = it.ReconstructBiasField(it.GetLogBiasFieldControlPointLattice());
+    seen.push_back(kPeak * field->GetPixel({{3, 4, 5}}));
+    seen.push_back(kPeak * it.GetElapsedIterations());
+    return seen;
+  };
+  return {{"n4", "", 0.005 * kPeak, with<N4>(kCorrected)}};
+}
+
 class OwnMedian : public Median {
  public:
   using Pointer = itk::SmartPointer<OwnMedian>;
@@ -512,7 +526,8 @@ const std::vector<Scenario>& scenarios() {
     itk::VnlFFTImageFilterInitFactory::RegisterFactories();
 #endif
     std::vector<Scenario> list;
-    for (const auto& group : {each_class(), habits(), left_to_itk(), resampling(), masks()}) {
+    for (const auto& group :
+         {each_class(), habits(), left_to_itk(), resampling(), masks(), bias()}) {
       list.insert(list.end(), group.begin(), group.end());
     }
     return list;
