@@ -8,6 +8,7 @@
 #include "volfilt/detail/grids.h"
 #include "volfilt/detail/percentile.h"
 #include "volfilt/detail/traits.h"
+#include "volfilt/detail/window_radius.h"
 #include "volfilt/recipes.h"
 
 namespace volfilt::recipes {
@@ -265,6 +266,13 @@ Step Warp::make() const {
 }  // namespace volfilt::recipes
 
 namespace volfilt::detail {
+
+Index3 window_radius(const recipes::Radius& radius, const recipes::Grid& grid,
+                     std::vector<std::string>& warnings) {
+  Index3 voxels = recipes::whole_voxels(radius, grid, warnings);
+  for (int axis = 0; axis < 3; ++axis) voxels[axis] = std::min(voxels[axis], grid.size[axis] - 1);
+  return voxels;
+}
 
 Rank Percentile::make(const recipes::Grid& grid, std::vector<std::string>& warnings) const {
   Rank op{recipes::element_of(shape, radius, grid, warnings), 0};
