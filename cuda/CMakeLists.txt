@@ -24,6 +24,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/measure.cu
   kernels/rank.cu
   kernels/morphology.cu
+  kernels/nlmeans.cu
   kernels/pointwise.cu
   kernels/rearrange.cu
   kernels/recursive.cu

@@ -17,6 +17,7 @@ add_library(volfilt_volumes OBJECT
   operations/argmax.cpp
   operations/components.cpp
   operations/deconvolve.cpp
+  operations/denoise.cpp
   operations/differential.cpp
   operations/distances.cpp
   operations/linear.cpp

@@ -18,6 +18,8 @@ void filter(const Queue& queue, const GradientMagnitude& op, const ConstView& in
 void filter(const Queue& queue, const Bilateral& op, const ConstView& input, const View& output);
 void filter(const Queue& queue, const detail::DiffusionStep& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const detail::PatchMeans& op, const ConstView& input,
+            const View& output);
 void filter(const Queue& queue, const detail::Rearrange& op, const ConstView& input,
             const View& output);
 void filter(const Queue& queue, const detail::Sample& op, const ConstView& input,
@@ -60,6 +62,8 @@ std::int64_t scratch_bytes(const Limits& limits, const RecursiveGaussian& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const Morphology& op, const ConstView& input,
                            const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::PatchMeans& op,
+                           const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::ResampleArgmax& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::Distances& op,

@@ -42,6 +42,7 @@ __all__ = [
     "mean",
     "median",
     "multiply",
+    "nlmeans",
     "normalize",
     "open",
     "pad",
@@ -166,6 +167,38 @@ def bilateral(
             below the edges to keep.
     """
     step = _steps.Bilateral(sigma, range_sigma)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def nlmeans(
+    array: Any,
+    /,
+    noise: Any = None,
+    *,
+    rician: bool = False,
+    patch_radius: ArrayLike = 1,
+    search_radius: ArrayLike = 2,
+    mask: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Denoise by averaging nearby patches that look alike.
+
+    This is blockwise non-local means. A NaN stays, and does not spread.
+
+    Args:
+        noise: The noise's standard deviation in the image's units, or a map of it. By default it is
+            estimated round each voxel.
+        rician: Also remove the bias that noise gives a magnitude image, as in MRI.
+        patch_radius: How far a patch reaches from its centre. In voxels, or as "3mm". One value, or
+            one for each axis.
+        search_radius: How far to look for like patches. The time grows with its cube. In voxels, or
+            as "3mm". One value, or one for each axis.
+        mask: Denoise only where this is neither 0 nor NaN. The rest stays as it is.
+    """
+    step = _steps.Nlmeans(
+        noise, rician=rician, patch_radius=patch_radius, search_radius=search_radius, mask=mask
+    )
     return run_steps(array, [step], options)
 
 

@@ -43,6 +43,7 @@ __all__ = [
     "Mean",
     "Median",
     "Multiply",
+    "Nlmeans",
     "Normalize",
     "NormalizeMethod",
     "Open",
@@ -125,6 +126,20 @@ class Bilateral(Step):
     range_sigma: float
 
     _function = "bilateral"
+
+
+@dataclass(eq=False)
+class Nlmeans(Step):
+    """See `volfilt.nlmeans`."""
+
+    noise: Any = None
+    _: KW_ONLY
+    rician: bool = False
+    patch_radius: ArrayLike = 1
+    search_radius: ArrayLike = 2
+    mask: Any = None
+
+    _function = "nlmeans"
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ add_library(volfilt_cpu OBJECT
   moments.cpp pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp regions.cpp relabel.cpp
   sample.cpp sample_vectors.cpp selecting.cpp selection_network.cpp separable.cpp
   sliding_histogram.cpp sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp tiling.cpp
-  value_range.cpp)
+  value_range.cpp nlmeans.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 

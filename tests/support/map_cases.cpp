@@ -174,6 +174,34 @@ Cases cases(detail::Product formula) {
                        [](const Values& in) { return Expected{in[0] * in[1]}; })};
 }
 
+template <class T>
+Cases cases(detail::NoiseEvidence /*kind*/) {
+  using Part = detail::NoiseEvidence::Part;
+  Cases result;
+  for (const Part part : {Part::Count, Part::Residual, Part::Signal}) {
+    const auto expect = [&](const Values& in) -> Expected {
+      if (in[1] == 0 || !std::isfinite(in[1])) return {0};
+      return {Values{1, std::abs(in[1]), in[0]}.at(static_cast<int>(part))};
+    };
+    result.push_back(make_case<T>("NoiseEvidence", detail::NoiseEvidence{part}, {}, expect));
+  }
+  return result;
+}
+
+/// The Rician samples have the exact mean and spread of a magnitude, at a noise of 1.
+template <class T>
+Cases cases(detail::NoiseLevel /*kind*/) {
+  const Sample blank{{0, 0, 0}, {0}};
+  return {{"NoiseLevel", detail::NoiseLevel{false}, {blank, {{8, 20, 3}, {2.5}}}},
+          {"NoiseLevel, Rician",
+           detail::NoiseLevel{true},
+           {blank,
+            {{1, 0.6551, 1.2533}, {1, 0.001}},
+            {{1, 0.7758, 1.5486}, {1, 0.025}},
+            {{1, 0.9145, 2.2724}, {1, 0.01}},
+            {{1, 0.9895, 5.1011}, {1, 0.001}}}}};
+}
+
 /// By rising magnitude.
 using Eigenvalues = std::array<double, 3>;
 

@@ -12,6 +12,7 @@ const std::vector<Listing>& catalogue() {
       listing<steps::Median>(),
       listing<steps::Rank>(),
       listing<steps::Bilateral>(),
+      listing<steps::Nlmeans>(),
       listing<steps::Diffusion>(),
       listing<steps::GradientMagnitude>(),
       listing<steps::Laplacian>(),

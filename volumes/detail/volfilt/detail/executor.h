@@ -11,6 +11,7 @@
 #include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
 #include "volfilt/detail/mask_morphology.h"
+#include "volfilt/detail/nlmeans.h"
 #include "volfilt/detail/rank.h"
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/relabel.h"
@@ -34,7 +35,7 @@ struct DiffusionStep {
 using Primitive =
     std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
                  Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
-                 Relabel, BitMorphology, FusedBlur>;
+                 Relabel, BitMorphology, FusedBlur, PatchMeans>;
 
 /// What an executor notes while it works.
 struct Tally {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "volfilt/detail/length.h"
+#include "volfilt/detail/noise_formulas.h"
 #include "volfilt/detail/objectness.h"
 
 // Per-voxel formulas, for host and device. Each makes one value from the same voxel of `kOperands`
@@ -119,7 +120,7 @@ struct Product {
 };
 
 using Formula = std::variant<KeepPresent, DivideByWeight, Length, Sum, Sharpen, RatioToBlur,
-                             Product, BestObjectness>;
+                             Product, BestObjectness, NoiseEvidence, NoiseLevel>;
 
 /// What computes a formula in `T`. One that has real constants narrows them once, in its `In<T>`,
 /// because most GPUs are slow at any float64.
