@@ -19,6 +19,7 @@ add_library(volfilt_volumes OBJECT
   operations/bias_correction.cpp
   operations/components.cpp
   operations/deconvolve.cpp
+  operations/denoise.cpp
   operations/differential.cpp
   operations/distances.cpp
   operations/linear.cpp

@@ -44,6 +44,7 @@ __all__ = [
     "Median",
     "Multiply",
     "N4",
+    "Nlmeans",
     "Normalize",
     "NormalizeMethod",
     "Open",
@@ -126,6 +127,20 @@ class Bilateral(Step):
     range_sigma: float
 
     _function = "bilateral"
+
+
+@dataclass(eq=False)
+class Nlmeans(Step):
+    """See `volfilt.nlmeans`."""
+
+    noise: Any = None
+    _: KW_ONLY
+    rician: bool = False
+    patch_radius: ArrayLike = 1
+    search_radius: ArrayLike = 2
+    mask: Any = None
+
+    _function = "nlmeans"
 
 
 @dataclass(eq=False)

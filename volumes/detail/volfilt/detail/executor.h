@@ -12,6 +12,7 @@
 #include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
 #include "volfilt/detail/mask_morphology.h"
+#include "volfilt/detail/nlmeans.h"
 #include "volfilt/detail/rank.h"
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/relabel.h"
@@ -35,7 +36,7 @@ struct DiffusionStep {
 using Primitive =
     std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
                  Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
-                 Relabel, BitMorphology, BiasFit, FusedBlur>;
+                 Relabel, BitMorphology, BiasFit, FusedBlur, PatchMeans>;
 
 /// What an executor notes while it works.
 struct Tally {
