@@ -140,6 +140,8 @@ STEPS = {
     "unsharp": Step(lambda j: j.run(volfilt.unsharp, j.radius / 4),
                     lambda j: 1.5 * j.real - 0.5 * j.blurred(j.real)),
     "diffusion": Step(lambda j: j.run(volfilt.diffusion, 1)),
+    "nlmeans": Step(lambda j: j.run(volfilt.nlmeans)),
+    "n4": Step(lambda j: j.run(volfilt.n4, iterations=(4,))),
     "vesselness": Step(lambda j: j.run(volfilt.vesselness, 1)),
     "deconvolve": Step(lambda j: j.run(volfilt.deconvolve, j.kernel, 2)),
     "resample": Step(lambda j: j.run(volfilt.resample, shape=doubled(j)),
