@@ -118,6 +118,7 @@ def aliases(catalogue: Iterable[Listing]) -> dict[str, list[str]]:
 
 def steps_module(catalogue: list[Listing]) -> str:
     names = sorted(["Step", *aliases(catalogue), *map(class_name, catalogue)])
+    names.sort(key=lambda name: not name.isupper())  # Ruff wants a name in capitals first.
     parts = [
         f'''"""The filters as values, which `volfilt.run` chains.
 

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ._step import Step
 
 __all__ = [
+    "N4",
     "Add",
     "ApplyMask",
     "Bilateral",
@@ -43,7 +44,6 @@ __all__ = [
     "Mean",
     "Median",
     "Multiply",
-    "N4",
     "Normalize",
     "NormalizeMethod",
     "Open",
