@@ -62,7 +62,8 @@ class Library(ABC):
             return self._export(array)
         except (TypeError, BufferError):
             raise TypeError(
-                f"{name} must hold bool, integers or real numbers of up to 64 bits, not {array.dtype}"
+                f"{name} must hold bool, integers or real numbers of up to 64 bits, "
+                f"not {array.dtype}"
             ) from None
 
     def empty(self, shape: Sequence[int], dtype: str, order: Sequence[int]) -> Any:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ._step import Step
 
 __all__ = [
+    "N4",
     "Add",
     "ApplyMask",
     "Bilateral",
