@@ -44,7 +44,6 @@ __all__ = [
     "Mean",
     "Median",
     "Multiply",
-    "N4",
     "Nlmeans",
     "Normalize",
     "NormalizeMethod",

@@ -133,7 +133,7 @@ TEST_P(BiasFilter, LeavesToItkWhatItCannotExpress) {
     });
     filter->Update();
     EXPECT_EQ(filter->GetLogBiasFieldControlPointLattice(),
-              filter->Stock::GetLogBiasFieldControlPointLattice());
+              filter->N4::Superclass::GetLogBiasFieldControlPointLattice());
     return filter->GetExecution().why_itk;
   };
   EXPECT_THAT(why(negative, 3), testing::HasSubstr("negative"));

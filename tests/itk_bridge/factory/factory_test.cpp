@@ -184,7 +184,9 @@ TEST_F(OneCall, ReplacesIntegerFiltersOnlyIfTheyAreExact) {
   for (const std::string& name : classes) {
     if (name.find("short") == std::string::npos && name.find("char") == std::string::npos) continue;
     EXPECT_THAT(name,
-                ::testing::ContainsRegex("Median|Dilate|Erode|Resample|Fillhole|Connected|Maurer"));
+                ::testing::ContainsRegex(
+                    "Median|Dilate|Erode|Resample|Fillhole|Connected|Maurer"
+                    "|N4[A-Za-z]*<itk::Image<(float|double)"));  // Only its mask is of integers.
   }
 }
 
