@@ -30,6 +30,7 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
         out, wanted = options.get("out"), options.get("dtype")
         if out is not None:
             wanted = _check_out(library, out, shape, wanted)
+            sides.check_apart(out, "out")
         dtype = result_type(source.dtype, draft, wanted)
 
         work = Work(library, array, source, volume, draft, options)

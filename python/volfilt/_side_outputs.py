@@ -17,6 +17,7 @@ class SideOutputs(SideVolumes):
         super().__init__(library, volume, volume.shape)
         self._input_shape = input_shape
         self._copies: list[tuple[Any, Any]] = []
+        self._outputs: list[tuple[str, Any]] = []
 
     def output(self, array: Any, name: str) -> _engine.Output:
         library, layout = self._library, self.volume.layout
@@ -24,12 +25,22 @@ class SideOutputs(SideVolumes):
         dtype = check_writable(library, array, shape, name)
         if "float" not in dtype:
             raise TypeError(f"{name} must hold real numbers, such as float32, not {dtype}")
+        self.check_apart(array, name)
+        self._outputs.append((name, array))
         if library.adopt(array) is array and library.export(array, name).lies_in(layout, True):
             library.will_overwrite(array)
         else:
             self._copies.append((library.empty(shape, dtype, layout), array))
             array = self._copies[-1][0]
         return _engine.Output(library.export(array, name), self.volume.order)
+
+    def check_apart(self, array: Any, name: str) -> None:
+        """Of another array to be written. The engine cannot tell where it is given a copy."""
+        library = self._library
+        for other_name, other in self._outputs:
+            a, b = (library.export(library.adopt(each), name) for each in (array, other))
+            if array is other or a.overlaps(b):
+                raise ValueError(f"{name} overlaps {other_name}, and both would be written")
 
     def finish(self, options: DeviceOptions) -> None:
         for made, array in self._copies:

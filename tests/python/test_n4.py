@@ -271,3 +271,12 @@ def test_the_field_may_not_be_the_input():
     image = np.ones(SHAPE)
     with pytest.raises(ValueError, match="overlaps"):
         volfilt.n4(image, bias_field=image)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_field_may_not_be_another_result(order):
+    image, field = np.ones(SHAPE), np.empty(SHAPE, order=order)
+    with pytest.raises(ValueError, match="overlaps"):
+        volfilt.n4(image, bias_field=field, out=field)
+    with pytest.raises(ValueError, match="overlaps"):
+        volfilt.run(image, [steps.N4(bias_field=field)] * 2)

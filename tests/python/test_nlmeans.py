@@ -143,7 +143,8 @@ def test_what_is_not_finite_stays_and_does_not_spread(rng, device, noise):
         -np.inf,
         np.nan,
     )
-    assert_as_oracle(image, noise=noise, rician=True)
+    with pytest.warns(volfilt.FilterWarning, match="negative"):
+        assert_as_oracle(image, noise=noise, rician=True)
     assert_array_equal(np.isfinite(volfilt.nlmeans(image, noise)), np.isfinite(image))
 
 
@@ -196,6 +197,17 @@ def test_each_frame_of_a_series_has_its_own_noise(rng, device):
     series = np.stack([noisy(rng) * scale for scale in (1, 7, 0.01)])
     expected = [volfilt.nlmeans(frame) for frame in series]
     assert_array_equal(volfilt.nlmeans(series, axes=(1, 2, 3)), expected)
+
+
+def test_a_negative_voxel_is_no_magnitude(rng, device):
+    image = noisy(rng)
+    image[:, :, :12] -= 1000
+    with pytest.warns(volfilt.FilterWarning, match="negative"):
+        result = volfilt.nlmeans(image, NOISE, rician=True)
+    assert_array_equal(result[:, :, :12], image[:, :, :12])
+    assert_array_equal(
+        result[:, :, 18:], volfilt.nlmeans(abs(image), NOISE, rician=True)[:, :, 18:]
+    )
 
 
 def test_odd_settings(volume):

@@ -90,9 +90,10 @@ Traits BiasCorrection::traits() const {
           .reading(confidence ? &confidence->side : nullptr);
   if (field) result.side_outputs.push_back(field->view);
 
-  const std::string cause = text(mask ? "the mask is empty, or " : "", "no voxel",
-                                 mask ? " in it" : "", " is positive and finite",
-                                 settings.shrink > 1 ? " among those that `shrink` leaves" : "");
+  const std::string cause =
+      text(mask ? "the mask is empty, or " : "", "no voxel", mask ? " in it" : "",
+           " is positive and finite in float32",
+           settings.shrink > 1 ? ", of those that `shrink` leaves. A smaller one leaves more" : "");
   result.finding = {
       static_cast<int>(slot),
       [name = step, cause](const Reading& reading, std::int64_t frame, std::int64_t frames) {

@@ -116,8 +116,8 @@ std::string Denoise::describe() const {
 
 Traits Denoise::traits() const {
   const Effort effort{estimates(*this) ? 11.0 : 3.0, search_fmas(*this)};
-  return Traits{Values::Mixes, Types::real(),   Nan::Stays,
-                effort,        Cut::anywhere(), Expects::anything()}
+  const Expects expects = rician ? Expects::counts(0) : Expects::anything();
+  return Traits{Values::Mixes, Types::real(), Nan::Stays, effort, Cut::anywhere(), expects}
       .reading(noise_map ? &noise_map->side : nullptr)
       .reading(mask ? &mask->side : nullptr);
 }

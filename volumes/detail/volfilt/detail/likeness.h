@@ -35,7 +35,7 @@ class Likeness {
 
   /// What is averaged. A missing voxel never has a weight.
   constexpr T averaged(T value) const {
-    return !is_present(value) ? 0 : rician_ ? value * value : value;
+    return !is_usable(value) ? 0 : rician_ ? value * value : value;
   }
 
   /// What turns a patch's sum of squared differences into `kSlope * distance`.
@@ -45,7 +45,7 @@ class Likeness {
 
   /// From the weighted sum of a voxel's neighbours, and the sum of their weights.
   constexpr T restored(T own, T noise, T sum, T weights) const {
-    if (!is_present(own) || !is_noisy(noise)) return own;
+    if (!is_usable(own) || !is_noisy(noise)) return own;
     const T mean = (sum + own_weight_ * averaged(own)) / (weights + own_weight_);
     if (!rician_) return mean;
     const T square = mean - 2 * noise * noise;
@@ -57,6 +57,9 @@ class Likeness {
 
   static constexpr bool is_present(T value) { return std::abs(value) < kLargest; }
   static constexpr bool is_noisy(T noise) { return noise > 1 / kLargest && noise < kLargest; }
+
+  /// No magnitude is negative, and its square would hide the sign.
+  constexpr bool is_usable(T value) const { return is_present(value) && !(rician_ && value < 0); }
 
   T slope_;
   T own_weight_;
