@@ -126,11 +126,11 @@ TEST_P(EveryStep, GivesTheSameBitsInSlabsAndInARegion) {
       }));
       EXPECT_THROW(run_in_slabs(input.box.voxels()), OutOfMemory);
     } else {
-      // On a GPU each block of a rank has room to sort in, however thin the slab is.
-      const auto is_rank = [](const detail::AnyOperation& op) {
-        return op.as<detail::Rank>() != nullptr;
+      // On a GPU each block of a large rank has room to sort in, however thin the slab is.
+      const auto is_large_rank = [](const detail::AnyOperation& op) {
+        return op.as<detail::Rank>() != nullptr && op.as<detail::Rank>()->voxels() > 125;
       };
-      const int volumes = device() != Device::cpu() && has(program, is_rank) ? 8 : 1;
+      const int volumes = device() != Device::cpu() && has(program, is_large_rank) ? 8 : 1;
       EXPECT_TRUE(run_in_slabs(volumes * input.view().bytes()).slabs > 1 ||
                   whole.box.size.z < kDeep.z);
       EXPECT_TRUE(same_bits(cut, whole));
