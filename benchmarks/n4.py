@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times N4 on a T1 with a known field laid on it: on a GPU, or on the CPU beside SimpleITK.
+"""Times N4 on a T1 with a known field laid on it: on a GPU beside n4ax, or on the CPU beside ITK.
 
     benchmarks/n4.py gpu ch2.nii.gz
     benchmarks/n4.py cpu ch2.nii.gz --mask ch2bet.nii.gz --threads 1
@@ -8,6 +8,8 @@ On the CPU it also says how far the two fields lie apart, after each is scaled t
 """
 
 import argparse
+import importlib
+import importlib.util
 import os
 import time
 from collections.abc import Callable
@@ -53,6 +55,22 @@ def on_gpu(scan: Floats, mask: Mask | None) -> None:
         from_host = partial(volfilt.n4, scan, mask=mask, device="cuda", **case)
         across = min(timed(from_host)[0] for _ in range(5)) * 1e3
         print(f"{name:<26} {own:6.2f} ms; NumPy to NumPy {across:6.2f} ms", flush=True)
+    if importlib.util.find_spec("n4ax"):
+        time_n4ax(scan, scan > 0 if mask is None else mask)
+
+
+def time_n4ax(scan: Floats, mask: Mask) -> None:
+    """Its default is the 40 iterations. It does not shrink, so it gets a shrunk image."""
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    jax, n4ax = map(importlib.import_module, ("jax", "n4ax"))
+
+    def correct(image: Any, inside: Any) -> None:
+        n4ax.n4(image, inside).block_until_ready()
+
+    for name, step in (("shrunk", 4), ("full size", 1)):
+        arrays = (each[::step, ::step, ::step].astype(np.float32) for each in (scan, mask))
+        call = partial(correct, *map(jax.device_put, arrays))
+        print(f"n4ax, {name:<20} {min(timed(call)[0] for _ in range(6)) * 1e3:6.2f} ms", flush=True)
 
 
 def itk_field(scan: Floats, mask: Mask, case: dict[str, Any], threads: int) -> Any:
