@@ -40,13 +40,10 @@ target_sources(volfilt_gpu PRIVATE
   runtime/pools.cpp
   runtime/tensor_map.cu)
 
-# A percentile and a bin's edge must round as NumPy's do, and a distance as the CPU's does. A
-# diffusion's bits must not depend on a voxel's place in its tile.
-set_source_files_properties(kernels/distances.cu kernels/gradient.cu kernels/measure.cu
-                            PROPERTIES COMPILE_OPTIONS -fmad=false)
-
-# A bias field has the CPU's bits.
-set_source_files_properties(kernels/bias_fit.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
+# A percentile and a bin's edge must round as NumPy's do, and a distance and a bias field as the
+# CPU's do. A diffusion's bits must not depend on a voxel's place in its tile.
+set_source_files_properties(kernels/bias_fit.cu kernels/distances.cu kernels/gradient.cu
+                            kernels/measure.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
