@@ -22,9 +22,19 @@ struct Chain {
 };
 
 /// A thread's voxels: every `kLanes`-th of `count`, from `first` on.
+template <bool WithHalves>
 struct Share {
   int3 first;
   int count;
+
+  template <class Visitor>
+  __device__ static void visit(VoxelType type, const Visitor& visitor) {
+    if constexpr (WithHalves) {
+      detail::visit_stored_type(type, visitor);
+    } else {
+      visit_type(type, visitor);
+    }
+  }
 
   template <class Voxel, class Void>
   __device__ auto* start(const BasicView<Void>& view) const {
@@ -36,7 +46,7 @@ struct Share {
 
   template <class T, int Count>
   __device__ void load(const ConstView& view, T (&values)[Count]) const {
-    detail::visit_stored_type(view.type, [&](auto zero) {
+    visit(view.type, [&](auto zero) {
       using Voxel = decltype(zero);
       const Voxel* const from = start<Voxel>(view);
       // All loads come first, so that they are in flight together.
@@ -52,7 +62,7 @@ struct Share {
   template <class T, int Count>
   __device__ int store(const T (&values)[Count], const View& view) const {
     int saturated = 0;
-    detail::visit_stored_type(view.type, [&](auto zero) {
+    visit(view.type, [&](auto zero) {
       using Voxel = decltype(zero);
       Voxel* const to = start<Voxel>(view);
 #pragma unroll
@@ -66,7 +76,7 @@ struct Share {
   }
 };
 
-template <class T>
+template <class T, bool WithHalves>
 __global__ void __launch_bounds__(kLanes* kRows, 4)
     apply_terms(const __grid_constant__ Chain chain, const Tiling tiling, VoxelCount* saturated) {
   constexpr int kCount = kVoxelsPerThread<T>;
@@ -75,8 +85,8 @@ __global__ void __launch_bounds__(kLanes* kRows, 4)
   first.y += static_cast<int>(threadIdx.x) / kLanes;
   const Index3 size = chain.output.box.size;
   if (first.y >= size.y) return;
-  const Share share{first,
-                    static_cast<int>(first.y + 1 < size.y ? size.x : chain.last_width) - first.x};
+  const Share<WithHalves> share{
+      first, static_cast<int>(first.y + 1 < size.y ? size.x : chain.last_width) - first.x};
 
   T values[kCount];
   share.load(chain.input, values);
@@ -95,6 +105,14 @@ __global__ void __launch_bounds__(kLanes* kRows, 4)
   }
   const int count = share.store(values, chain.output);
   if (saturated != nullptr && count > 0) atomicAdd(saturated, count);
+}
+
+bool has_halves(const Chain& chain) {
+  const auto reads_halves = [](const detail::Term& term) {
+    return term.operand.data != nullptr && is_half(term.operand.type);
+  };
+  return is_half(chain.input.type) || is_half(chain.output.type) ||
+         std::any_of(chain.terms, chain.terms + chain.length, reads_halves);
 }
 
 /// Lays packed volumes out as rows of one tile's width, so that no shape leaves lanes idle.
@@ -127,7 +145,10 @@ void pointwise(const Queue& queue, const detail::Terms& terms, VoxelType arithme
     constexpr int kWidth = kLanes * kVoxelsPerThread<T>;
     reshape_if_packed(chain, kWidth);
     const Tiling tiling(to_int3(chain.output.box.size), {kWidth, kRows, 1});
-    Launcher(queue, apply_terms<T>, kLanes * kRows)(tiling.blocks(), chain, tiling, saturated);
+    // With real arithmetic, the code for halves makes registers spill for all types.
+    const auto kernel =
+        has_halves(chain) ? apply_terms<T, true> : apply_terms<T, std::is_integral_v<T>>;
+    Launcher(queue, kernel, kLanes * kRows)(tiling.blocks(), chain, tiling, saturated);
   });
 }
 

@@ -121,7 +121,7 @@ bool any_row(const Placed& placed, Index3 image, Visitor visit) {
   });
 }
 
-// NOLINTNEXTLINE(misc-redundant-expression)
+// NOLINTNEXTLINE(misc-redundant-expression,clang-diagnostic-bitwise-instead-of-logical)
 constexpr auto kIsInside = [](auto value) { return (value != 0) & (value == value); };
 
 /// With no early exit, this vectorises.
