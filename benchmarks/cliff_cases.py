@@ -96,7 +96,9 @@ def normalize_peer(job: Job) -> Any:
 
 
 def distance_peer(job: Job) -> Any:
-    return [job.ndimage.distance_transform_edt(frame == 0) for frame in job.frames()]
+    """CuPy's takes no line, but a slice of one row."""
+    atleast_2d = job.xp.atleast_2d
+    return [job.ndimage.distance_transform_edt(atleast_2d(frame == 0)) for frame in job.frames()]
 
 
 def components_peer(job: Job) -> Any:

@@ -34,7 +34,7 @@ def draw_radii(axes: Any, results: Results) -> None:
     axes.set_xticks((1, 2, 3, 5, 10, 20, 50))
     axes.xaxis.set_major_formatter(PLAIN)
     axes.yaxis.set_major_formatter(PLAIN)
-    axes.legend(frameon=False, fontsize=7, ncols=2, loc="upper left")
+    axes.legend(frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def draw_leads(axes: Any, results: Results) -> None:

@@ -30,6 +30,14 @@ def noise(size: int, pixel: str = "float32", components: tuple[int, ...] = ()) -
     return sitk.GetImageFromArray(values.astype(pixel), isVector=bool(components))
 
 
+def log_bias_field(image: Any) -> Any:
+    """The usual recipe: a fit to the shrunk image, evaluated at full size."""
+    shrunk = sitk.Shrink(image, [4] * 3)
+    n4 = sitk.N4BiasFieldCorrectionImageFilter()
+    n4.Execute(shrunk, shrunk > 0)
+    return n4.GetLogBiasFieldAsImage(image)
+
+
 def jobs(size: int) -> dict[str, tuple[Callable[[], Any], float]]:
     """Each job, and how far the plugin may move a pixel of its result."""
     floats, doubles, shorts = (noise(size, pixel) for pixel in ("float32", "float64", "int16"))
@@ -38,6 +46,9 @@ def jobs(size: int) -> dict[str, tuple[Callable[[], Any], float]]:
     diffuse = partial(sitk.GradientAnisotropicDiffusion, timeStep=0.05)
     turn = sitk.Euler3DTransform([size / 2] * 3, 0.1, 0.2, 0.3)
     resample = partial(sitk.Resample, floats, turn)
+    biased = sitk.GetImageFromArray(
+        (1 + sitk.GetArrayFromImage(shorts) % 3) * np.linspace(80, 120, size, dtype="float32")
+    )
     return {
         "DiscreteGaussian": (partial(sitk.DiscreteGaussian, floats, 4.0), ROUNDING),
         "DiscreteGaussian, float64": (partial(sitk.DiscreteGaussian, doubles, 4.0), 1e-12 * PEAK),
@@ -59,6 +70,7 @@ def jobs(size: int) -> dict[str, tuple[Callable[[], Any], float]]:
         "UnsharpMask": (partial(sitk.UnsharpMask, floats), 2 * ROUNDING),
         "Bilateral": (partial(sitk.Bilateral, floats, 0.8), ROUNDING),
         "GradientAnisotropicDiffusion": (partial(diffuse, floats), ROUNDING),
+        "N4BiasFieldCorrection, shrunk by 4": (partial(log_bias_field, biased), 0.005),
         "Warp": (partial(sitk.Warp, floats, field, sitk.sitkLinear, [size] * 3), ROUNDING),
         "Resample": (partial(resample, sitk.sitkLinear), ROUNDING),
         "Resample, B-spline": (partial(resample, sitk.sitkBSpline), ROUNDING),
