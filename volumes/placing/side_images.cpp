@@ -121,8 +121,10 @@ bool any_row(const Placed& placed, Index3 image, Visitor visit) {
   });
 }
 
-// NOLINTNEXTLINE(misc-redundant-expression,clang-diagnostic-bitwise-instead-of-logical)
-constexpr auto kIsInside = [](auto value) { return (value != 0) & (value == value); };
+constexpr auto kIsInside = [](auto value) {
+  const bool is_number = value == value;  // NOLINT(misc-redundant-expression)
+  return (value != 0) & is_number;
+};
 
 /// With no early exit, this vectorises.
 template <class T, class Test>
