@@ -156,7 +156,9 @@ BiasRound BiasPlan::level(int index) const {
   round.level = index;
   round.iterations = {0, static_cast<int>(settings_.iterations[index])};
   round.spline = spline_of(sampled_, index);
-  round.sharpening = {bins, 2 << power_of_two_from(bins), settings_.wiener_noise, settings_.fwhm};
+  // ITK's logarithm rounds a power of two up.
+  round.sharpening = {bins, 2 << power_of_two_from(bins + 1), settings_.wiener_noise,
+                      settings_.fwhm};
   round.tolerance = settings_.tolerance;
   round.unit = std::ldexp(1.0F, 62 - power_of_two_from(round.spline.voxels()));
   round.lattice = lattices_[index % 2];

@@ -44,7 +44,7 @@ class BiasKernels : public OnGpu {
 
 TEST_F(BiasKernels, GiveTheBitsOfTheCpu) {
   expect_as_on_cpu<float>({37, 19, 9}, {{2, 2}, 1e-4}, false);
-  expect_as_on_cpu<double>({21, 35, 9}, {{1, 0, 2}, 0, {5, 4, 6}, 2, {3, 0, 7}, 512}, true);
+  expect_as_on_cpu<double>({21, 35, 9}, {{1, 0, 2}, 0, {5, 4, 6}, 2, {3, 0, 7}, 511}, true);
   expect_as_on_cpu<float>({13, 9, 1}, {{3, 3}, 0.5, {4, 4, 4}, 1, {}, 33}, true);
 }
 

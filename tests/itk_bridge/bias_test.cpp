@@ -103,7 +103,7 @@ TEST_P(BiasFilter, TakesALabelAConfidenceAndItsOtherSettings) {
     it.SetMaskLabel(2);
     it.SetConfidenceImage(confidence);
     it.SetNumberOfControlPoints(Stock::ArrayType(std::array{5U, 4U, 6U}));
-    it.SetNumberOfHistogramBins(90);
+    it.SetNumberOfHistogramBins(128);
     it.SetWienerFilterNoise(0.05F);
     it.SetBiasFieldFullWidthAtHalfMaximum(0.25F);
     set_levels(it, {4, 3});
@@ -138,6 +138,12 @@ TEST_P(BiasFilter, LeavesToItkWhatItCannotExpress) {
   };
   EXPECT_THAT(why(negative, 3), testing::HasSubstr("negative"));
   EXPECT_THAT(why(image, 2), testing::HasSubstr("not cubic"));
+  const auto with_pixel = [&](std::size_t place, double pixel) {
+    return made_from<Image3f>(
+        image, [=](double value, std::size_t i) { return i == place ? pixel : value; });
+  };
+  EXPECT_THAT(why(with_pixel(7, 1e-40), 3), testing::HasSubstr("denormal"));
+  EXPECT_THAT(why(with_pixel(0, 1e-3), 3), testing::HasSubstr("darkest"));
 }
 
 TEST_P(BiasFilter, RefusesAnEmptyMask) {

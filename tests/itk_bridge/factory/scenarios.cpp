@@ -493,7 +493,14 @@ std::vector<Scenario> bias() {
     seen.push_back(kPeak * it.GetElapsedIterations());
     return seen;
   };
-  return {{"n4", "", 0.005 * kPeak, with<N4>(kCorrected)}};
+  return {{"n4", "", 0.005 * kPeak, with<N4>(kCorrected)},
+          {"n4_with_a_label_that_the_mask_lacks", "no pixel", 0, with<N4>([](N4& it) {
+             it.SetMaskImage(noise<Bytes>());
+             it.UseMaskLabelOn();
+             it.SetMaskLabel(kPeak + 1);
+             it.SetMaximumNumberOfIterations(itk::Array<unsigned>(1, 1));
+             return result_of(it);
+           })}};
 }
 
 class OwnMedian : public Median {

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "volfilt/detail/bias_correction.h"
+#include "volfilt/detail/bias_plan.h"
 #include "volfilt/itk/EngineFilter.h"
 #include "volfilt/itk/detail/masks.h"
 
@@ -34,6 +37,32 @@ struct ItkBiasStep {
     draft.add(AnyOperation(correction));
     replace_zeros(0);
   }
+};
+
+/// Takes the pixels of a fit in order, and throws unless ITK would fit them as we do.
+class FittedPixels {
+ public:
+  void add(double value) {
+    if (value != 0 && !BiasSamples::has_logarithm(static_cast<float>(value)))
+      throw Inexpressible("a pixel in the mask is negative, denormal or not finite");
+    has_zeros_ = has_zeros_ || value == 0;
+    const double counted = value == 0 ? 1 : value;
+    if (first_) least_of_others_ = std::min(least_of_others_, counted);
+    first_ = first_.value_or(counted);
+  }
+
+  void check() const {
+    if (!first_) throw InvalidArgument("the mask and the confidence image leave no pixel to fit");
+    if (*first_ < least_of_others_)
+      throw Inexpressible("the first pixel is the darkest, and ITK's histogram leaves that out");
+  }
+
+  bool has_zeros() const { return has_zeros_; }
+
+ private:
+  std::optional<double> first_;
+  double least_of_others_ = std::numeric_limits<double>::infinity();
+  bool has_zeros_ = false;
 };
 
 }  // namespace detail
@@ -115,7 +144,7 @@ class N4BiasFieldCorrectionImageFilter
     if (this->GetSplineOrder() != kSplineOrder) throw Inexpressible("the spline is not cubic");
     if (this->GetNumberOfHistogramBins() > BiasSettings::kMaxBins ||
         iterations.size() > BiasSettings::kMaxLevels)
-      throw Inexpressible("there are over 512 bins, or over 12 levels");
+      throw Inexpressible("there are over 511 bins, or over 12 levels");
     BiasSettings settings{{iterations.begin(), iterations.end()}, this->GetConvergenceThreshold()};
     for (unsigned axis = 0; axis < kAxes; ++axis) {
       if (this->GetNumberOfFittingLevels()[axis] != iterations.size())
@@ -150,20 +179,21 @@ class N4BiasFieldCorrectionImageFilter
     const auto label = this->GetMaskLabel();
 
     const auto taken = std::make_shared<std::vector<std::uint8_t>>(size.product());
-    bool has_zeros = false;
+    detail::FittedPixels pixels;
     for (std::size_t i = 0; i < taken->size(); ++i) {
       if (mask != nullptr && (has_label ? mask[i] != label : mask[i] == 0)) continue;
       if (confidence != nullptr && !(confidence[i] > 0)) continue;
-      const auto value = static_cast<float>(input[i]);
-      if (value < 0 || !std::isfinite(value))
-        throw detail::Inexpressible("a pixel in the mask is negative or not finite");
-      has_zeros = has_zeros || value == 0;
+      pixels.add(static_cast<double>(input[i]));
       (*taken)[i] = 1;
     }
+    pixels.check();
     step.correction.mask = detail::Placed{{view_of(taken->data(), size), taken}};
     if (confidence != nullptr)
       step.correction.confidence = detail::Placed{{view_of(confidence, size)}};
-    if (has_zeros) step.input_with_zeros = detail::Placed{{view_of(input, size)}};
+    if (!pixels.has_zeros()) return;
+    if (std::any_of(input, input + size.product(), [](auto pixel) { return std::isnan(pixel); }))
+      throw detail::Inexpressible("a pixel in the mask is 0, and another is NaN");
+    step.input_with_zeros = detail::Placed{{view_of(input, size)}};
   }
 
   // ITK's own are private.

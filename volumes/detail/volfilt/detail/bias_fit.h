@@ -13,7 +13,7 @@ namespace volfilt::detail {
 /// How N4 (Tustison et al., 2010) fits a cubic B-spline to the logarithm of a bias field. The
 /// defaults are those of ITK's filter.
 struct BiasSettings {
-  static constexpr int kMaxBins = 512;
+  static constexpr int kMaxBins = 511;
   static constexpr int kMaxLevels = 12;
 
   /// The most at each level. Each level has twice the spans of the one before it.
