@@ -47,12 +47,23 @@ struct Stretches {
 
   template <class Visitor>
   void for_each(std::int64_t longest, Visitor&& visit) const {
-    for (std::int64_t voxel = first, count = 0; voxel < end; voxel += count) {
-      const std::int64_t row = voxel / region.size.x;
-      count = std::min({unbroken - voxel % unbroken, end - voxel, longest});
-      visit(region.begin + Index3{voxel % region.size.x, row % region.size.y, row / region.size.y},
-            count);
+    if (first == end) return;
+    Index3 at = position_of(first);
+    std::int64_t until_gap = unbroken - first % unbroken;
+    for (std::int64_t voxel = first; voxel < end;) {
+      const std::int64_t count = std::min({until_gap, end - voxel, longest});
+      visit(region.begin + at, count);
+      voxel += count;
+      until_gap = count == until_gap ? unbroken : until_gap - count;
+      // A division takes as long as a short row.
+      const bool goes_down = at.x + count == region.size.x && at.y + 1 < region.size.y;
+      at = goes_down ? Index3{0, at.y + 1, at.z} : position_of(voxel);
     }
+  }
+
+  Index3 position_of(std::int64_t voxel) const {
+    const std::int64_t row = voxel / region.size.x;
+    return {voxel % region.size.x, row % region.size.y, row / region.size.y};
   }
 };
 
