@@ -26,8 +26,10 @@ class Job:
         ball = sum(offset**2 for offset in grid) <= (self.radius + 0.5) ** 2
         self.ball = self.spread(self.xp.asarray(ball))
         self.kernel = np.random.default_rng(1).random((3,) * len(self.axes), np.float32)
-        self.cross = self.spread(
-            self.xp.asarray(sum(o**2 for o in np.ogrid[(slice(-1, 2),) * len(self.axes)]) <= 1)
+        steps = np.ogrid[(slice(-1, 2),) * self.array.ndim]
+        weights = self.per_axis(1, 2)
+        self.cross = self.xp.asarray(
+            sum(w * s**2 for w, s in zip(weights, steps, strict=True)) <= 1
         )
 
     def per_axis(self, value: float, otherwise: float) -> tuple[float, ...]:
@@ -102,8 +104,7 @@ def distance_peer(job: Job) -> Any:
 
 
 def components_peer(job: Job) -> Any:
-    structure = job.xp.pad(job.cross, [(0, 0) if n == 3 else (1, 1) for n in job.cross.shape])
-    return job.ndimage.label(job.known, structure)[0]
+    return job.ndimage.label(job.known, job.cross)[0]
 
 
 def largest_peer(job: Job) -> Any:

@@ -84,6 +84,14 @@ ConstBuffer Task::fetch(const Placed& placed, const Box& box) const {
   return {fetched.memory, fetched.view};
 }
 
+ConstBuffer Task::fetch_as(VoxelType type, const Placed& placed, const Box& box) const {
+  ConstBuffer fetched = fetch(placed, box);
+  if (fetched.view.type == type) return fetched;
+  const Buffer converted = allocate_volume(executor, type, box);
+  copy(fetched.view, converted.view);
+  return {converted.memory, converted.view};
+}
+
 ConstBuffer Task::fetch_mask(const Placed& placed, const Box& box) const {
   ConstBuffer fetched = fetch(placed, box);
   const VoxelType type = fetched.view.type;

@@ -108,4 +108,9 @@ struct Tiling {
   }
 };
 
+/// Of the voxel with this number, where x is innermost.
+__device__ inline int3 position_of(int index, int3 size) {
+  return {index % size.x, index / size.x % size.y, index / size.x / size.y};
+}
+
 }  // namespace volfilt::gpu

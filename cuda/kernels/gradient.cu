@@ -41,15 +41,8 @@ struct GradientLength {
   }
 };
 
-/// The sum over a warp, in a fixed order, in its first lane.
-template <class T>
-__device__ T warp_sum(T value) {
-  for (int gap = kLanes / 2; gap > 0; gap /= 2) value += __shfl_down_sync(kWholeWarp, value, gap);
-  return value;
-}
-
-/// The same for values in memory.
-__device__ double warp_sum(const double* values, std::int64_t count) {
+/// Of values in memory, in the first lane.
+__device__ double sum_of_run(const double* values, std::int64_t count) {
   double sum = 0;
   for (std::int64_t i = threadIdx.x; i < count; i += kLanes) sum += values[i];
   return warp_sum(sum);
@@ -141,7 +134,7 @@ struct SumSquaredGradient {
 __global__ void __launch_bounds__(kLanes)
     sum_runs(const double* values, std::int64_t count, double factor, double* sums) {
   const std::int64_t run = std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x;
-  const double sum = warp_sum(values + run * count, count);
+  const double sum = sum_of_run(values + run * count, count);
   if (threadIdx.x == 0) sums[run] = sum * factor;
 }
 
@@ -187,7 +180,7 @@ __global__ void __launch_bounds__(kLanes)
     make_update(const MeanSquare mean, const PerAxis scale, double time_step, double conductance,
                 detail::DiffusionUpdate<T>* update) {
   const double typical =
-      std::sqrt(warp_sum(mean.values + blockIdx.y * mean.count, mean.count) * mean.factor);
+      std::sqrt(sum_of_run(mean.values + blockIdx.y * mean.count, mean.count) * mean.factor);
   if (threadIdx.x == 0)
     update[blockIdx.y] = detail::DiffusionUpdate<T>::make(scale, time_step, conductance, typical);
 }

@@ -4,7 +4,9 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include "block/rows.cuh"
 #include "block/segments.cuh"
+#include "block/stored.cuh"
 #include "kernels/gradient.h"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
@@ -153,6 +155,45 @@ __global__ void __launch_bounds__(kThreads)
       visit_type(scan.type, [&](auto zero) { return selection.reading<decltype(zero)>(); });
 }
 
+/// A block holds the keys of a frame, and each of its warps bisects for one rank.
+__global__ void __launch_bounds__(detail::Ranks::kRanks* kLanes)
+    find_ranks(const StoredSource source, const Source<std::uint8_t> mask, const Scans scans) {
+  const Scan scan = scans.own();
+  __shared__ detail::Ranks wanted;
+  __shared__ int count;
+  auto* const keys = shared_memory<std::uint64_t>();
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  const int3 size = source.size;
+  for (int i = static_cast<int>(threadIdx.x); i < size.x * size.y * size.z; i += blockDim.x) {
+    const int3 at = position_of(i, size);
+    if (mask.data != nullptr && *mask.at(at.x, at.y, at.z) == 0) continue;
+    visit_type(scan.type, [&](auto zero) {
+      using T = decltype(zero);
+      const T value = *reinterpret_cast<const T*>(source.voxel(at.x, at.y, at.z));
+      if (!std::is_floating_point_v<T> || !isnan(static_cast<RealOf<T>>(value)))
+        keys[atomicAdd(&count, 1)] = detail::Keys<T>::of(value);
+    });
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) wanted.aim(count, scan.percentiles);
+  __syncthreads();
+
+  const unsigned warp = threadIdx.x / kLanes;
+  std::uint64_t key = 0;
+  for (int bit = 8 * source.width - 1; bit >= 0 && count > 0; --bit) {
+    const std::uint64_t trial = key | std::uint64_t{1} << bit;
+    unsigned below = 0;
+    for (int i = own_lane(); i < count; i += kLanes) below += keys[i] < trial;
+    if (__shfl_sync(kWholeWarp, warp_sum(below), 0) <= wanted.ranks[warp]) key = trial;
+  }
+  if (own_lane() == 0) wanted.prefixes[warp] = key;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  *scan.reading =
+      visit_type(scan.type, [&](auto zero) { return wanted.reading<decltype(zero)>(); });
+}
+
 template <class T, class Real>
 __global__ void __launch_bounds__(kCountingThreads)
     count_levels(const Segments<T> segments, const Scans scans) {
@@ -225,6 +266,12 @@ void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const 
 
 void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
   if (scan.kind == Scan::Kind::Gradient) return scan_gradient(queue, scan, slab);
+  if (scan.kind == Scan::Kind::Ranks) {
+    const auto key_bytes = static_cast<int>(slab.box.voxels() * sizeof(std::uint64_t));
+    return Launcher(queue, find_ranks, detail::Ranks::kRanks * kLanes, key_bytes)(
+        1, StoredSource::of(slab, {}), Source<std::uint8_t>::of(mask, {}),
+        {scan, queue.reading_pitch});
+  }
   visit_type(slab.type, [&](auto zero) { scan_as<decltype(zero)>(queue, scan, slab, mask); });
 }
 

@@ -93,7 +93,7 @@ struct SumAlongZ {
 };
 
 /// One lane's part of a brick. Products are fused or rounded by name, so that a voxel's place in
-/// the brick sums no bit.
+/// the brick changes no bit.
 template <class Shape>
 struct Sheet {
   static constexpr int kRows = Shape::kRows;

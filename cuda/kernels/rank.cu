@@ -12,6 +12,7 @@ namespace {
 using detail::Rank;
 
 constexpr int kSmallNetwork = 9;
+constexpr int kMiddleNetwork = 19;  ///< The smallest ball.
 constexpr int kLargeNetwork = 33;
 
 struct MarchingMedian {
@@ -45,9 +46,10 @@ void filter(const Queue& queue, const Rank& op, const ConstView& input, const Vi
     return median->launch(queue, input, output);
   visit_key(input.type, [&](auto zero) {
     using Key = decltype(zero);
-    (voxels <= kSmallNetwork   ? rank_network::launch<Key, kSmallNetwork>
-     : voxels <= kLargeNetwork ? rank_network::launch<Key, kLargeNetwork>
-                               : rank_tiles::launch<Key>)(queue, op, input, output);
+    (voxels <= kSmallNetwork    ? rank_network::launch<Key, kSmallNetwork>
+     : voxels <= kMiddleNetwork ? rank_network::launch<Key, kMiddleNetwork>
+     : voxels <= kLargeNetwork  ? rank_network::launch<Key, kLargeNetwork>
+                                : rank_tiles::launch<Key>)(queue, op, input, output);
   });
 }
 
@@ -56,7 +58,7 @@ std::int64_t scratch_bytes(const Limits& limits, const Rank& op, const ConstView
   const std::int64_t voxels = op.voxels();
   if (op.rank == voxels - 1) return scratch_bytes_of_keys(op.element, input, output);
   if (voxels <= kLargeNetwork || marching_median(op, voxels, input) != nullptr) return 0;
-  return rank_tiles::Plan(limits, op.element.radius, output).scratch_bytes();
+  return rank_tiles::Plan(limits, op, output).scratch_bytes();
 }
 
 }  // namespace volfilt::gpu

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "block/bitonic_sort.cuh"
 #include "block/keys.cuh"
+#include "block/merge_sort.cuh"
 #include "block/rows.cuh"
 #include "kernels/weights.h"
 #include "volfilt/detail/rank.h"
@@ -16,7 +16,8 @@ constexpr int kThreads = 512;
 constexpr int kBlocksPerMultiprocessor = 2;
 constexpr int kPlaceBits = 10;      ///< For each axis.
 constexpr int kGroup = 4 * kLanes;  ///< The voxels whose marks are one vector.
-static_assert(2 * kMaxWindowRadius + 1 < 1 << kPlaceBits);
+constexpr int kMostSide = (1 << kPlaceBits) - 1;
+static_assert(2 * kMaxWindowRadius + 1 <= kMostSide);
 
 template <class Key>
 struct alignas(2 * sizeof(Key)) Item {
@@ -27,6 +28,9 @@ struct alignas(2 * sizeof(Key)) Item {
     return static_cast<int>(place) >> axis * kPlaceBits & ((1 << kPlaceBits) - 1);
   }
 };
+
+template <class Key>
+using Sort = MergeSort<Item<Key>, kThreads>;
 
 struct Layout {
   int3 tile;
@@ -40,17 +44,31 @@ struct Layout {
   constexpr int sets() const { return tile.x + tile.y + tile.z; }
   constexpr int groups() const { return divide_up(items(), kGroup); }
 
-  /// A block's scratch: the items, and then the marks.
+  /// A block's scratch: room for the items twice, and then the marks.
   constexpr std::int64_t item_bytes(std::int64_t size) const {
     return std::int64_t{groups()} * kGroup * size;
   }
   constexpr std::int64_t bytes(std::int64_t size) const {
-    return item_bytes(size) + std::int64_t{groups()} * sets() * sizeof(uint4);
+    return 2 * item_bytes(size) + std::int64_t{groups()} * sets() * sizeof(uint4);
   }
 };
 
-__device__ inline int3 position_of(int index, int3 size) {
-  return {index % size.x, index / size.x % size.y, index / size.x / size.y};
+/// The block calls `visit(i, position)` for `count` positions in a box, from its `first`-th on.
+template <class Visitor>
+__device__ void for_each_position(int3 size, int first, int count, Visitor visit) {
+  const int3 step = position_of(kThreads, size);
+  int3 at = position_of(first + static_cast<int>(threadIdx.x), size);
+  for (int i = static_cast<int>(threadIdx.x); i < count; i += kThreads) {
+    visit(i, at);
+    at = {at.x + step.x, at.y + step.y, at.z + step.z};
+    if (at.x >= size.x) at = {at.x - size.x, at.y + 1, at.z};
+    if (at.y >= size.y) at = {at.x, at.y - size.y, at.z + 1};
+  }
+}
+
+/// All of a word's bits below the `end`-th, for any `end`.
+__device__ inline unsigned bits_below(int end) {
+  return __funnelshift_lc(~0U, 0, max(end, 0));
 }
 
 template <class Key>
@@ -64,14 +82,9 @@ __device__ void mark_sets(const Layout& layout, const Item<Key>* items, uint4* m
     const auto mark_axis = [&](int axis, int outputs, int radius) {
       const int place = exists ? item.along(axis) : -1;
       for (int done = 0; done < outputs; done += kLanes) {
-        unsigned own = 0;  // Each lane keeps the marks of one output.
         const int count = min(outputs - done, kLanes);
-#pragma unroll 4
-        for (int lane = 0; lane < count; ++lane) {
-          const unsigned near =
-              __ballot_sync(kWholeWarp, static_cast<unsigned>(place - done - lane) <= 2U * radius);
-          own = lane == own_lane() ? near : own;
-        }
+        const int last = place - done;  // Of these outputs, the last whose window holds the item.
+        const unsigned own = transposed_bits(bits_below(last + 1) & ~bits_below(last - 2 * radius));
         if (own_lane() < count) word[4 * own_lane()] = own;
         word += 4 * count;
       }
@@ -148,30 +161,30 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     rank_in_tiles(const __grid_constant__ Keyed<Key> volumes, const __grid_constant__ Layout layout,
                   const Tiling tiling, const int rank, const int* half_widths, char* scratch) {
   scratch += (std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x) * layout.bytes(sizeof(Item<Key>));
-  auto* const items = reinterpret_cast<Item<Key>*>(scratch);
-  auto* const marks = reinterpret_cast<uint4*>(scratch + layout.item_bytes(sizeof(Item<Key>)));
+  auto* const room = reinterpret_cast<Item<Key>*>(scratch);
+  auto* const spare = room + std::int64_t{layout.groups()} * kGroup;
+  auto* const marks = reinterpret_cast<uint4*>(scratch + 2 * layout.item_bytes(sizeof(Item<Key>)));
   const int3 radius = layout.radius;
 
   for (std::int64_t index = blockIdx.x; index < tiling.blocks(); index += gridDim.x) {
     const int3 corner = tiling.corner(static_cast<int>(index));
-    volumes.with_loader([&](auto key_at) {
-      for (int i = static_cast<int>(threadIdx.x); i < layout.items(); i += kThreads) {
-        const auto [x, y, z] = position_of(i, layout.sides());
-        items[i] = {key_at(volumes.near(corner.x + x - radius.x, corner.y + y - radius.y,
-                                        corner.z + z - radius.z)),
-                    x | y << kPlaceBits | z << 2 * kPlaceBits};
-      }
-    });
-    __syncthreads();
-    BitonicSort<Item<Key>, kThreads>::run(items, layout.items());
+    const auto load = [&](int first, int count, Item<Key>* to) {
+      volumes.with_loader([&](auto key_at) {
+        for_each_position(layout.sides(), first, count, [&](int i, int3 at) {
+          to[i] = {key_at(volumes.near(corner.x + at.x - radius.x, corner.y + at.y - radius.y,
+                                       corner.z + at.z - radius.z)),
+                   at.x | at.y << kPlaceBits | at.z << 2 * kPlaceBits};
+        });
+      });
+    };
+    const Item<Key>* const items = Sort<Key>::run(layout.items(), load, room, spare);
     mark_sets(layout, items, marks);
     __syncthreads();
-    for (int i = static_cast<int>(threadIdx.x); i < layout.outputs(); i += kThreads) {
-      const int3 output = position_of(i, layout.tile);
+    for_each_position(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
       const int3 voxel{corner.x + output.x, corner.y + output.y, corner.z + output.z};
       if (volumes.target.contains(voxel))
         volumes.store(select(layout, items, marks, output, rank, half_widths), voxel);
-    }
+    });
     __syncthreads();
   }
 }
@@ -179,22 +192,17 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
 /// The tile and the number of blocks. Neither changes a result.
 class Plan {
  public:
-  Plan(const Limits& limits, Index3 radius, const View& output)
-      : layout{{1, 1, 1}, to_int3(radius)},
+  Plan(const Limits& limits, const detail::Rank& op, const View& output)
+      : layout{{1, 1, 1}, to_int3(op.element.radius)},
         size_(to_int3(output.box.size)),
         item_size_(size_of(output.type) == 8 ? sizeof(Item<std::int64_t>)
                                              : sizeof(Item<std::int32_t>)),
+        chunk_(size_of(output.type) == 8 ? Sort<std::int64_t>::kChunk : Sort<std::int32_t>::kChunk),
+        is_box_(op.element.shape == Morphology::Shape::Box),
         slots_(divide_up<std::int64_t>(kBlocksPerMultiprocessor * limits.multiprocessors,
                                        output.frames)) {
-    for (bool has_grown = true; has_grown;) {
-      const Layout before = layout;
-      for (const auto axis : {&int3::x, &int3::y, &int3::z}) {
-        Layout larger = before;
-        larger.tile.*axis *= 2;
-        if (larger.sides().*axis < 1 << kPlaceBits && time_of(larger) < time_of(layout))
-          layout = larger;
-      }
-      has_grown = layout.outputs() > before.outputs();
+    for (Layout each = layout; grow(each);) {
+      if (time_of(each) < time_of(layout)) layout = each;
     }
   }
 
@@ -211,19 +219,42 @@ class Plan {
                      std::max<std::int64_t>(kUsualScratch / each.bytes(item_size_), 1)});
   }
 
-  /// In instructions of a thread, roughly.
+  /// By a step along the axis on which the apron weighs most. False if it can grow no more.
+  bool grow(Layout& each) const {
+    constexpr int kMostOutputs = 1 << 14;
+    const auto apron_share = [&](int int3::*axis) {
+      const bool is_full = each.tile.*axis >= size_.*axis || each.sides().*axis >= kMostSide;
+      return is_full ? 0 : (2 * each.radius.*axis + 0.1) / each.tile.*axis;
+    };
+    const auto axis = std::max({&int3::x, &int3::y, &int3::z},
+                               [&](auto a, auto b) { return apron_share(a) < apron_share(b); });
+    if (apron_share(axis) == 0 || each.outputs() >= kMostOutputs) return false;
+    // Stores are quickest in whole sectors.
+    const int step = std::max(axis == &int3::x ? 4 : 2, each.tile.*axis / 8 * 2);
+    each.tile.*axis = std::min(
+        {(each.tile.*axis / step + 1) * step, size_.*axis, kMostSide - 2 * each.radius.*axis});
+    return true;
+  }
+
+  /// The unit is the time that a block takes to load, sort and mark an item of its first chunk.
   double time_of(const Layout& each) const {
-    const double share = std::ceil(each.items() / double{kThreads});
-    const double levels = std::ceil(std::log2(each.items()));
-    const double sorting = levels * (levels + 1) / 2 * (6 * share + 10);
-    const double marking = share * (5 * each.sets() + 150);
-    const double counting = divide_up(each.outputs(), kThreads) * (12.0 * each.groups() + 200);
+    constexpr double kStart = 7000;
+    constexpr double kCountingGroup = 130;
+    constexpr double kTestingGroup = 350;
+    constexpr double kTestingVoxel = 55;
+    const double merges = std::ceil(std::log2(divide_up(each.items(), chunk_)));
+    const double window = Layout{{1, 1, 1}, each.radius}.items();
+    const double selecting = kCountingGroup * each.groups() +
+                             (is_box_ ? 0 : kTestingGroup * each.groups() + kTestingVoxel * window);
+    const double rounds = std::max(each.outputs() / double{kThreads}, 1.0);
     return static_cast<double>(divide_up(Tiling(size_, each.tile).blocks(), blocks_of(each))) *
-           (sorting + marking + counting);
+           (kStart + each.items() * (1 + merges) + rounds * selecting);
   }
 
   int3 size_;
   std::int64_t item_size_;
+  int chunk_;
+  bool is_box_;
   std::int64_t slots_;
 };
 
@@ -240,9 +271,9 @@ void launch(const Queue& queue, const detail::Rank& op, const ConstView& input,
     }
     shape = send_weights(queue, half_widths);
   }
-  const Plan plan(queue.limits, element.radius, output);
+  const Plan plan(queue.limits, op, output);
   const auto scratch = queue.allocate(queue.frames() * plan.scratch_bytes());
-  Launcher(queue, rank_in_tiles<Key>, kThreads, BitonicSort<Item<Key>, kThreads>::kSharedBytes)(
+  Launcher(queue, rank_in_tiles<Key>, kThreads, Sort<Key>::kSharedBytes)(
       plan.blocks(), {input, output, Order::NanLast}, plan.layout,
       Tiling(to_int3(output.box.size), plan.layout.tile), static_cast<int>(op.rank), shape.get(),
       static_cast<char*>(scratch.get()));

@@ -12,7 +12,6 @@
 
 #include "array.h"
 #include "released_gil.h"
-#include "volfilt/detail/bias_correction.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::python {
@@ -111,6 +110,25 @@ Index3 index_at(const Sizes& xyz) {
   return {xyz[0], xyz[1], xyz[2]};
 }
 
+/// Whether no result depends on where its voxel lies, or on any other voxel.
+bool is_pointwise(const Draft& draft) {
+  return std::all_of(draft.operations().begin(), draft.operations().end(),
+                     [](const detail::AnyOperation& operation) {
+                       return operation.as<detail::Pointwise>() != nullptr &&
+                              operation.traits().sides.empty();
+                     });
+}
+
+/// A pointwise draft, for a volume of another size.
+Draft resized(const Draft& draft, const Sizes& size) {
+  Description input = draft.original();
+  input.size = index_at(size);
+  Draft result(input);
+  for (const Draft::Made& step : draft.steps())
+    result.add_step(MadeStep{step.operations}, step.name);
+  return result;
+}
+
 /// The first index that is read to make a region, and the one after the last.
 std::pair<Sizes, Sizes> source_of(const Draft& draft, const Sizes& begin, const Sizes& size) {
   const Box box = Program::of(draft).source_of({index_at(begin), index_at(size)});
@@ -196,7 +214,7 @@ Lines enqueue(const Job& job, std::uintptr_t stream, bool may_wait) {
   auto* const handle = reinterpret_cast<CUstream_st*>(stream);
   const ReleasedGil released;
   const Program::Pending pending = job.program.run_on_stream(job.frames, handle);
-  return may_wait ? detail::left_out_warnings(pending.measurements()) : Lines{};
+  return may_wait ? pending.warnings() : Lines{};
 }
 
 Lines findings(const RunReport& report) {
@@ -219,7 +237,9 @@ void bind_draft(nb::module_& module) {
       .def(nb::new_(&draft_for))
       .def("add", &add)
       .def("local", &local_form)
+      .def("resized", &resized)
       .def("source_of", &source_of)
+      .def_prop_ro("is_pointwise", &is_pointwise)
       .def_prop_ro("size",
                    [](const Draft& self) {
                      const Index3 size = self.image().size;

@@ -33,6 +33,10 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
             sides.check_apart(out, "out")
         dtype = result_type(source.dtype, draft, wanted)
 
+        if not source.lies_in(volume.order, False) and draft.is_pointwise:
+            # Any axes give the same result, and these need no transposition.
+            volume = volume_of(source.shape, source.strides, {"axes": volume.innermost})
+            draft = draft.resized(volume.xyz(volume.shape, "shape", 1))
         work = Work(library, array, source, volume, draft, options)
         if out is None:
             out = work.into_new(shape, dtype)
@@ -106,7 +110,9 @@ def execute(job: _engine.Job, library: Library, options: DeviceOptions, *, measu
         return
 
     report = with_room(job.run, *host_settings(options))
-    _log.debug("ran on %s: %s", report.device, "; ".join(report.operations + report.measurements))
+    if _log.isEnabledFor(logging.DEBUG):  # A batch can have thousands of measurements.
+        done = "; ".join(report.operations + report.measurements)
+        _log.debug("ran on %s: %s", report.device, done)
     if report.fallback:
         warn(f"used the CPU, because {report.fallback}")
     for line in job.warnings_about(report):

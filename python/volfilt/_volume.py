@@ -43,6 +43,7 @@ class Volume:
         axes: Those axes in ascending order, which is the order of per-axis values.
         order: The same, as x, y and z.
         layout: `order`, and then the array's other axes from the inside out.
+        innermost: The three axes of the array that lie innermost, in ascending order.
         places: Where x, y and z are among per-axis values.
         spacing: Along x, y and z.
     """
@@ -65,6 +66,7 @@ class Volume:
             return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
 
         inside_out = sorted(range(len(shape) - 1, -1, -1), key=distance)  # Ties go to C order.
+        self.innermost = tuple(sorted(inside_out[:3]))
         self.order = tuple(axis for axis in inside_out if axis in self.axes)
         self.layout = self.order + tuple(axis for axis in inside_out if axis not in self.axes)
         self.places = tuple(self.axes.index(axis) for axis in self.order)

@@ -137,6 +137,32 @@ void conclude_digit(const Scan& scan) {
 }
 
 template <class T>
+void scan_ranks(const Scan& scan, const ConstView& volume, const ConstView& mask) {
+  std::array<typename detail::Keys<T>::Key, Scan::kMostRanked> keys;
+  auto end = keys.begin();
+  Stretches{volume.box, volume.box.size.x, 0, volume.box.voxels()}.for_each(
+      [&](Index3 at, std::int64_t count) {
+        const T* const values = volume.at<T>(at);
+        const auto* const inside = mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
+        for (std::int64_t x = 0; x < count; ++x) {
+          if (!std::isnan(values[x]) && (inside == nullptr || inside[x] != 0))
+            *end++ = detail::Keys<T>::of(values[x]);
+        }
+      });
+  detail::Ranks wanted{};
+  wanted.aim(end - keys.begin(), scan.percentiles);
+  auto unsettled = keys.begin();  // A wanted key that lies before it is in its place.
+  for (int i = 0; i < wanted.kRanks && wanted.voxels > 0; ++i) {
+    const auto place = keys.begin() + wanted.ranks[i];
+    if (place == unsettled) std::iter_swap(place, std::min_element(place, end));
+    if (place > unsettled) std::nth_element(unsettled, place, end);
+    unsettled = std::max(unsettled, place + 1);
+    wanted.prefixes[i] = *place;
+  }
+  *scan.reading = wanted.reading<T>();
+}
+
+template <class T>
 void scan_bins(const Scan& scan, const ConstView& slab, const ConstView& mask) {
   detail::visit_otsu_type<T>(scan, [&](auto zero) {
     using Real = decltype(zero);
@@ -185,7 +211,9 @@ void scan(const Scan& scan, const ConstView& slab, const ConstView& mask) {
     return scan_moments(scan.volume, slab, mask, static_cast<Moments*>(scan.cells));
   visit_type(slab.type, [&](auto zero) {
     using T = decltype(zero);
-    (scan.kind == Scan::Kind::Digit ? scan_digit<T> : scan_bins<T>)(scan, slab, mask);
+    (scan.kind == Scan::Kind::Digit   ? scan_digit<T>
+     : scan.kind == Scan::Kind::Ranks ? scan_ranks<T>
+                                      : scan_bins<T>)(scan, slab, mask);
   });
 }
 

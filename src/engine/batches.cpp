@@ -23,45 +23,6 @@ std::int64_t step_to(const ConstView& earlier, const ConstView& later) {
   return step > 0 && (earlier.frames == 1 || step == earlier.frame_pitch) ? step : 0;
 }
 
-/// Every frame of a folded volume can read such a mask, by steps of 0 across the frames.
-bool has_placed_mask(const detail::AnyOperation& operation) {
-  const auto* blur = operation.as<MaskedBlur>();
-  return blur != nullptr && blur->mask && blur->to_mask;
-}
-
-/// A transform spreads its rounding over all that it holds. A line is separable, and needs none.
-bool may_transform(const detail::AnyOperation& operation) {
-  const auto* dense = operation.as<Convolve>();
-  if (dense == nullptr || dense->method == Convolve::Method::Direct) return false;
-  return dense->method == Convolve::Method::Fft ||
-         dense->kernel.size.x < dense->kernel.size.product();
-}
-
-bool reaches_along(int axis, const detail::AnyOperation& operation) {
-  const detail::Traits& traits = operation.traits();
-  return operation.reach().halo[axis] > 0 || operation.reach().whole[axis] || traits.grid ||
-         may_transform(operation) || (!traits.sides.empty() && !has_placed_mask(operation)) ||
-         traits.values == detail::Values::Measures;
-}
-
-/// Lines are stacked along y, and along z too if their count allows it, which gives slabs.
-std::int64_t lines_in_a_slice(std::int64_t lines) {
-  constexpr std::int64_t kFewest = 64;
-  constexpr std::int64_t kMost = 4096;
-  for (std::int64_t count = std::min(lines, kMost); count >= kFewest; --count) {
-    if (lines % count == 0) return count;
-  }
-  return lines;
-}
-
-template <class Void>
-BasicView<Void> folded(BasicView<Void> view, Index3 counts) {
-  if (counts.y > 1) view.row_pitch = view.frame_pitch;
-  view.slice_pitch = counts.y * view.frame_pitch;
-  view.box.size = {view.box.size.x, view.box.size.y * counts.y, counts.z};
-  return view.frame(0);
-}
-
 }  // namespace
 
 Frames unstacked(const Frames& batches) {
@@ -88,45 +49,6 @@ Frames stacked(const Frames& frames) {
     output = output.stacked(output.frames + 1, output_step);
   }
   return batches;
-}
-
-bool has_frames_in_order(const ConstView& view) {
-  return view.frames == 1 || view.frame_pitch > view.offset_of(view.box.end() - Index3{1, 1, 1});
-}
-
-void fold_flat_frames(detail::Operations& operations, Frames& batches, Box& volume) {
-  constexpr std::int64_t kMostFrames = 1'000'000'000;  // The limit on an axis.
-  const std::int64_t count = batches[0].input.frames;
-  const auto is_free = [&](int axis) {
-    return volume.size[axis] == 1 &&
-           std::none_of(operations.begin(), operations.end(),
-                        [&](const auto& operation) { return reaches_along(axis, operation); });
-  };
-  const auto can_fold = [&](const Frame& batch) {
-    return batch.input.frames == count && has_frames_in_order(batch.input);
-  };
-  if (count == 1 || count > kMostFrames || !is_free(2) ||
-      !std::all_of(batches.begin(), batches.end(), can_fold))
-    return;
-
-  const std::int64_t lines = is_free(1) ? lines_in_a_slice(count) : 1;
-  const Index3 counts{1, lines, count / lines};
-  for (auto& [input, output] : batches) {
-    input = folded(input, counts);
-    output = folded(output, counts);
-  }
-  for (detail::AnyOperation& operation : operations) {
-    if (!has_placed_mask(operation)) continue;
-    MaskedBlur blur = *operation.as<MaskedBlur>();
-    Lattice& to_mask = *blur.to_mask;
-    for (const int axis : {1, 2}) {
-      if (counts[axis] > 1)
-        to_mask.origin[to_mask.axis[axis]] +=
-            std::exchange(to_mask.step[axis], 0) * volume.begin[axis];
-    }
-    operation = std::move(blur);
-  }
-  volume.size = {volume.size.x, volume.size.y * counts.y, counts.z};
 }
 
 void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, const Chain& chain,
@@ -189,7 +111,7 @@ void run_one_thread_each(const Chain& chain, const Frames& frames, const Progres
       cpu::on_this_thread([&] { run_span(first, end); });
     });
   }
-  report.measurements = readings.collect();
+  readings.read().add_to(report);
   report.slabs += count;
   report.stages.push_back(Stage{Stage::Cut::NotAtAll, chain, {}, false, false}.describe());
   progress.report(1);

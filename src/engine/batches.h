@@ -14,13 +14,6 @@ Frames unstacked(const Frames& batches);
 /// Joins the single frames that follow each other at even steps in memory. They are alike.
 Frames stacked(const Frames& frames);
 
-/// Whether a view's frames follow each other in memory, and none reaches into the next.
-bool has_frames_in_order(const ConstView& view);
-
-/// Where the frames are lines or slices, and nothing reaches across them, makes each batch one
-/// volume, and changes `operations` and `volume` to match. Otherwise it changes nothing.
-void fold_flat_frames(detail::Operations& operations, Frames& batches, Box& volume);
-
 /// Enqueues each batch in as few launches as a bound on their temporary memory allows.
 /// `executor` is on the same stream.
 void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, const Chain& chain,

@@ -4,6 +4,7 @@
 
 #include "engine/plan.h"
 #include "engine/readings.h"
+#include "volfilt/detail/measure.h"
 #include "volfilt/memory.h"
 
 namespace volfilt::engine {
@@ -90,7 +91,7 @@ class Execution {
         run_frame(plan, i, progress.part(fraction(i, count), fraction(i + 1, count)));
       }
     }
-    report_.measurements = readings_.collect();
+    readings_.read().add_to(report_);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "cpu/threads.h"
 #include "engine/batches.h"
 #include "engine/device_choice.h"
+#include "engine/folding.h"
 #include "engine/host_executor.h"
 #include "engine/host_pool.h"
 #include "engine/input_check.h"
@@ -28,7 +29,7 @@ Frames in_order(const Frames& batches) {
       throw InvalidArgument(detail::text("an input of ", input.frames,
                                          " frames cannot make an output of ", output.frames));
     }
-    are_in_order = are_in_order && input.frame_pitch >= 0 && has_frames_in_order(output);
+    are_in_order = are_in_order && input.frame_pitch >= 0 && detail::has_frames_in_order(output);
   }
   return are_in_order ? batches : unstacked(batches);
 }

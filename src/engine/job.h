@@ -20,7 +20,7 @@ class Enqueued {
   Enqueued(const detail::Operations& operations, const Frames& frames, CUstream_st* stream,
            const std::optional<Box>& volume = {});
 
-  std::vector<Measurement> collect() const { return readings_->collect(); }
+  Findings findings() const { return readings_->read(); }
 
  private:
   std::unique_ptr<detail::Executor> executor_;

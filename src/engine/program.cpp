@@ -2,7 +2,6 @@
 
 #include "engine/input_check.h"
 #include "engine/job.h"
-#include "volfilt/detail/bias_correction.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt {
@@ -39,8 +38,7 @@ std::vector<std::string> Program::warnings_about(const RunReport& report) const 
       check.add(step.name, operation.traits());
   }
   std::vector<std::string> lines = check.warnings(report);
-  for (std::string& line : detail::left_out_warnings(report.measurements))
-    lines.push_back(std::move(line));
+  lines.insert(lines.end(), report.step_warnings.begin(), report.step_warnings.end());
   return lines;
 }
 
@@ -53,7 +51,11 @@ void Program::warm_up(const Workload& workload, const RunOptions& options) const
 }
 
 std::vector<Measurement> Program::Pending::measurements() const {
-  return work_->collect();
+  return work_->findings().measurements();
+}
+
+std::vector<std::string> Program::Pending::warnings() const {
+  return work_->findings().warnings();
 }
 
 Program::Pending Program::run_on_stream(const std::vector<Frame>& frames,

@@ -3,9 +3,33 @@
 #include <vector>
 
 #include "volfilt/detail/any_operation.h"
-#include "volfilt/detail/measure.h"
+#include "volfilt/detail/executor.h"
+#include "volfilt/run.h"
 
 namespace volfilt::engine {
+
+/// What a run's operations have found, on the host.
+class Findings {
+ public:
+  /// `readings` has one for each finding, frame after frame. Throws `UnfitData` if one has a fault.
+  Findings(std::vector<detail::Finding> findings, std::vector<detail::Reading> readings);
+
+  std::vector<Measurement> measurements() const;
+  std::vector<std::string> warnings() const;
+
+  void add_to(RunReport& report) const {
+    report.measurements = measurements();
+    report.step_warnings = warnings();
+  }
+
+ private:
+  const detail::Finding& finding_of(std::size_t reading) const {
+    return findings_[reading % findings_.size()];
+  }
+
+  std::vector<detail::Finding> findings_;
+  std::vector<detail::Reading> readings_;
+};
 
 /// The results of a run's measurements, for each of its frames, in an executor's memory.
 class Readings {
@@ -18,7 +42,7 @@ class Readings {
   detail::Reading* of_frame(std::int64_t frame) const;
 
   /// Waits for them, if there are any. Throws `UnfitData` if one could not be made.
-  std::vector<Measurement> collect() const;
+  Findings read() const;
 
  private:
   detail::Executor& executor_;

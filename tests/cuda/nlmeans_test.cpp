@@ -1,10 +1,7 @@
 // The kernels of non-local means, against the CPU. scripts/sanitize runs this.
 
-#include "cpu/filters.h"
-#include "kernels/primitives.h"
-#include "support/device_volume.h"
+#include "support/beside_cpu.h"
 #include "support/devices.h"
-#include "support/reference.h"
 #include "volfilt/program.h"
 #include "volfilt/steps.h"
 
@@ -18,7 +15,6 @@ constexpr double kNoise = 420;
 
 class NlmeansKernels : public OnGpu {
  protected:
-  /// The whole volume on this GPU, and then a region as on the oldest.
   template <class T>
   static void expect_as_on_cpu(PatchMeans op, Index3 size, bool has_sides = false) {
     Volume<T> input = random_volume<T>(size);
@@ -33,7 +29,6 @@ class NlmeansKernels : public OnGpu {
     guide[{0, size.y / 2, 0}] = std::numeric_limits<T>::infinity();
     noise[{size.x / 3, size.y - 1, 0}] = 0;
 
-    const DeviceVolume from(input);
     const DeviceVolume remote_guide(guide, size.x + 1);
     const DeviceVolume remote_noise(noise, size.x + 2);
     const DeviceVolume remote_mask(mask, size.x + 5);
@@ -48,19 +43,9 @@ class NlmeansKernels : public OnGpu {
       remote.mask = remote_mask.view();
     }
 
-    const double bound = 2000 * (std::is_same_v<T, float> ? 2e-6 : 1e-12);
-    gpu::Queue queue = default_queue();
-    for (const Box& region :
-         {input.box, Box{{size.x / 3, size.y / 2, size.z / 3}, size}.clipped_to(input.box)}) {
-      Volume<T> expected(region);
-      const DeviceVolume<T> to(expected, region.size.x + 3);
-      cpu::filter(op, input.view(), expected.view());
-      gpu::filter(queue, remote, from.view(), to.view());
-      EXPECT_TRUE(is_near(to.download().view(), expected.view(), bound))
-          << "patch radius " << to_string(op.patch_radius) << ", search radius "
-          << to_string(op.search_radius) << ", in " << to_string(region.size);
-      queue.limits = {1, 63 << 10, false};
-    }
+    SCOPED_TRACE("patch radius " + to_string(op.patch_radius) + ", search radius " +
+                 to_string(op.search_radius));
+    expect_kernels_agree(op, remote, input, 2000 * (std::is_same_v<T, float> ? 2e-6 : 1e-12));
   }
 };
 

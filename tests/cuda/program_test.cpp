@@ -100,9 +100,15 @@ TEST_F(ProgramKernels, Pointwise) {
 
 TEST_F(ProgramKernels, Measure) {
   expect_measurements<float>({261, 131, 2});
+  expect_measurements<double>({133, 11, 3});
+  expect_measurements<std::uint8_t>({133, 11, 3});
+  expect_measurements<std::int16_t>({261, 7, 3});
+}
+
+TEST_F(ProgramKernels, MeasureSmallVolumes) {
+  expect_measurements<float>({detail::Scan::kMostRanked, 1, 1});
   expect_measurements<double>({33, 5, 3});
-  expect_measurements<std::uint8_t>({33, 5, 3});
-  expect_measurements<std::int16_t>({261, 5, 3});
+  expect_measurements<std::uint8_t>({7, 1, 2});
 }
 
 using Programs = OnGpu;

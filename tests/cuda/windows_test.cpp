@@ -1,10 +1,7 @@
 // The kernels that load any type, against the CPU or against float32. scripts/sanitize runs this.
 
-#include "cpu/filters.h"
-#include "kernels/primitives.h"
-#include "support/device_volume.h"
+#include "support/beside_cpu.h"
 #include "support/devices.h"
-#include "support/reference.h"
 #include "volfilt/program.h"
 #include "volfilt/steps.h"
 
@@ -16,23 +13,12 @@ using Shape = Morphology::Shape;
 
 class WindowKernels : public OnGpu {
  protected:
-  /// The whole volume on this GPU, and then a region as on the oldest.
   template <class T, class Op>
   static void expect_as_on_cpu(const Op& op, Index3 size) {
     Volume<T> input = random_volume<T>(size);
     input[{size.x / 2, 0, size.z - 1}] = std::numeric_limits<T>::quiet_NaN();
-    const DeviceVolume<T> from(input);
-    gpu::Queue queue = default_queue();
-    for (const Box& region :
-         {input.box, Box{{size.x / 3, size.y / 2, size.z / 3}, size}.clipped_to(input.box)}) {
-      Volume<T> expected(region);
-      const DeviceVolume<T> to(expected, region.size.x + 3);
-      cpu::filter(op, input.view(), expected.view());
-      gpu::filter(queue, op, from.view(), to.view());
-      EXPECT_TRUE(is_near(to.download().view(), expected.view(), 0))
-          << op.describe() << " of " << to_string(region.size);
-      queue.limits = {1, 63 << 10, false};
-    }
+    SCOPED_TRACE(op.describe());
+    expect_kernels_agree(op, op, input, 0);
   }
 
   template <class Op>
@@ -59,6 +45,7 @@ TEST_F(WindowKernels, SmallMedians) {
 
 TEST_F(WindowKernels, Ranks) {
   expect_in_each_width(rank_at(0.3, {1, 1, 1}, Shape::Cross), {35, 5, 3});
+  expect_in_each_width(rank_at(0.6, {1, 1, 1}, Shape::Ball), {35, 5, 3});
   expect_in_each_width(rank_at(0.8, {1, 1, 1}), {35, 5, 3});
   expect_in_each_width(rank_at(0.5, {3, 1, 2}), {19, 9, 3});
   expect_in_each_width(rank_at(1, {3, 1, 2}), {19, 9, 3});

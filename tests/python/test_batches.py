@@ -94,6 +94,41 @@ def test_each_step_on_a_batch(xp, rng, frame, dtype):
         np.testing.assert_array_equal(actual, expected, str(chain))
 
 
+@pytest.mark.filterwarnings("ignore:.*NaN")
+@pytest.mark.parametrize("frame", [(12, 20), (41,)])
+def test_nan_stays_in_its_frame(xp, rng, frame):
+    batch = rng.random((128, *frame), np.float32)
+    batch[5] = np.nan
+    axes = tuple(range(1, batch.ndim))
+    for step in (
+        steps.GradientMagnitude(),
+        steps.Pad(2, boundary="wrap"),
+        steps.Resample(shape=23),
+        steps.Resample(shape=23, interpolation="cubic"),
+        steps.Resample(shape=23, interpolation="sinc"),
+    ):
+        result = on_host(volfilt.run(xp.asarray(batch), [step], axes=axes))
+        assert np.flatnonzero(np.isnan(result).any(axes)).tolist() == [5], step
+
+
+@pytest.mark.parametrize("length", [1, 2, 7, 200, 4096, 4097])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_percentiles_of_each_line(xp, rng, length, dtype):
+    batch = (rng.random((9, length)) * 250).astype(dtype)
+    for percentiles in ((0, 100), (1, 99), (49, 51)):
+        bounds = np.percentile(batch.astype(float), percentiles, axis=1, keepdims=True)
+        result = volfilt.clip(xp.asarray(batch), percentiles=percentiles, axes=1, dtype="float64")
+        np.testing.assert_allclose(on_host(result), batch.clip(*bounds), rtol=1e-6)
+
+
+def test_pointwise_steps_keep_time_innermost(xp, rng):
+    series = xp.asarray(rng.random((5, 6, 7, 20), np.float32))
+    chain = [steps.Multiply(2), steps.Threshold(0.5, 1.5)]
+    result = volfilt.run(series, chain, axes=(0, 1, 2), spacing=(1, 2, 3))
+    assert result.flags.c_contiguous
+    np.testing.assert_array_equal(on_host(result), on_host((series >= 0.25) & (series <= 0.75)))
+
+
 def test_a_bright_frame_leaves_no_rounding_in_the_others(xp, rng):
     batch = rng.random((8, 200, 200), np.float32)
     batch[3] *= 1e12

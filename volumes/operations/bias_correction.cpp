@@ -1,6 +1,5 @@
 #include "volfilt/detail/bias_correction.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include "volfilt/detail/bias_plan.h"
@@ -10,23 +9,12 @@
 namespace volfilt::detail {
 namespace {
 
-constexpr const char* kLeftOut = "voxels left out";
-
 void check_field(const View& field) {
   check_view(field.frame(0), "bias field");
   if (is_integer(field.type))
     throw InvalidArgument(text("a bias field holds real numbers, not ", to_string(field.type)));
-  const std::int64_t last = field.offset_of(field.box.end() - Index3{1, 1, 1});
-  if (field.frames > 1 && field.frame_pitch <= last)
+  if (!has_frames_in_order(field))
     throw InvalidArgument("the frames of the bias field must follow each other in memory");
-}
-
-ConstBuffer fetch_as_float(const Task& task, const Placed& placed) {
-  ConstBuffer fetched = task.fetch(placed, task.input.box);
-  if (fetched.view.type == VoxelType::Float32) return fetched;
-  const Buffer floats = allocate_volume(task.executor, VoxelType::Float32, task.input.box);
-  task.copy(fetched.view, floats.view);
-  return {floats.memory, floats.view};
 }
 
 /// Without gaps, so that it can cross a bus as it is.
@@ -94,14 +82,12 @@ Traits BiasCorrection::traits() const {
       text(mask ? "the mask is empty, or " : "", "no voxel", mask ? " in it" : "",
            " is positive and finite in float32",
            settings.shrink > 1 ? ", of those that `shrink` leaves. A smaller one leaves more" : "");
-  result.finding = {
-      static_cast<int>(slot),
-      [name = step, cause](const Reading& reading, std::int64_t frame, std::int64_t frames) {
-        if (reading.fault != Reading::Fault::None)
-          throw UnfitData(text(name, ": ", frames > 1 ? "in one of the frames, " : "", cause));
-        return std::vector<Measurement>{{name, "iterations", frame, reading.values[1]},
-                                        {name, kLeftOut, frame, reading.values[0]}};
-      }};
+  result.finding = {static_cast<int>(slot),
+                    step,
+                    {"iterations", "voxels left out"},
+                    [cause](Reading::Fault /*only*/) { return cause; },
+                    text("it is zero, negative or not finite in some of the mask, and ", step,
+                         " left those voxels out of its fit")};
   return result;
 }
 
@@ -109,7 +95,8 @@ void BiasCorrection::enqueue(const Task& task) const {
   const Box& box = task.input.box;
   check_for(box.size);
   const ConstBuffer inside = mask ? task.fetch_mask(*mask, box) : ConstBuffer{};
-  const ConstBuffer weights = confidence ? fetch_as_float(task, *confidence) : ConstBuffer{};
+  const ConstBuffer weights =
+      confidence ? task.fetch_as(VoxelType::Float32, *confidence, box) : ConstBuffer{};
   const Buffer made = field ? packed_floats(task.executor, box) : Buffer{};
   task.filter_all(BiasFit{settings, inside.view, weights.view, made.view,
                           task.readings + static_cast<int>(slot), fitted.get(), task.checkpoint});
@@ -131,17 +118,6 @@ void space_knots(BiasSettings& settings, double distance, const recipes::Grid& g
     settings.control_points[axis] = static_cast<std::int64_t>(spans) + 3;
     settings.padding[axis] = std::llround(spans * voxels - length);
   }
-}
-
-std::vector<std::string> left_out_warnings(const std::vector<Measurement>& measurements) {
-  std::vector<std::string> lines;
-  for (const Measurement& found : measurements) {
-    if (found.name != kLeftOut || found.value == 0) continue;
-    std::string line = text("it is zero, negative or not finite in some of the mask, and ",
-                            found.step, " left those voxels out of its fit");
-    if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(std::move(line));
-  }
-  return lines;
 }
 
 }  // namespace volfilt::detail

@@ -29,12 +29,18 @@ void Components::enqueue(const Task& task) const {
 void keep_largest(ComponentTable& table, std::int64_t count) {
   std::vector<ComponentTable::Number> order(table.values.size());
   std::iota(order.begin(), order.end(), 0);
-  const std::vector<std::uint64_t> labels = table.values;
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) {
-    return std::tie(labels[a], table.voxels[b], a) < std::tie(labels[b], table.voxels[a], b);
-  });
-  for (auto i = static_cast<std::size_t>(count); i < order.size(); ++i) {
-    if (labels[order[i]] == labels[order[i - count]]) table.values[order[i]] = 0;
+  const auto by_label = [&](auto a, auto b) { return table.values[a] < table.values[b]; };
+  const auto is_larger = [&](auto a, auto b) {
+    return std::tie(table.voxels[b], a) < std::tie(table.voxels[a], b);
+  };
+  if (!std::is_sorted(order.begin(), order.end(), by_label))
+    std::sort(order.begin(), order.end(), by_label);
+  for (auto first = order.begin(); first != order.end();) {
+    const auto end = std::upper_bound(first, order.end(), *first, by_label);
+    const auto kept = first + std::min<std::int64_t>(count, end - first);
+    std::partial_sort(first, kept, end, is_larger);
+    std::for_each(kept, end, [&](auto number) { table.values[number] = 0; });
+    first = end;
   }
 }
 

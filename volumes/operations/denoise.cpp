@@ -73,11 +73,7 @@ ConstBuffer noise_map_at(const Denoise& op, const Task& task, const Box& box) {
     const Buffer estimate = estimated_noise(op, task, box);
     return {estimate.memory, estimate.view};
   }
-  ConstBuffer given = task.fetch(*op.noise_map, box);
-  if (given.view.type == task.input.type) return given;
-  const Buffer converted = task.temporary(box);
-  task.copy(given.view, converted.view);
-  return {converted.memory, converted.view};
+  return task.fetch_as(task.input.type, *op.noise_map, box);
 }
 
 double search_fmas(const Denoise& op) {

@@ -15,34 +15,38 @@ std::int64_t whole_bins(VoxelType type) {
   return size_of(type) > 2 ? kMaxWholeBins : std::int64_t{1} << (8 * size_of(type));
 }
 
+/// With no memory to work in yet.
+Scan scan_for(const Measure& op, const Task& task, Scan::Kind kind) {
+  return {kind,
+          op.statistic,
+          task.input.type,
+          task.volume,
+          nullptr,
+          nullptr,
+          task.readings + op.slot,
+          0,
+          op.percentiles,
+          whole_bins(op.described),
+          op.scale,
+          task.volume};
+}
+
 /// Runs each scan of a measurement, calling `cover(scan, its share of the task)` to feed it.
 template <class Cover>
 void run_scans(const Measure& op, const Task& task, const Cover& cover) {
+  if (op.statistic == Statistic::Wholeness)
+    return cover(scan_for(op, task, Scan::Kind::Wholeness), task);
   Executor& executor = task.executor;
   const std::shared_ptr<void> moments =
       executor.allocate(executor.frames() * std::int64_t{sizeof(Moments)});
-  Scan scan{{},
-            op.statistic,
-            task.input.type,
-            task.volume,
-            nullptr,
-            static_cast<Moments*>(moments.get()),
-            task.readings + op.slot,
-            0,
-            op.percentiles,
-            whole_bins(op.described),
-            op.scale,
-            task.volume};
+  Scan scan = scan_for(op, task, {});
+  scan.moments = static_cast<Moments*>(moments.get());
   std::shared_ptr<void> cells;
   const auto take_cells = [&](std::int64_t bytes, std::int64_t cleared) {
     scan.cell_pitch = bytes;
     cells = executor.allocate(executor.frames() * bytes);
     if (cleared > 0) executor.clear(cells.get(), (executor.frames() - 1) * bytes + cleared);
   };
-  if (op.statistic == Statistic::Wholeness) {
-    scan.kind = Scan::Kind::Wholeness;
-    return cover(scan, task);
-  }
   for (int i = 0, scans = op.scans(scan.type); i < scans; ++i) {
     if (op.statistic == Statistic::Percentiles) {
       scan.kind = Scan::Kind::Digit;
@@ -69,6 +73,14 @@ void run_scans(const Measure& op, const Task& task, const Cover& cover) {
 
 ConstBuffer mask_at(const Measure& op, const Box& box, const Task& task) {
   return op.mask ? task.fetch_mask(*op.mask, box) : ConstBuffer{};
+}
+
+std::vector<std::string> names_of(const Measure& op) {
+  if (op.statistic == Statistic::MeanAndDeviation) return {"mean", "sd"};
+  if (op.statistic == Statistic::Range) return {"min", "max"};
+  if (op.statistic == Statistic::OtsuThreshold) return {"threshold"};
+  if (op.statistic != Statistic::Percentiles) return {};
+  return {text("percentile ", op.percentiles[0]), text("percentile ", op.percentiles[1])};
 }
 
 std::string cause_of(Reading::Fault fault, bool masked) {
@@ -102,9 +114,12 @@ int Measure::scans(VoxelType type) const {
 
 void Measure::enqueue(const Task& task) const {
   const ConstBuffer inside = mask_at(*this, task.volume, task);
-  run_scans(*this, task, [&](const Scan& scan, const Task& /*share*/) {
+  const auto cover = [&](const Scan& scan, const Task& /*share*/) {
     task.executor.scan(scan, task.input.cropped(task.volume), inside.view);
-  });
+  };
+  if (statistic == Statistic::Percentiles && task.volume.voxels() <= Scan::kMostRanked)
+    return cover(scan_for(*this, task, Scan::Kind::Ranks), task);
+  run_scans(*this, task, cover);
 }
 
 void Measure::enqueue_in_slabs(const Task& task, std::int64_t thickness) const {
@@ -118,23 +133,6 @@ void Measure::enqueue_in_slabs(const Task& task, std::int64_t thickness) const {
       task.executor.scan(scan, voxels.view, mask_at(*this, scan.part, task).view);
     }
   });
-}
-
-std::vector<Measurement> Measure::results(const Reading& reading, std::int64_t frame,
-                                          std::int64_t frames) const {
-  if (reading.fault != Reading::Fault::None) {
-    throw UnfitData(text(step, ": ", frames > 1 ? "in one of the frames, " : "",
-                         cause_of(reading.fault, mask.has_value())));
-  }
-  const auto named = [&](int i, std::string name) {
-    return Measurement{step, std::move(name), frame, reading.values[i]};
-  };
-  if (statistic == Statistic::Wholeness) return {};
-  if (statistic == Statistic::MeanAndDeviation) return {named(0, "mean"), named(1, "sd")};
-  if (statistic == Statistic::Range) return {named(0, "min"), named(1, "max")};
-  if (statistic == Statistic::OtsuThreshold) return {named(0, "threshold")};
-  return {named(0, text("percentile ", percentiles[0])),
-          named(1, text("percentile ", percentiles[1]))};
 }
 
 void Measure::validate() const {
@@ -162,10 +160,9 @@ Traits Measure::traits() const {
                          scans(described) * Effort{0.5, 30}, {"it measures the volume first"},
                          Expects::anything())
                       .reading(mask ? &mask->side : nullptr);
-  result.finding = {slot,
-                    [op = *this](const Reading& reading, std::int64_t frame, std::int64_t frames) {
-                      return op.results(reading, frame, frames);
-                    }};
+  const bool masked = mask.has_value();
+  result.finding = {slot, step, names_of(*this),
+                    [masked](Reading::Fault fault) { return cause_of(fault, masked); }};
   return result;
 }
 

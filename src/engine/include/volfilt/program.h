@@ -69,6 +69,9 @@ class Program {
     /// tells of such a fault, after which the output means nothing.
     std::vector<Measurement> measurements() const;
 
+    /// The same for `RunReport::step_warnings`.
+    std::vector<std::string> warnings() const;
+
    private:
     friend class Program;
     std::shared_ptr<const engine::Enqueued> work_;

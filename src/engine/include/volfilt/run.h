@@ -43,6 +43,7 @@ struct RunReport {
   bool input_holds_labels = false;    ///< Several, by the look of it.
   std::vector<std::string> stages = {};  ///< The plan: how each part of the chain was cut.
   std::vector<Measurement> measurements = {};
+  std::vector<std::string> step_warnings = {};  ///< What steps found odd about "it", the input.
 };
 
 /// Filters a volume in host memory.

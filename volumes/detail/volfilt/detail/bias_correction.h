@@ -40,7 +40,4 @@ struct BiasCorrection {
 /// Sets the control points and the padding for knots that lie `distance` mm apart, as ANTs does.
 void space_knots(BiasSettings& settings, double distance, const recipes::Grid& grid);
 
-/// Lines about "it", for the steps of a run that left some of their masks' voxels out of a fit.
-std::vector<std::string> left_out_warnings(const std::vector<Measurement>& measurements);
-
 }  // namespace volfilt::detail

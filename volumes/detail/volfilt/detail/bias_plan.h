@@ -109,7 +109,7 @@ struct BiasState {
   constexpr Reading reading() const {
     double total = 0;
     for (const int count : iterations) total += count;
-    return {{static_cast<double>(left_out), total},
+    return {{total, static_cast<double>(left_out)},
             voxels == 0 ? Reading::Fault::NoVoxels : Reading::Fault::None};
   }
 };

@@ -10,6 +10,11 @@ namespace volfilt::detail {
 void check_view(const ConstView& view, const char* name);
 void check_size(Index3 size, const char* name);
 
+/// Whether a view's frames follow each other in memory, and none reaches into the next.
+constexpr bool has_frames_in_order(const ConstView& view) {
+  return view.frames == 1 || view.frame_pitch > view.offset_of(view.box.end() - Index3{1, 1, 1});
+}
+
 /// Throws `InvalidArgument` if a view that is written overlaps any other in memory.
 void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written);
 

@@ -2,7 +2,6 @@
 
 #include "volfilt/detail/task.h"
 #include "volfilt/detail/traits.h"
-#include "volfilt/measurement.h"
 
 namespace volfilt::detail {
 
@@ -31,10 +30,6 @@ struct Measure {
 
   /// How often it reads a volume of this type.
   int scans(VoxelType type) const;
-
-  /// Throws `UnfitData` after a fault. `frames` is how many the run has.
-  std::vector<Measurement> results(const Reading& reading, std::int64_t frame,
-                                   std::int64_t frames) const;
 
   void validate() const;
   Reach reach() const { return kWholeVolume; }

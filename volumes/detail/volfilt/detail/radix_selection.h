@@ -60,23 +60,15 @@ struct Digit {
   }
 };
 
-/// It starts as all zeros.
-struct Selection {
+/// The keys that two percentiles need. It starts as all zeros.
+struct Ranks {
   /// Each of two percentiles lies between two values.
   static constexpr int kRanks = 4;
 
-  /// Of the keys with each prefix. Equal prefixes share the first one's row.
-  Counter counts[kRanks][kDigitValues];
   std::uint64_t prefixes[kRanks];
   Counter ranks[kRanks];  ///< Among the keys with that prefix.
   double fractions[2];
   Counter voxels;
-
-  constexpr int row_of(int rank) const {
-    int row = 0;
-    while (prefixes[row] != prefixes[rank]) ++row;
-    return row;
-  }
 
   /// As NumPy's default method does.
   constexpr void aim(Counter total, const std::array<double, 2>& percentiles) {
@@ -111,6 +103,17 @@ struct Selection {
                                                : high - gap * (1 - t);
     }
     return result;
+  }
+};
+
+struct Selection : Ranks {
+  /// Of the keys with each prefix. Equal prefixes share the first one's row.
+  Counter counts[kRanks][kDigitValues];
+
+  constexpr int row_of(int rank) const {
+    int row = 0;
+    while (prefixes[row] != prefixes[rank]) ++row;
+    return row;
   }
 };
 

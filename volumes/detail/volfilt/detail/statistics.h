@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "volfilt/detail/reading.h"
 #include "volfilt/value_range.h"
 #include "volfilt/view.h"
 
@@ -30,14 +31,6 @@ constexpr bool is_label(Real value) {
   return std::abs(value) < Real{0x1p31} &&
          static_cast<Real>(static_cast<std::int32_t>(value)) == value;
 }
-
-/// The result of a measurement. After a fault its values are harmless.
-struct Reading {
-  enum class Fault { None, NoVoxels, Constant, Infinite, TooManyBins, NotWhole };
-
-  std::array<double, 2> values = {0, 1};
-  Fault fault = Fault::None;
-};
 
 /// Of the finite values.
 struct Moments {
@@ -107,10 +100,14 @@ struct Scan {
   enum class Kind {
     Moments,    ///< `cells` holds `Moments` for each band.
     Digit,      ///< Of a radix selection. `cells` is a `Selection`.
+    Ranks,      ///< Percentiles of a whole volume of up to `kMostRanked` voxels. It concludes.
     Bins,       ///< For Otsu's threshold. `cells` is for a `Histogram`.
     Wholeness,  ///< It sets the reading's fault, and needs no conclusion.
     Gradient,   ///< `cells` holds a double for each slice: the sum of its squared gradient.
   };
+
+  /// So few voxels are quicker to hold than to count in a `Selection`.
+  static constexpr int kMostRanked = 4096;
 
   Kind kind;
   Statistic statistic;

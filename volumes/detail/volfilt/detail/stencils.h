@@ -25,9 +25,11 @@ constexpr std::array<T, 3> narrowed(const PerAxis& values) {
   return {static_cast<T>(values[0]), static_cast<T>(values[1]), static_cast<T>(values[2])};
 }
 
-template <int Axis, class Cube>
-constexpr auto central_difference(const Cube& u) {
-  return neighbour<Axis, Axis>(u, 1) - neighbour<Axis, Axis>(u, -1);
+/// The central difference times `scale`. With a scale of 0, a neighbour's NaN stays out.
+template <int Axis, class Cube, class T>
+constexpr T derivative(const Cube& u, T scale) {
+  const T scaled = (neighbour<Axis, Axis>(u, 1) - neighbour<Axis, Axis>(u, -1)) * scale;
+  return scale == 0 ? 0 : scaled;
 }
 
 /// In `Sum`, whose range it must fit.
@@ -37,9 +39,9 @@ struct SquaredGradient {
 
   template <class Cube>
   constexpr Sum operator()(const Cube& u) const {
-    const Sum x = central_difference<0>(u) * (scale[0] / 2);
-    const Sum y = central_difference<1>(u) * (scale[1] / 2);
-    const Sum z = central_difference<2>(u) * (scale[2] / 2);
+    const Sum x = derivative<0>(u, scale[0] / 2);
+    const Sum y = derivative<1>(u, scale[1] / 2);
+    const Sum z = derivative<2>(u, scale[2] / 2);
     return x * x + y * y + z * z;
   }
 };
@@ -54,8 +56,8 @@ struct GradientLength {
   constexpr T operator()(const Cube& u) const {
     // Halved first, so that no difference overflows.
     const auto half = [&](int dx, int dy, int dz) { return u(dx, dy, dz) / 2; };
-    return length_of(central_difference<0>(half) * scale[0], central_difference<1>(half) * scale[1],
-                     central_difference<2>(half) * scale[2]);
+    return length_of(derivative<0>(half, scale[0]), derivative<1>(half, scale[1]),
+                     derivative<2>(half, scale[2]));
   }
 };
 

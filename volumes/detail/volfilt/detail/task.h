@@ -60,6 +60,7 @@ struct Task {
 
   /// A side volume's values at `box`, in its own type, where primitives can read them.
   ConstBuffer fetch(const Placed& placed, const Box& box) const;
+  ConstBuffer fetch_as(VoxelType type, const Placed& placed, const Box& box) const;
   /// The same as uint8, which is 0 where the mask is 0 or NaN.
   ConstBuffer fetch_mask(const Placed& placed, const Box& box) const;
 

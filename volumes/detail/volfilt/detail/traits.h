@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "volfilt/measurement.h"
+#include "volfilt/detail/reading.h"
 #include "volfilt/operations/common.h"
 
 // What the engine and the front ends need to know of an operation. None of it has a default.
@@ -115,14 +116,13 @@ struct NewGrid {
   bool along_axes;  ///< Whether that depends, along each axis, only on the region's range along it.
 };
 
-struct Reading;
-
 /// A reading that an operation leaves beside its output.
 struct Finding {
   int slot;
-  /// As `Measure::results`.
-  std::function<std::vector<Measurement>(const Reading&, std::int64_t frame, std::int64_t frames)>
-      results;
+  std::string step;
+  std::vector<std::string> names;  ///< Of the reading's first values, which a report shows.
+  std::function<std::string(Reading::Fault)> cause_of;
+  std::string warning = {};  ///< A line about "it", the input, for when the second value is not 0.
 };
 
 struct Traits {

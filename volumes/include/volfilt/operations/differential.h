@@ -8,11 +8,14 @@ namespace volfilt {
 
 /// The length of the gradient, by central differences.
 struct GradientMagnitude {
-  PerAxis scale = {1, 1, 1};  ///< Multiplies each derivative: 1 over the spacing gives it per mm.
+  /// Multiplies each derivative: 1 over the spacing gives it per mm, and 0 leaves its axis out.
+  PerAxis scale = {1, 1, 1};
   Boundary boundary = Boundary::Clamp;
 
   void validate() const;
-  Reach reach() const { return {{1, 1, 1}, boundary == Boundary::Wrap}; }
+  Reach reach() const {
+    return {{scale[0] != 0, scale[1] != 0, scale[2] != 0}, boundary == Boundary::Wrap};
+  }
   std::string describe() const;
   detail::Traits traits() const;
   void enqueue(const detail::Task& task) const;
