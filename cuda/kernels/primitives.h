@@ -37,6 +37,11 @@ void filter(const Queue& queue, const detail::BitMorphology& op, const ConstView
 void filter(const Queue& queue, const detail::BiasFit& op, const ConstView& input,
             const View& output);
 
+inline void filter(const Queue& queue, const detail::Guest& op, const ConstView& input,
+                   const View& output) {
+  op.on_gpu(queue, input, output);
+}
+
 using VoxelCount = detail::Counter;
 
 /// It adds the voxels that saturate to `*saturated`, unless that is null.
@@ -52,6 +57,10 @@ constexpr bool takes_batches(const Op& /*op*/) {
 
 inline bool takes_batches(const Convolve& op) {
   return op.method != Convolve::Method::Fft;
+}
+
+inline bool takes_batches(const detail::Guest& op) {
+  return op.takes_batches;
 }
 
 std::int64_t scratch_bytes(const Limits& limits, const detail::Rank& op, const ConstView& input,
@@ -76,6 +85,11 @@ std::int64_t scratch_bytes(const Limits& limits, const detail::BitMorphology& op
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::BiasFit& op, const ConstView& input,
                            const View& output);
+
+inline std::int64_t scratch_bytes(const Limits& /*limits*/, const detail::Guest& op,
+                                  const ConstView& /*input*/, const View& /*output*/) {
+  return op.gpu_scratch_bytes;
+}
 
 /// The others need only small tables.
 template <class Op>

@@ -28,8 +28,8 @@ constexpr std::array kMarchingMedians = {kMarching<1, 0>, kMarching<1, 1>, kMarc
 
 /// Null if none serves.
 const MarchingMedian* marching_median(const Rank& op, std::int64_t voxels, const ConstView& input) {
-  if (op.element.shape != Morphology::Shape::Box || op.rank != voxels / 2 ||
-      !NarrowSource::serves(input))
+  if (op.element.shape != Morphology::Shape::Box || !op.footprint.empty() ||
+      op.rank != voxels / 2 || !NarrowSource::serves(input))
     return nullptr;
   for (const MarchingMedian& median : kMarchingMedians) {
     if (median.radius == op.element.radius) return &median;

@@ -52,13 +52,7 @@ template <class Key, int Capacity>
 void launch(const Queue& queue, const detail::Rank& op, const ConstView& input,
             const View& output) {
   Window<Capacity> window{{}, 0, static_cast<int>(op.rank)};
-  const int3 radius = to_int3(op.element.radius);
-  for (int z = -radius.z; z <= radius.z; ++z) {
-    for (int y = -radius.y; y <= radius.y; ++y) {
-      const auto half_width = static_cast<int>(op.element.half_width(y, z));
-      for (int x = -half_width; x <= half_width; ++x) window.offsets[window.count++] = {x, y, z};
-    }
-  }
+  for (const Index3 offset : op.offsets()) window.offsets[window.count++] = to_int3(offset);
   const Tiling tiling(to_int3(output.box.size), kTile);
   Launcher(queue, sort_windows<Key, Capacity>, kThreads)(
       tiling.blocks(), {input, output, Order::NanLast}, window, tiling);

@@ -7,7 +7,7 @@
 #include "volfilt/detail/rank.h"
 
 // Any rank in a window of any size. A block sorts all that a tile of outputs reads, once. For each
-// x of the tile it then marks, with a bit, the sorted voxels that lie within the radius of that x,
+// x of the tile it then marks, with a bit, the sorted voxels that lie within the window of that x,
 // and so for each y and z. The three sets that an output has meet in its box, and it counts along
 // them, 32 voxels in an instruction, until it reaches its rank.
 namespace volfilt::gpu::rank_tiles {
@@ -34,11 +34,11 @@ using Sort = MergeSort<Item<Key>, kThreads>;
 
 struct Layout {
   int3 tile;
-  int3 radius;
+  int3 first;  ///< From an output to the corner of its window.
+  int3 apron;  ///< One less than the window's size.
 
-  constexpr int3 sides() const {
-    return {tile.x + 2 * radius.x, tile.y + 2 * radius.y, tile.z + 2 * radius.z};
-  }
+  constexpr int3 sides() const { return {tile.x + apron.x, tile.y + apron.y, tile.z + apron.z}; }
+  constexpr int words_in_row() const { return apron.x / kLanes + 1; }
   constexpr int items() const { return sides().x * sides().y * sides().z; }
   constexpr int outputs() const { return tile.x * tile.y * tile.z; }
   constexpr int sets() const { return tile.x + tile.y + tile.z; }
@@ -79,31 +79,33 @@ __device__ void mark_sets(const Layout& layout, const Item<Key>* items, uint4* m
     const Item<Key> item = exists ? items[first + own_lane()] : Item<Key>{};
     unsigned* word =
         &marks[std::int64_t{first / kGroup} * layout.sets()].x + first % kGroup / kLanes;
-    const auto mark_axis = [&](int axis, int outputs, int radius) {
+    const auto mark_axis = [&](int axis, int outputs, int apron) {
       const int place = exists ? item.along(axis) : -1;
       for (int done = 0; done < outputs; done += kLanes) {
         const int count = min(outputs - done, kLanes);
         const int last = place - done;  // Of these outputs, the last whose window holds the item.
-        const unsigned own = transposed_bits(bits_below(last + 1) & ~bits_below(last - 2 * radius));
+        const unsigned own = transposed_bits(bits_below(last + 1) & ~bits_below(last - apron));
         if (own_lane() < count) word[4 * own_lane()] = own;
         word += 4 * count;
       }
     };
-    mark_axis(0, layout.tile.x, layout.radius.x);
-    mark_axis(1, layout.tile.y, layout.radius.y);
-    mark_axis(2, layout.tile.z, layout.radius.z);
+    mark_axis(0, layout.tile.x, layout.apron.x);
+    mark_axis(1, layout.tile.y, layout.apron.y);
+    mark_axis(2, layout.tile.z, layout.apron.z);
   }
 }
 
 /// Clears the marks of the items that lie in an output's box, but not under its shape.
 template <class Key>
-__device__ unsigned under_shape(unsigned marks, const Item<Key>* items, int3 output, int3 radius,
-                                const int* half_widths) {
+__device__ unsigned under_shape(unsigned marks, const Item<Key>* items, int3 output,
+                                const Layout& layout, const unsigned* shape) {
   for (unsigned left = marks; left != 0; left &= left - 1) {
     const int bit = __ffs(static_cast<int>(left)) - 1;
     const Item<Key> item = items[bit];
-    const int row = (item.along(2) - output.z) * (2 * radius.y + 1) + item.along(1) - output.y;
-    if (abs(item.along(0) - output.x - radius.x) > __ldg(half_widths + row)) marks &= ~(1U << bit);
+    const int row = (item.along(2) - output.z) * (layout.apron.y + 1) + item.along(1) - output.y;
+    const unsigned x = item.along(0) - output.x;
+    if ((__ldg(shape + row * layout.words_in_row() + x / kLanes) >> x % kLanes & 1) == 0)
+      marks &= ~(1U << bit);
   }
   return marks;
 }
@@ -143,36 +145,36 @@ __device__ int place_of_rank(const Layout& layout, const uint4* marks, int3 outp
   return first + found * kLanes + __ffs(static_cast<int>(word)) - 1;
 }
 
-/// `half_widths` is null for a box.
+/// `shape` has a bit for each voxel of the window, or is null for a box.
 template <class Key>
 __device__ Key select(const Layout& layout, const Item<Key>* items, const uint4* marks, int3 output,
-                      int rank, const int* half_widths) {
+                      int rank, const unsigned* shape) {
   const auto all = [](unsigned word, int /*first*/) { return word; };
   const auto some = [&](unsigned word, int first) {
-    return under_shape(word, items + first, output, layout.radius, half_widths);
+    return under_shape(word, items + first, output, layout, shape);
   };
-  return items[half_widths == nullptr ? place_of_rank(layout, marks, output, rank, all)
-                                      : place_of_rank(layout, marks, output, rank, some)]
+  return items[shape == nullptr ? place_of_rank(layout, marks, output, rank, all)
+                                : place_of_rank(layout, marks, output, rank, some)]
       .key;
 }
 
 template <class Key>
 __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     rank_in_tiles(const __grid_constant__ Keyed<Key> volumes, const __grid_constant__ Layout layout,
-                  const Tiling tiling, const int rank, const int* half_widths, char* scratch) {
+                  const Tiling tiling, const int rank, const unsigned* shape, char* scratch) {
   scratch += (std::int64_t{blockIdx.y} * gridDim.x + blockIdx.x) * layout.bytes(sizeof(Item<Key>));
   auto* const room = reinterpret_cast<Item<Key>*>(scratch);
   auto* const spare = room + std::int64_t{layout.groups()} * kGroup;
   auto* const marks = reinterpret_cast<uint4*>(scratch + 2 * layout.item_bytes(sizeof(Item<Key>)));
-  const int3 radius = layout.radius;
 
   for (std::int64_t index = blockIdx.x; index < tiling.blocks(); index += gridDim.x) {
     const int3 corner = tiling.corner(static_cast<int>(index));
     const auto load = [&](int first, int count, Item<Key>* to) {
       volumes.with_loader([&](auto key_at) {
         for_each_position(layout.sides(), first, count, [&](int i, int3 at) {
-          to[i] = {key_at(volumes.near(corner.x + at.x - radius.x, corner.y + at.y - radius.y,
-                                       corner.z + at.z - radius.z)),
+          to[i] = {key_at(volumes.near(corner.x + at.x + layout.first.x,
+                                       corner.y + at.y + layout.first.y,
+                                       corner.z + at.z + layout.first.z)),
                    at.x | at.y << kPlaceBits | at.z << 2 * kPlaceBits};
         });
       });
@@ -183,7 +185,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     for_each_position(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
       const int3 voxel{corner.x + output.x, corner.y + output.y, corner.z + output.z};
       if (volumes.target.contains(voxel))
-        volumes.store(select(layout, items, marks, output, rank, half_widths), voxel);
+        volumes.store(select(layout, items, marks, output, rank, shape), voxel);
     });
     __syncthreads();
   }
@@ -193,12 +195,12 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
 class Plan {
  public:
   Plan(const Limits& limits, const detail::Rank& op, const View& output)
-      : layout{{1, 1, 1}, to_int3(op.element.radius)},
+      : layout(of_one_output(op.bounds())),
         size_(to_int3(output.box.size)),
         item_size_(size_of(output.type) == 8 ? sizeof(Item<std::int64_t>)
                                              : sizeof(Item<std::int32_t>)),
         chunk_(size_of(output.type) == 8 ? Sort<std::int64_t>::kChunk : Sort<std::int32_t>::kChunk),
-        is_box_(op.element.shape == Morphology::Shape::Box),
+        is_box_(op.fills_bounds()),
         slots_(divide_up<std::int64_t>(kBlocksPerMultiprocessor * limits.multiprocessors,
                                        output.frames)) {
     for (Layout each = layout; grow(each);) {
@@ -214,6 +216,10 @@ class Plan {
  private:
   static constexpr std::int64_t kUsualScratch = 256 << 20;
 
+  static Layout of_one_output(const Box& window) {
+    return {{1, 1, 1}, to_int3(window.begin), to_int3(window.size - Index3{1, 1, 1})};
+  }
+
   std::int64_t blocks_of(const Layout& each) const {
     return std::min({slots_, Tiling(size_, each.tile).blocks(),
                      std::max<std::int64_t>(kUsualScratch / each.bytes(item_size_), 1)});
@@ -224,15 +230,15 @@ class Plan {
     constexpr int kMostOutputs = 1 << 14;
     const auto apron_share = [&](int int3::*axis) {
       const bool is_full = each.tile.*axis >= size_.*axis || each.sides().*axis >= kMostSide;
-      return is_full ? 0 : (2 * each.radius.*axis + 0.1) / each.tile.*axis;
+      return is_full ? 0 : (each.apron.*axis + 0.1) / each.tile.*axis;
     };
     const auto axis = std::max({&int3::x, &int3::y, &int3::z},
                                [&](auto a, auto b) { return apron_share(a) < apron_share(b); });
     if (apron_share(axis) == 0 || each.outputs() >= kMostOutputs) return false;
     // Stores are quickest in whole sectors.
     const int step = std::max(axis == &int3::x ? 4 : 2, each.tile.*axis / 8 * 2);
-    each.tile.*axis = std::min(
-        {(each.tile.*axis / step + 1) * step, size_.*axis, kMostSide - 2 * each.radius.*axis});
+    each.tile.*axis =
+        std::min({(each.tile.*axis / step + 1) * step, size_.*axis, kMostSide - each.apron.*axis});
     return true;
   }
 
@@ -243,7 +249,7 @@ class Plan {
     constexpr double kTestingGroup = 350;
     constexpr double kTestingVoxel = 55;
     const double merges = std::ceil(std::log2(divide_up(each.items(), chunk_)));
-    const double window = Layout{{1, 1, 1}, each.radius}.items();
+    const double window = Layout{{1, 1, 1}, {}, each.apron}.items();
     const double selecting = kCountingGroup * each.groups() +
                              (is_box_ ? 0 : kTestingGroup * each.groups() + kTestingVoxel * window);
     const double rounds = std::max(each.outputs() / double{kThreads}, 1.0);
@@ -258,20 +264,23 @@ class Plan {
   std::int64_t slots_;
 };
 
+inline std::vector<unsigned> bits_of_shape(const detail::Rank& op, const Layout& layout) {
+  const Box window = op.bounds();
+  std::vector<unsigned> words(window.size.z * window.size.y * layout.words_in_row());
+  for (const Index3 offset : op.offsets()) {
+    const Index3 at = offset - window.begin;
+    const std::int64_t row = at.z * window.size.y + at.y;
+    words[row * layout.words_in_row() + at.x / kLanes] |= 1U << at.x % kLanes;
+  }
+  return words;
+}
+
 template <class Key>
 void launch(const Queue& queue, const detail::Rank& op, const ConstView& input,
             const View& output) {
-  const Morphology& element = op.element;
-  std::shared_ptr<const int> shape;
-  if (element.shape != Morphology::Shape::Box) {
-    std::vector<int> half_widths;
-    for (std::int64_t z = -element.radius.z; z <= element.radius.z; ++z) {
-      for (std::int64_t y = -element.radius.y; y <= element.radius.y; ++y)
-        half_widths.push_back(static_cast<int>(element.half_width(y, z)));
-    }
-    shape = send_weights(queue, half_widths);
-  }
   const Plan plan(queue.limits, op, output);
+  std::shared_ptr<const unsigned> shape;
+  if (!op.fills_bounds()) shape = send_weights(queue, bits_of_shape(op, plan.layout));
   const auto scratch = queue.allocate(queue.frames() * plan.scratch_bytes());
   Launcher(queue, rank_in_tiles<Key>, kThreads, Sort<Key>::kSharedBytes)(
       plan.blocks(), {input, output, Order::NanLast}, plan.layout,

@@ -77,6 +77,7 @@ void select_rank(const detail::Rank& operation, const ConstView& input, const Vi
 }  // namespace
 
 void filter(const detail::Rank& operation, const ConstView& input, const View& output) {
+  if (!operation.footprint.empty()) return select_rank(operation, input, output);
   on_long_rows(operation.element, input, output,
                [&](const Morphology& shape, const ConstView& from, const View& to) {
                  if (operation.rank == 0) {

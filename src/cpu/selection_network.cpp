@@ -151,14 +151,10 @@ void keep_what_is_needed(const Builder& builder, SelectionNetwork& network) {
 SelectionNetwork::SelectionNetwork(const detail::Rank& operation) {
   const Index3 radius = operation.element.radius;
   Voxels voxels;
-  for (std::int64_t z = -radius.z; z <= radius.z; ++z) {
-    for (std::int64_t y = -radius.y; y <= radius.y; ++y) {
-      const std::int64_t half_width = operation.element.half_width(y, z);
-      for (std::int64_t x = -half_width; x <= half_width; ++x) {
-        voxels.emplace_back(static_cast<int>(radius.x + x), static_cast<int>(inputs.size()));
-      }
-      if (half_width >= 0) inputs.push_back({-radius.x, y, z});
-    }
+  for (const Index3 offset : operation.offsets()) {
+    const Index3 row{-radius.x, offset.y, offset.z};
+    if (inputs.empty() || inputs.back() != row) inputs.push_back(row);
+    voxels.emplace_back(static_cast<int>(radius.x + offset.x), static_cast<int>(inputs.size()) - 1);
   }
   std::sort(voxels.begin(), voxels.end());
   Builder builder(static_cast<int>(inputs.size()));

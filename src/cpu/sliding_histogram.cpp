@@ -26,20 +26,45 @@ std::int64_t half_length(const Morphology& shape, Index3 at, int axis) {
   return inside;
 }
 
-}  // namespace
-
-Lines::Lines(const Morphology& shape) : radius(shape.radius), axes{2, 1, 0} {
-  for (int axis = 0; axis < 3; ++axis) {
-    Index3 face = radius;
-    face[axis] = 0;
-    for (std::int64_t z = -face.z; z <= face.z; ++z) {
-      for (std::int64_t y = -face.y; y <= face.y; ++y) {
-        for (std::int64_t x = -face.x; x <= face.x; ++x) {
-          const std::int64_t length = half_length(shape, {x, y, z}, axis);
-          if (length >= 0) along[axis].push_back({{x, y, z}, length});
-        }
+std::vector<Lines::Line> lines_of(const Morphology& shape, int axis) {
+  std::vector<Lines::Line> lines;
+  Index3 face = shape.radius;
+  face[axis] = 0;
+  for (std::int64_t z = -face.z; z <= face.z; ++z) {
+    for (std::int64_t y = -face.y; y <= face.y; ++y) {
+      for (std::int64_t x = -face.x; x <= face.x; ++x) {
+        Index3 first{x, y, z};
+        first[axis] = -half_length(shape, first, axis);
+        if (first[axis] <= 0) lines.push_back({first, 1 - 2 * first[axis]});
       }
     }
+  }
+  return lines;
+}
+
+std::vector<Lines::Line> lines_of(std::vector<Index3> offsets, int axis) {
+  const auto order = [axis](Index3 at) {
+    return std::array{at[(axis + 2) % 3], at[(axis + 1) % 3], at[axis]};
+  };
+  std::sort(offsets.begin(), offsets.end(),
+            [&](Index3 a, Index3 b) { return order(a) < order(b); });
+  std::vector<Lines::Line> lines;
+  Index3 next;
+  for (const Index3 offset : offsets) {
+    if (lines.empty() || offset != next) lines.push_back({offset, 0});
+    ++lines.back().length;
+    next = offset;
+    ++next[axis];
+  }
+  return lines;
+}
+
+}  // namespace
+
+Lines::Lines(const detail::Rank& operation) : radius(operation.element.radius), axes{2, 1, 0} {
+  for (int axis = 0; axis < 3; ++axis) {
+    along[axis] = operation.footprint.empty() ? lines_of(operation.element, axis)
+                                              : lines_of(operation.footprint, axis);
   }
   const auto has_fewer_lines = [&](int a, int b) { return along[a].size() < along[b].size(); };
   std::iter_swap(axes.begin(), std::min_element(axes.begin(), axes.end(), has_fewer_lines));
@@ -120,9 +145,8 @@ void SlidingHistogram::start(const TileLayout& layout, Bin* bins, Bin bin_count)
   pivot_ = 0;
   below_ = 0;
   for (const Lines::Line& line : lines_.along[inner]) {
-    const Bin* const middle = bins + place_of(line.middle);
-    for (std::int64_t i = -line.half_length; i <= line.half_length; ++i)
-      ++counts_[middle[i * plane]];
+    const Bin* const start = bins + place_of(line.first);
+    for (std::int64_t i = 0; i < line.length; ++i) ++counts_[start[i * plane]];
   }
 }
 
@@ -138,10 +162,11 @@ void SlidingHistogram::slide(int axis, std::int64_t direction, std::int64_t step
   gained_.resize(lines.size());
   lost_.resize(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::int64_t across = place_of(lines[i].middle) - shares[0];
-    const std::int64_t end = direction * lines[i].half_length;
-    gained_[i] = static_cast<std::uint32_t>(across + shares[end + direction]);
-    lost_[i] = static_cast<std::uint32_t>(across + shares[-end]);
+    const std::int64_t first = lines[i].first[axis];
+    const std::int64_t last = first + lines[i].length - 1;
+    const std::int64_t across = place_of(lines[i].first) - shares[first];
+    gained_[i] = static_cast<std::uint32_t>(across + shares[direction > 0 ? last + 1 : first - 1]);
+    lost_[i] = static_cast<std::uint32_t>(across + shares[direction > 0 ? first : last]);
   }
   for (std::int64_t step = 0; step < steps; ++step) {
     exchange(bins_ + step * direction * pitch_[axis]);

@@ -11,11 +11,11 @@ namespace volfilt::cpu {
 /// A shape as the lines that run through it along each axis.
 struct Lines {
   struct Line {
-    Index3 middle;
-    std::int64_t half_length;
+    Index3 first;
+    std::int64_t length;
   };
 
-  explicit Lines(const Morphology& shape);
+  explicit Lines(const detail::Rank& operation);
 
   Index3 radius;
   std::array<std::vector<Line>, 3> along;

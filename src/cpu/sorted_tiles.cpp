@@ -128,7 +128,7 @@ class TileSorter {
 }  // namespace
 
 SortedTiles::SortedTiles(const detail::Rank& operation, const ConstView& input, const View& output)
-    : lines_(operation.element),
+    : lines_(operation),
       rank_(operation.rank),
       window_voxels_(static_cast<double>(operation.voxels())),
       input_(input),

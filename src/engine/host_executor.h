@@ -68,6 +68,10 @@ class HostExecutor final : public detail::Executor {
     cpu::filter(op, input, output);
   }
 
+  static void run(const detail::Guest& guest, const ConstView& input, const View& output) {
+    guest.on_cpu(input, output);
+  }
+
   void run(const detail::FusedBlur& blur, const ConstView& input, const View& output) {
     note(cpu::blur(blur.separable, input, output), blur.saturation);
   }

@@ -136,7 +136,39 @@ void Median::enqueue(const Task& task) const {
   as_rank(*this).enqueue(task);
 }
 
+Rank Rank::under(std::vector<Index3> footprint, std::int64_t rank) {
+  Index3 radius;
+  for (const Index3 offset : footprint) {
+    for (int axis = 0; axis < 3; ++axis)
+      radius[axis] = std::max(radius[axis], std::abs(offset[axis]));
+  }
+  return {{{}, radius}, rank, std::move(footprint)};
+}
+
+std::vector<Index3> Rank::offsets() const {
+  if (!footprint.empty()) return footprint;
+  std::vector<Index3> all;
+  for (std::int64_t z = -element.radius.z; z <= element.radius.z; ++z) {
+    for (std::int64_t y = -element.radius.y; y <= element.radius.y; ++y) {
+      const std::int64_t half_width = element.half_width(y, z);
+      for (std::int64_t x = -half_width; x <= half_width; ++x) all.push_back({x, y, z});
+    }
+  }
+  return all;
+}
+
+Box Rank::bounds() const {
+  Box box = Box{{}, {1, 1, 1}}.grown(element.radius);
+  for (int axis = 0; axis < 3 && !footprint.empty(); ++axis) {
+    const auto [first, last] = std::minmax_element(
+        footprint.begin(), footprint.end(), [&](Index3 a, Index3 b) { return a[axis] < b[axis]; });
+    box = box.with_range(axis, (*first)[axis], (*last)[axis] + 1);
+  }
+  return box;
+}
+
 std::int64_t Rank::voxels() const {
+  if (!footprint.empty()) return static_cast<std::int64_t>(footprint.size());
   std::int64_t count = 0;
   for (std::int64_t z = -element.radius.z; z <= element.radius.z; ++z) {
     for (std::int64_t y = -element.radius.y; y <= element.radius.y; ++y) {
@@ -148,12 +180,15 @@ std::int64_t Rank::voxels() const {
 
 void Rank::validate() const {
   single({}, element).validate();
-  if (rank >= 0 && rank < voxels()) return;
-  throw InvalidArgument(text("the rank must be from 0 to ", voxels() - 1, ", not ", rank));
+  const std::int64_t least = footprint.empty() ? 0 : 1;
+  const std::int64_t most = voxels() - 1 - least;
+  if (rank >= least && rank <= most) return;
+  throw InvalidArgument(text("the rank must be from ", least, " to ", most, ", not ", rank));
 }
 
 std::string Rank::describe() const {
-  return text("rank ", rank, " of 0 to ", voxels() - 1, ", ", describe_shape(element));
+  return text("rank ", rank, " of 0 to ", voxels() - 1, ", ",
+              footprint.empty() ? describe_shape(element) : "under a footprint");
 }
 
 Traits Rank::traits() const {

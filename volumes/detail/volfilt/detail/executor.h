@@ -11,6 +11,7 @@
 #include "volfilt/detail/components.h"
 #include "volfilt/detail/distances.h"
 #include "volfilt/detail/formulas.h"
+#include "volfilt/detail/guest.h"
 #include "volfilt/detail/mask_morphology.h"
 #include "volfilt/detail/nlmeans.h"
 #include "volfilt/detail/rank.h"
@@ -36,7 +37,7 @@ struct DiffusionStep {
 using Primitive =
     std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
                  Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
-                 Relabel, BitMorphology, BiasFit, FusedBlur, PatchMeans>;
+                 Relabel, BitMorphology, BiasFit, FusedBlur, PatchMeans, Guest>;
 
 /// What an executor notes while it works.
 struct Tally {

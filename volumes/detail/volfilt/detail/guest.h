@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "volfilt/view.h"
+
+namespace volfilt::gpu {
+struct Queue;
+}
+
+namespace volfilt::detail {
+
+/// A primitive that brings its own kernels, so that only the front end that needs them builds them.
+struct Guest {
+  std::function<void(const ConstView& input, const View& output)> on_cpu;
+  std::function<void(const gpu::Queue&, const ConstView& input, const View& output)> on_gpu;
+  bool takes_batches = false;
+  std::int64_t gpu_scratch_bytes = 0;
+};
+
+}  // namespace volfilt::detail
