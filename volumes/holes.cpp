@@ -131,6 +131,14 @@ class Filling {
 }  // namespace
 
 void fill_holes(ComponentTable& table) {
+  if (const std::optional<std::uint64_t> label = table.only_label()) {
+    std::vector<std::uint64_t> filled(table.values.size(), *label);
+    for (const auto& [outside, part] : table.contacts) {
+      if (outside == 0) filled[part] = table.values[part];
+    }
+    table.values = std::move(filled);
+    return;
+  }
   std::map<std::uint64_t, Numbers> labels;
   for (Number i = 1; i < table.values.size(); ++i) {
     if (table.values[i] != 0) labels[table.values[i]].push_back(i);

@@ -68,6 +68,31 @@ __global__ void __launch_bounds__(kRowThreads)
   if (numbers[threadIdx.x] != 0) atomicAdd(counts + numbers[threadIdx.x], sums[threadIdx.x]);
 }
 
+/// Visits the numbers of a word's runs that touch the outside.
+template <class Visitor>
+__device__ void for_each_at_faces(const Forest& forest, const OwnWord& word,
+                                  const Connectivity& touching, Visitor visit) {
+  const int3 size = forest.size;
+  const bool is_face =
+      touching.is_at_face(word.y, size.y, 1) || touching.is_at_face(word.z, size.z, 2);
+  const auto visit_at = [&](int x) {
+    visit(forest.number_of(forest.index_of({x, word.y, word.z})));
+  };
+  word.for_each(word.starts, [&](int x) {
+    const bool starts_row = x == 0 && touching.is_at_face(x, size.x, 0);
+    if (is_face || starts_row) visit_at(x);
+    if (starts_row) visit_at(size.x - 1);
+  });
+}
+
+__global__ void __launch_bounds__(kRowThreads)
+    mark_faces(const Forest forests, const Connectivity touching, std::uint8_t* marks,
+               std::int64_t table_pitch) {
+  const Forest forest = forests.of_own_frame();
+  for_each_at_faces(forest, OwnWord(forest), touching,
+                    [&](Number number) { marks[blockIdx.y * table_pitch + number] = 1; });
+}
+
 __global__ void __launch_bounds__(kRowThreads)
     find_contacts(const Forest forests, const Connectivity touching, ContactSet set) {
   set.slots += blockIdx.y * (set.capacity + 1);
@@ -85,22 +110,29 @@ __global__ void __launch_bounds__(kRowThreads)
   const auto number_at = [&](int3 voxel) { return forest.number_of(forest.index_of(voxel)); };
 
   const OwnWord word(forest);
-  const int3 size = forest.size;
-  const bool is_face =
-      touching.is_at_face(word.y, size.y, 1) || touching.is_at_face(word.z, size.z, 2);
+  for_each_at_faces(forest, word, touching, [&](Number own) { add(own, 0); });
   word.for_each(word.starts, [&](int x) {
-    const Number own = number_at({x, word.y, word.z});
-    if (x > 0 && touching.along[0]) add(own, number_at({x - 1, word.y, word.z}));
-    if (is_face) add(own, 0);
-    if (x > 0 || !touching.is_at_face(x, size.x, 0)) return;
-    add(own, 0);
-    add(number_at({size.x - 1, word.y, word.z}), 0);
+    if (x > 0 && touching.along[0])
+      add(number_at({x, word.y, word.z}), number_at({x - 1, word.y, word.z}));
   });
   word.for_each_touch(forest, touching,
                       [&](int3 own, int3 other) { add(number_at(own), number_at(other)); });
 }
 
-/// `longest` is the most entries in any of the frames' tables.
+// `longest` is the most entries in any of the frames' tables.
+
+void add_faces(const Queue& queue, const Forest& forest, const Connectivity& touching,
+               std::int64_t longest, std::vector<ComponentTable>& tables) {
+  const auto remote = allocate_zeros<std::uint8_t>(queue, queue.frames() * longest);
+  launch_words(queue, mark_faces, forest, touching, remote.get(), longest);
+  const std::vector<std::uint8_t> marks = download(queue, remote.get(), queue.frames() * longest);
+  for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
+    for (Number number = 1; number < tables[frame].values.size(); ++number) {
+      if (marks[frame * longest + number] != 0) tables[frame].contacts.emplace_back(0, number);
+    }
+  }
+}
+
 void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching,
                   std::int64_t longest, std::vector<ComponentTable>& tables) {
   constexpr std::int64_t kSlotsPerComponent = 8;
@@ -145,8 +177,12 @@ void edit_components(const Queue& queue, const Components& op, const Forest& for
     };
     tables.push_back({part_of(all_values), part_of(all_sizes), {}});
   }
-  if (op.of == Components::Of::Everything)
-    add_contacts(queue, forest, op.connectivity, pitch, tables);
+  if (op.of == Components::Of::Everything) {
+    const bool are_masks = std::all_of(tables.begin(), tables.end(), [](const auto& table) {
+      return table.only_label().has_value();
+    });
+    (are_masks ? add_faces : add_contacts)(queue, forest, op.connectivity, pitch, tables);
+  }
   for (std::int64_t frame = 0; frame < queue.frames(); ++frame) {
     op.edit(tables[frame]);
     std::copy(tables[frame].values.begin(), tables[frame].values.end(),

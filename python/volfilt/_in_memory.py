@@ -33,7 +33,7 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
             sides.check_apart(out, "out")
         dtype = result_type(source.dtype, draft, wanted)
 
-        if not source.lies_in(volume.order, False) and draft.is_pointwise:
+        if volume.axes != volume.innermost and draft.is_pointwise:
             # Any axes give the same result, and these need no transposition.
             volume = volume_of(source.shape, source.strides, {"axes": volume.innermost})
             draft = draft.resized(volume.xyz(volume.shape, "shape", 1))

@@ -66,7 +66,7 @@ class Volume:
             return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
 
         inside_out = sorted(range(len(shape) - 1, -1, -1), key=distance)  # Ties go to C order.
-        self.innermost = tuple(sorted(inside_out[:3]))
+        self.innermost = sorted(inside_out[:3])
         self.order = tuple(axis for axis in inside_out if axis in self.axes)
         self.layout = self.order + tuple(axis for axis in inside_out if axis not in self.axes)
         self.places = tuple(self.axes.index(axis) for axis in self.order)

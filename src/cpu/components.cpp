@@ -87,7 +87,7 @@ class Labelling {
         table.voxels[*number++] += run.end - run.begin;
       }
     }
-    if (with_contacts) table.contacts = contacts();
+    if (with_contacts) table.contacts = contacts(table.only_label().has_value());
     return table;
   }
 
@@ -169,15 +169,17 @@ class Labelling {
     contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
   }
 
-  Contacts contacts_of(std::int64_t z) const {
+  Contacts contacts_of(std::int64_t z, bool only_faces) const {
     Contacts found;
     const auto add = [&](Number a, Number b) {
       const std::pair<Number, Number> pair = std::minmax(a, b);
       if (a != b && (found.empty() || found.back() != pair)) found.push_back(pair);
     };
-    for (const Within where : {Within::OwnSlice, Within::SliceBefore})
-      for_each_touch(z, where,
-                     [&](Number a, Number b, bool /*equal*/) { add(numbers_[a], numbers_[b]); });
+    const auto touch = [&](Number a, Number b, bool /*equal*/) { add(numbers_[a], numbers_[b]); };
+    if (!only_faces) {
+      for_each_touch(z, Within::OwnSlice, touch);
+      for_each_touch(z, Within::SliceBefore, touch);
+    }
 
     const auto is_at_face = [&](std::int64_t index, int axis) {
       return connectivity_.is_at_face(static_cast<int>(index), static_cast<int>(size_[axis]), axis);
@@ -187,7 +189,8 @@ class Labelling {
       for (Number i = slice.row_starts[y]; i < slice.row_starts[y + 1]; ++i) {
         const Run& run = slice.runs[i];
         const Number own = numbers_[slice.first + i];
-        if (run.begin > 0 && connectivity_.along[0]) add(own, numbers_[slice.first + i - 1]);
+        if (!only_faces && run.begin > 0 && connectivity_.along[0])
+          add(own, numbers_[slice.first + i - 1]);
         if (is_at_face(run.begin, 0) || is_at_face(run.end - 1, 0) || is_at_face(y, 1) ||
             is_at_face(z, 2))
           add(own, 0);
@@ -197,10 +200,10 @@ class Labelling {
     return found;
   }
 
-  Contacts contacts() const {
+  Contacts contacts(bool only_faces) const {
     std::vector<Contacts> each(size_.z);
     parallel_for(size_.z, 1, [&](std::int64_t first, std::int64_t end) {
-      for (std::int64_t z = first; z < end; ++z) each[z] = contacts_of(z);
+      for (std::int64_t z = first; z < end; ++z) each[z] = contacts_of(z, only_faces);
     });
     Contacts all;
     for (const Contacts& some : each) all.insert(all.end(), some.begin(), some.end());

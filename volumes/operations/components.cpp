@@ -8,6 +8,13 @@
 
 namespace volfilt::detail {
 
+std::optional<std::uint64_t> ComponentTable::only_label() const {
+  const std::uint64_t largest = *std::max_element(values.begin(), values.end());
+  const auto is_other = [&](std::uint64_t value) { return value != 0 && value != largest; };
+  return std::any_of(values.begin(), values.end(), is_other) ? std::nullopt
+                                                             : std::optional(largest);
+}
+
 std::string Components::describe() const {
   return text(purpose, ", ", std::array{6, 18, 26}.at(connectivity.axes - 1), "-connected");
 }

@@ -15,7 +15,8 @@ struct Pad {
     using namespace detail;
     return {"Add voxels beyond each face",
             "Every voxel keeps its place in the patient. The result keeps the input's type if that "
-            "holds `fill`.",
+            "holds `fill`. One length for all of three axes, or three equal ones, leaves out an "
+            "axis of one voxel.",
             {parameter("by", &Pad::by, kinds::extent(), "How much to add on each side").required(),
              parameter("fill", &Pad::fill, kinds::number(kinds::Allowed::InfinityAndNan),
                        "The value of the new voxels. The default is 0"),

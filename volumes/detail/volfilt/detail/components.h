@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -42,8 +43,12 @@ struct ComponentTable {
   std::vector<std::uint64_t> values;  ///< As bits.
   std::vector<std::uint32_t> voxels;
 
-  /// Each pair that touches, once, with the smaller number first. Only with the background.
+  /// Each pair that touches, once, with the smaller number first. Only with the background. If
+  /// there is only one label, it may hold just those with the outside.
   std::vector<std::pair<Number, Number>> contacts;
+
+  /// 0 if there is none, and unset if there are several.
+  std::optional<std::uint64_t> only_label() const;
 };
 
 /// The primitive that finds connected components in any integer type, and its own operation.
