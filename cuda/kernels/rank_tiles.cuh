@@ -53,19 +53,6 @@ struct Layout {
   }
 };
 
-/// The block calls `visit(i, position)` for `count` positions in a box, from its `first`-th on.
-template <class Visitor>
-__device__ void for_each_position(int3 size, int first, int count, Visitor visit) {
-  const int3 step = position_of(kThreads, size);
-  int3 at = position_of(first + static_cast<int>(threadIdx.x), size);
-  for (int i = static_cast<int>(threadIdx.x); i < count; i += kThreads) {
-    visit(i, at);
-    at = {at.x + step.x, at.y + step.y, at.z + step.z};
-    if (at.x >= size.x) at = {at.x - size.x, at.y + 1, at.z};
-    if (at.y >= size.y) at = {at.x, at.y - size.y, at.z + 1};
-  }
-}
-
 /// All of a word's bits below the `end`-th, for any `end`.
 __device__ inline unsigned bits_below(int end) {
   return __funnelshift_lc(~0U, 0, max(end, 0));
@@ -171,7 +158,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     const int3 corner = tiling.corner(static_cast<int>(index));
     const auto load = [&](int first, int count, Item<Key>* to) {
       volumes.with_loader([&](auto key_at) {
-        for_each_position(layout.sides(), first, count, [&](int i, int3 at) {
+        for_each_position<kThreads>(layout.sides(), first, count, [&](int i, int3 at) {
           to[i] = {key_at(volumes.near(corner.x + at.x + layout.first.x,
                                        corner.y + at.y + layout.first.y,
                                        corner.z + at.z + layout.first.z)),
@@ -182,7 +169,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     const Item<Key>* const items = Sort<Key>::run(layout.items(), load, room, spare);
     mark_sets(layout, items, marks);
     __syncthreads();
-    for_each_position(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
+    for_each_position<kThreads>(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
       const int3 voxel{corner.x + output.x, corner.y + output.y, corner.z + output.z};
       if (volumes.target.contains(voxel))
         volumes.store(select(layout, items, marks, output, rank, shape), voxel);

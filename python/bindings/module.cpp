@@ -52,6 +52,7 @@ NB_MODULE(_engine, module) {
   bind_catalogue(module);
   bind_program(module);
   bind_stats(module);
+  bind_ndimage(module);
   module.def("arithmetic_dtype", &arithmetic_dtype)
       .def("check_device", [](std::string_view name) { volfilt::parse_device(name); })
       .def("devices", &devices)

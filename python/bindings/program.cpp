@@ -149,6 +149,7 @@ struct Job {
 
   Program program;
   std::vector<Frame> frames;
+  bool checks_input = true;
 };
 
 struct ArgmaxStep {
@@ -183,14 +184,14 @@ struct TransposeStep {
   void add_to(Draft& draft) const { draft.add(operation); }
 };
 
-/// Both arrays are packed, with `planes` matrices of `rows` by `columns` and of `columns` by
-/// `rows`.
-Job transpose_job(const Array& input, const Array& output, std::int64_t columns, std::int64_t rows,
-                  std::int64_t planes) {
-  const Box from{{}, {columns, rows, planes}};
-  const Box to{{}, {rows, columns, planes}};
+/// Both arrays are packed. The input's voxels are a volume of `size`, and each axis of the output's
+/// runs along one of its `axes`.
+Job transpose_job(const Array& input, const Array& output, const Sizes& size,
+                  const std::array<int, 3>& axes) {
+  const Box from{{}, index_at(size)};
+  const Box to{{}, {size.at(axes[0]), size.at(axes[1]), size.at(axes[2])}};
   Draft draft({from.size, input.type()});
-  draft.add_step(TransposeStep{{{from, Boundary::Zero, 0, Lattice{{}, {1, 0, 2}}}, to.size}});
+  draft.add_step(TransposeStep{{{from, Boundary::Zero, 0, Lattice{{}, axes}}, to.size}});
   return {draft,
           {ConstView::packed(input.get().data(), input.type(), from),
            View::packed(output.volume({}).data, output.type(), to)}};
@@ -199,7 +200,7 @@ Job transpose_job(const Array& input, const Array& output, std::int64_t columns,
 RunReport run_on_host(const Job& job, std::optional<std::string_view> device, int threads,
                       std::int64_t gpu_memory) {
   RunOptions options{
-      device ? parse_device(*device) : default_device(), threads, gpu_memory, {}, true};
+      device ? parse_device(*device) : default_device(), threads, gpu_memory, {}, job.checks_input};
   ReleasedGil released;
   options.progress = [&released](double /*done*/) {
     released.check_signals();
@@ -277,6 +278,7 @@ void bind_program(nb::module_& module) {
            nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
       .def_static("argmax", &argmax_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
       .def_static("transpose", &transpose_job, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def_rw("checks_input", &Job::checks_input)
       .def("run", &run_on_host)
       .def("enqueue", &enqueue)
       .def("warnings_about", [](const Job& self, const RunReport& report) {

@@ -1,5 +1,6 @@
 """Copies between two orders in memory. Array libraries are slow where that is a transposition."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -42,18 +43,19 @@ def _inside_out(array: _engine.Array) -> list[int]:
 
 
 def _transposition(source: _engine.Array, target: _engine.Array) -> _engine.Job | None:
-    """Where both are packed, and the innermost axes of one change places with the next few."""
+    """Where both are packed, and their axes fall into up to three groups that stay together."""
     before, after = _inside_out(source), _inside_out(target)
     if before == after or not (source.lies_in(before, True) and target.lies_in(after, True)):
         return None
-    inner = before.index(after[0])
-    both = inner + after.index(before[0])
-    if after != before[inner:both] + before[:inner] + before[both:]:
+    groups = [[before[0]]]
+    for inner, axis in itertools.pairwise(before):
+        if after.index(axis) != after.index(inner) + 1:
+            groups.append([])
+        groups[-1].append(axis)
+    if len(groups) > 3:
         return None
-    columns, rows, planes = (
-        math.prod(source.shape[axis] for axis in axes)
-        for axes in (before[:inner], before[inner:both], before[both:])
-    )
-    if columns not in _SIDES or rows not in _SIDES:
+    sizes = [math.prod(source.shape[axis] for axis in group) for group in groups]
+    order = sorted(range(len(groups)), key=lambda i: after.index(groups[i][0]))
+    if sizes[0] not in _SIDES or sizes[order[0]] not in _SIDES or max(sizes) not in _SIDES:
         return None
-    return _engine.Job.transpose(source, target, columns, rows, planes)
+    return _engine.Job.transpose(source, target, [*sizes, 1][:3], [*order, 2][:3])

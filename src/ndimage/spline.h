@@ -1,0 +1,190 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "ndimage/casts.h"
+#include "volfilt/detail/interpolants.h"
+#include "volfilt/view.h"
+
+// SciPy's interpolation at orders 0, 1 and 3, for host and device. It has no tolerance at a face or
+// at a tie, so positions are rounded as SciPy rounds them.
+namespace volfilt::ndimage {
+
+enum class Mode { Constant, Nearest, Mirror, Reflect, Wrap, GridWrap, GridConstant };
+
+struct Spline {
+  int order;
+  Mode mode;
+  double fill;
+
+  /// An output at `index` lies at `map(index + start)`, or at `map.shift` plus its coordinates.
+  AffineMap map;
+  PerAxis start;
+  std::array<bool, 3> skips;  ///< The axes whose positions are whole, and are not interpolated.
+  bool rounds;                ///< If not, an integer result is truncated.
+  std::array<ConstView, 3> coordinates = {};  ///< Of one real type. An axis without has no data.
+
+  /// For the voxels beside a position that has been brought within a voxel of the volume.
+  constexpr Boundary boundary() const {
+    if (mode == Mode::Nearest) return Boundary::Clamp;
+    if (mode == Mode::Reflect) return Boundary::Reflect;
+    if (mode == Mode::GridWrap) return Boundary::Wrap;
+    return mode == Mode::GridConstant ? Boundary::Zero : Boundary::Mirror;
+  }
+
+  /// For a position beyond the first or the last centre. NaN where the result is the fill.
+  VOLFILT_ANYWHERE double brought_back(double position, int size) const {
+    constexpr double kFar = 4;  // No tap reaches a face from there.
+    const double last = size - 1;
+    if (mode == Mode::Constant || !(std::abs(position) < HUGE_VAL)) return NAN;
+    if (mode == Mode::Nearest || mode == Mode::GridConstant) {
+      const double whole = std::floor(position);
+      const double near = std::fmin(std::fmax(whole, -kFar), last + kFar);
+      return near == whole ? position : near + (position - whole);
+    }
+    if (size == 1) return 0;
+
+    const double period = mode == Mode::Mirror    ? 2 * last
+                          : mode == Mode::Reflect ? 2 * size
+                          : mode == Mode::Wrap    ? last
+                                                  : size;
+    const double phase = std::fmod(position, period);
+    if (mode == Mode::Wrap || mode == Mode::GridWrap) return position < 0 ? phase + period : phase;
+    const double shift = mode == Mode::Reflect ? 1 : 0;
+    if (position > 0) return phase < size ? phase : period - phase - shift;
+    return -phase - shift < last + shift ? -phase - shift : phase + period;
+  }
+};
+
+/// It reads `Stored` and computes in `Real`.
+template <class Stored, class Real, int Taps>
+class SplineFormula {
+ public:
+  using Value = Real;
+
+  SplineFormula(const Spline& spline, const ConstView& input, VoxelType result)
+      : spline_(spline),
+        voxels_(static_cast<const Stored*>(input.data)),
+        pitches_{1, input.row_pitch, input.slice_pitch},
+        range_(Range::of(result)),
+        rounds_(spline.rounds && is_integer(result)) {
+    for (int axis = 0; axis < 3; ++axis) sizes_[axis] = static_cast<int>(input.box.size[axis]);
+  }
+
+  VOLFILT_ANYWHERE Value operator()(int x, int y, int z) const {
+    const Real value = interpolated(x, y, z);
+    if (std::is_same_v<Real, float> || !rounds_) return value;
+    return static_cast<Real>(range_.before_truncation(value));
+  }
+
+ private:
+  struct Line {
+    int first;
+    std::array<Real, Taps> weights;
+  };
+
+  VOLFILT_ANYWHERE double position_along(int axis, int x, int y, int z) const {
+    const ConstView& given = spline_.coordinates[axis];
+    const double shift = spline_.map.shift[axis];
+    if (given.data != nullptr) {
+      return shift + (given.type == VoxelType::Float32 ? *given.at<float>({x, y, z})
+                                                       : *given.at<double>({x, y, z}));
+    }
+    const PerAxis& row = spline_.map.rows[axis];
+    const PerAxis& start = spline_.start;
+    return shift + (z + start[2]) * row[2] + (y + start[1]) * row[1] + (x + start[0]) * row[0];
+  }
+
+  VOLFILT_ANYWHERE static Line line_at(double position, bool skips) {
+    // The sum is positive, where a conversion rounds down, but may itself have been rounded up.
+    constexpr int kLift = 8;
+    if (Taps == 1) position += 0.5;
+    int cell = static_cast<int>(position + kLift) - kLift;
+    cell -= cell > position ? 1 : 0;
+    const auto past = static_cast<Real>(position - cell);
+    if constexpr (Taps == 1) {
+      return {cell, {1}};
+    } else if constexpr (Taps == 2) {
+      return {cell, {1 - past, 1 - (1 - past)}};
+    } else {
+      if (skips) return {cell, {1}};
+      return {cell - 1, detail::CubicLine<Real>::weights(past, false).each};
+    }
+  }
+
+  VOLFILT_ANYWHERE Real interpolated(int x, int y, int z) const {
+    const auto fill = static_cast<Real>(spline_.fill);
+    std::array<Line, 3> lines{};
+    bool is_inside = true;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+    for (int axis = 0; axis < 3; ++axis) {
+      double position = position_along(axis, x, y, z);
+      if (!(position >= 0 && position <= sizes_[axis] - 1)) {
+        if (spline_.mode == Mode::Constant) return fill;
+        position = spline_.brought_back(position, sizes_[axis]);
+        if (std::isnan(position)) return fill;
+      }
+      lines[axis] = line_at(position, spline_.skips[axis]);
+      const int first = lines[axis].first;
+      is_inside &= first >= 0 && first + (spline_.skips[axis] ? 1 : Taps) <= sizes_[axis];
+    }
+    if (is_inside) {
+      const Stored* const corner =
+          voxels_ + (lines[0].first + lines[1].first * pitches_[1] + lines[2].first * pitches_[2]);
+      return sum(lines, [&](int i, int j, int k) -> Real {
+        return (corner + (j * pitches_[1] + k * pitches_[2]))[i];
+      });
+    }
+    std::array<std::array<int, Taps>, 3> at{};
+    for (int i = 0; i < 3 * Taps; ++i) {
+      const int axis = i / Taps;
+      at[axis][i % Taps] =
+          source_index(lines[axis].first + i % Taps, sizes_[axis], spline_.boundary());
+    }
+    return sum(lines, [&](int i, int j, int k) -> Real {
+      if ((at[0][i] | at[1][j] | at[2][k]) < 0) return fill;
+      return voxels_[at[0][i] + at[1][j] * pitches_[1] + at[2][k] * pitches_[2]];
+    });
+  }
+
+  /// Linear sums in float64 are in SciPy's order, since many of them lie halfway between integers.
+  template <class Load>
+  VOLFILT_ANYWHERE Real sum(const std::array<Line, 3>& lines, const Load& load) const {
+    if constexpr (Taps == 1) return load(0, 0, 0);
+    const auto each = [&](int axis, auto visit) {
+      visit(0, lines[axis].weights[0]);
+      if (spline_.skips[axis]) return;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+      for (int i = 1; i < Taps; ++i) visit(i, lines[axis].weights[i]);
+    };
+    Real total = 0;
+    each(2, [&](int k, Real along_z) {
+      each(1, [&](int j, Real along_y) {
+        if constexpr (Taps == 2 && std::is_same_v<Real, double>) {
+          each(0,
+               [&](int i, Real along_x) { total += load(i, j, k) * along_z * along_y * along_x; });
+        } else {
+          Real row = 0;
+          each(0,
+               [&](int i, Real weight) { row = detail::multiply_add(load(i, j, k), weight, row); });
+          total = detail::multiply_add(row, along_z * along_y, total);
+        }
+      });
+    });
+    return total;
+  }
+
+  Spline spline_;
+  const Stored* voxels_;
+  std::array<std::int64_t, 3> pitches_;
+  std::array<int, 3> sizes_{};
+  Range range_;
+  bool rounds_;
+};
+
+}  // namespace volfilt::ndimage
