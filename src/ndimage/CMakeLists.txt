@@ -12,6 +12,9 @@ else()
   target_sources(volfilt_ndimage PRIVATE without_cuda.cpp)
 endif()
 
+# Its vectors cross no call, as all is inlined.
+set_source_files_properties(tap_filter_cpu.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+
 # A product and a sum must each round, as they do in SciPy.
 target_compile_options(volfilt_ndimage PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math;-fno-math-errno>"

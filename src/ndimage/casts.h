@@ -48,13 +48,10 @@ struct Range {
   }
 
   /// For the sum of one of its values and less than their count.
-  template <class Real>
-  constexpr Real wrapped(Real sum) const {
-    if constexpr (std::is_same_v<Real, double>) {
-      const double count = highest - lowest + 1;
-      return sum > highest ? sum - count : sum < lowest ? sum + count : sum;
-    }
-    return sum;
+  template <class Value>
+  constexpr Value wrapped(Value sum) const {
+    const double count = highest - lowest + 1;
+    return sum > highest ? sum - count : sum < lowest ? sum + count : sum;
   }
 };
 

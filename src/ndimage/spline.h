@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ndimage/casts.h"
+#include "ndimage/unroll.h"
 #include "volfilt/detail/interpolants.h"
 #include "volfilt/view.h"
 
@@ -73,9 +74,46 @@ class SplineFormula {
   }
 
   VOLFILT_ANYWHERE Value operator()(int x, int y, int z) const {
-    const Real value = interpolated(x, y, z);
-    if (std::is_same_v<Real, float> || !rounds_) return value;
-    return static_cast<Real>(range_.before_truncation(value));
+    return finished(interpolated(x, y, z));
+  }
+
+  /// The same along x, for the CPU. The loops that find the voxels vectorise.
+  template <int Longest>
+  void run(int x, int y, int z, int count, Value* values) const {
+    std::array<double, Longest> positions;
+    std::array<std::array<int, Longest>, 3> cells;
+    std::array<std::array<Real, Longest>, 3> pasts;
+    std::array<int, Longest> troubles{};
+    constexpr int kAtAFace = 1;
+    constexpr int kOutside = 2;
+    for (int axis = 0; axis < 3; ++axis) {
+      find_positions(axis, x, y, z, count, positions.data());
+      const int size = sizes_[axis];
+      const int before = spline_.skips[axis] ? 0 : (Taps - 1) / 2;
+      const int after = spline_.skips[axis] ? 0 : Taps / 2;
+      for (int i = 0; i < count; ++i) {
+        const bool is_inside = (positions[i] >= 0) & (positions[i] <= size - 1);
+        const double position = (is_inside ? positions[i] : 0) + (Taps == 1 ? 0.5 : 0);
+        const int cell = static_cast<int>(position);
+        cells[axis][i] = cell;
+        pasts[axis][i] = static_cast<Real>(position - cell);
+        troubles[i] |=
+            (is_inside ? 0 : kOutside) | ((cell < before) | (cell + after >= size) ? kAtAFace : 0);
+      }
+    }
+    const int only_fills = spline_.mode == Mode::Constant ? kOutside : 0;
+    for (int i = 0; i < count; ++i) {
+      if (troubles[i] != 0) {
+        values[i] = (troubles[i] & only_fills) != 0 ? static_cast<Real>(spline_.fill)
+                                                    : interpolated_apart(x + i, y, z);
+        continue;
+      }
+      const auto line = [&](int axis) {
+        return line_of(cells[axis][i], pasts[axis][i], spline_.skips[axis]);
+      };
+      values[i] = sum_inside({line(0), line(1), line(2)});
+    }
+    for (int i = 0; i < count; ++i) values[i] = finished(values[i]);
   }
 
  private:
@@ -84,25 +122,28 @@ class SplineFormula {
     std::array<Real, Taps> weights;
   };
 
-  VOLFILT_ANYWHERE double position_along(int axis, int x, int y, int z) const {
+  VOLFILT_ANYWHERE Value finished(Real value) const {
+    if (std::is_same_v<Real, float> || !rounds_) return value;
+    return static_cast<Real>(range_.before_truncation(value));
+  }
+
+  VOLFILT_ANYWHERE void find_positions(int axis, int x, int y, int z, int count, double* to) const {
     const ConstView& given = spline_.coordinates[axis];
     const double shift = spline_.map.shift[axis];
     if (given.data != nullptr) {
-      return shift + (given.type == VoxelType::Float32 ? *given.at<float>({x, y, z})
-                                                       : *given.at<double>({x, y, z}));
+      return visit_real_type(given.type, [&](auto zero) {
+        const auto* const from = given.at<decltype(zero)>({x, y, z});
+        for (int i = 0; i < count; ++i) to[i] = shift + from[i];
+      });
     }
-    const PerAxis& row = spline_.map.rows[axis];
-    const PerAxis& start = spline_.start;
-    return shift + (z + start[2]) * row[2] + (y + start[1]) * row[1] + (x + start[0]) * row[0];
+    const PerAxis row = spline_.map.rows[axis];
+    const PerAxis start = spline_.start;
+    const double of_row = shift + (z + start[2]) * row[2] + (y + start[1]) * row[1];
+    for (int i = 0; i < count; ++i) to[i] = of_row + (x + i + start[0]) * row[0];
   }
 
-  VOLFILT_ANYWHERE static Line line_at(double position, bool skips) {
-    // The sum is positive, where a conversion rounds down, but may itself have been rounded up.
-    constexpr int kLift = 8;
-    if (Taps == 1) position += 0.5;
-    int cell = static_cast<int>(position + kLift) - kLift;
-    cell -= cell > position ? 1 : 0;
-    const auto past = static_cast<Real>(position - cell);
+  /// For a position that is `past` a voxel.
+  VOLFILT_ANYWHERE static Line line_of(int cell, Real past, bool skips) {
     if constexpr (Taps == 1) {
       return {cell, {1}};
     } else if constexpr (Taps == 2) {
@@ -113,32 +154,41 @@ class SplineFormula {
     }
   }
 
+  [[gnu::noinline]] Real interpolated_apart(int x, int y, int z) const {
+    return interpolated(x, y, z);
+  }
+
+  VOLFILT_ANYWHERE Real sum_inside(const std::array<Line, 3>& lines) const {
+    const Stored* const corner =
+        voxels_ + (lines[0].first + lines[1].first * pitches_[1] + lines[2].first * pitches_[2]);
+    return sum(lines, [&](int i, int j, int k) -> Real {
+      return (corner + (j * pitches_[1] + k * pitches_[2]))[i];
+    });
+  }
+
   VOLFILT_ANYWHERE Real interpolated(int x, int y, int z) const {
     const auto fill = static_cast<Real>(spline_.fill);
     std::array<Line, 3> lines{};
     bool is_inside = true;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
+    VOLFILT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      double position = position_along(axis, x, y, z);
+      double position = 0;
+      find_positions(axis, x, y, z, 1, &position);
       if (!(position >= 0 && position <= sizes_[axis] - 1)) {
         if (spline_.mode == Mode::Constant) return fill;
         position = spline_.brought_back(position, sizes_[axis]);
         if (std::isnan(position)) return fill;
       }
-      lines[axis] = line_at(position, spline_.skips[axis]);
+      if (Taps == 1) position += 0.5;
+      const double cell = std::floor(position);
+      lines[axis] =
+          line_of(static_cast<int>(cell), static_cast<Real>(position - cell), spline_.skips[axis]);
       const int first = lines[axis].first;
       is_inside &= first >= 0 && first + (spline_.skips[axis] ? 1 : Taps) <= sizes_[axis];
     }
-    if (is_inside) {
-      const Stored* const corner =
-          voxels_ + (lines[0].first + lines[1].first * pitches_[1] + lines[2].first * pitches_[2]);
-      return sum(lines, [&](int i, int j, int k) -> Real {
-        return (corner + (j * pitches_[1] + k * pitches_[2]))[i];
-      });
-    }
+    if (is_inside) return sum_inside(lines);
     std::array<std::array<int, Taps>, 3> at{};
+    VOLFILT_UNROLL
     for (int i = 0; i < 3 * Taps; ++i) {
       const int axis = i / Taps;
       at[axis][i % Taps] =
@@ -157,9 +207,7 @@ class SplineFormula {
     const auto each = [&](int axis, auto visit) {
       visit(0, lines[axis].weights[0]);
       if (spline_.skips[axis]) return;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
+      VOLFILT_UNROLL
       for (int i = 1; i < Taps; ++i) visit(i, lines[axis].weights[i]);
     };
     Real total = 0;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ndimage/casts.h"
+#include "ndimage/unroll.h"
 #include "volfilt/detail/traits.h"
 
 namespace volfilt::ndimage {
@@ -78,39 +79,39 @@ struct TapFormula {
         divisor(static_cast<Real>(op.divisor)),
         range(Range::of(input)) {}
 
-  template <int Count, class Cell>
-  constexpr void operator()(Real (&values)[Count], const Cell& cell) const {
+  /// A `Value` is a `Real`, or a vector of them.
+  template <class Value, int Count, class Cell>
+  constexpr void operator()(Value (&values)[Count], const Cell& cell) const {
     const auto each_tap = [&](int first, int end, auto step) {
       for (int n = first; n < end; ++n) {
         const TileTap<Real> tap = taps[n];
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
+        VOLFILT_UNROLL
         for (int i = 0; i < Count; ++i) values[i] = step(values[i], cell(i, tap.offset), tap, i);
       }
     };
     const auto pick = [&](auto better) {
-      each_tap(0, 1, [](Real, Real v, auto tap, int) { return v + tap.weight; });
+      each_tap(0, 1, [](Value, Value v, auto tap, int) { return v + tap.weight; });
       if (is_flat)
-        return each_tap(1, count, [&](Real a, Real v, auto, int) { return better(a, v); });
-      each_tap(1, count, [&](Real a, Real v, auto tap, int) {
-        return better(a, range.wrapped(v + tap.weight));
+        return each_tap(1, count, [&](Value a, Value v, auto, int) { return better(a, v); });
+      each_tap(1, count, [&](Value a, Value v, auto tap, int) {
+        if constexpr (std::is_same_v<Real, double>) return better(a, range.wrapped(v + tap.weight));
+        return better(a, v + tap.weight);
       });
     };
-    if (kind == Kind::Least) return pick([](Real a, Real b) { return b < a ? b : a; });
-    if (kind == Kind::Greatest) return pick([](Real a, Real b) { return b > a ? b : a; });
+    if (kind == Kind::Least) return pick([](Value a, Value b) { return b < a ? b : a; });
+    if (kind == Kind::Greatest) return pick([](Value a, Value b) { return b > a ? b : a; });
 
-    each_tap(0, 1, [](Real, Real v, auto tap, int) { return v * tap.weight; });
-    if (kind == Kind::Sum) {
-      each_tap(1, count, [](Real a, Real v, auto tap, int) { return a + v * tap.weight; });
-    } else {
-      const int centre = taps[0].offset;
-      const Real sign = kind == Kind::EvenSum ? 1 : -1;
-      each_tap(1, count, [&](Real a, Real v, auto tap, int i) {
-        return a + (v + sign * cell(i, 2 * centre - tap.offset)) * tap.weight;
+    const auto add_pairs = [&](auto join) {
+      each_tap(1, count, [&, centre = taps[0].offset](Value a, Value v, auto tap, int i) {
+        return a + join(v, cell(i, 2 * centre - tap.offset)) * tap.weight;
       });
-    }
-    if (divisor != 1) each_tap(0, 1, [&](Real a, Real, auto, int) { return a / divisor; });
+    };
+    each_tap(0, 1, [](Value, Value v, auto tap, int) { return v * tap.weight; });
+    if (kind == Kind::EvenSum) add_pairs([](Value v, Value opposite) { return v + opposite; });
+    if (kind == Kind::OddSum) add_pairs([](Value v, Value opposite) { return v - opposite; });
+    if (kind == Kind::Sum)
+      each_tap(1, count, [](Value a, Value v, auto tap, int) { return a + v * tap.weight; });
+    if (divisor != 1) each_tap(0, 1, [&](Value a, Value, auto, int) { return a / divisor; });
   }
 
   Kind kind;

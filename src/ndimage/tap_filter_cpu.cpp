@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "cpu/convert.h"
 #include "cpu/tiling.h"
@@ -14,9 +15,11 @@ HWY_BEFORE_NAMESPACE();
 namespace volfilt::ndimage::HWY_NAMESPACE {
 namespace {
 
-/// As many values as some registers hold.
+constexpr int kVectorBytes = HWY_TARGET == HWY_AVX3 ? 64 : HWY_TARGET == HWY_AVX2 ? 32 : 16;
+constexpr int kVectors = 8;
+
 template <class Real>
-constexpr int kAtOnce = 256 / sizeof(Real);
+constexpr int kAtOnce = kVectors* kVectorBytes / sizeof(Real);
 
 template <class Real>
 class TileWorker {
@@ -77,11 +80,17 @@ class TileWorker {
   }
 
   void combine_row(const Real* centres, std::int64_t count) {
+    // The compiler's own vectors have the operators that a GPU thread's numbers have.
+    using Vector [[gnu::vector_size(kVectorBytes)]] = Real;
     const TapFormula<Real> formula = formula_;
     for (std::int64_t x = 0; x < count; x += kAtOnce<Real>) {
-      Real values[kAtOnce<Real>] = {};
-      formula(values, [from = centres + x](int i, int offset) { return (from + offset)[i]; });
-      std::copy_n(values, kAtOnce<Real>, row_.data() + x);
+      Vector values[kVectors] = {};
+      formula(values, [from = centres + x](int i, int offset) {
+        Vector cells;
+        std::memcpy(&cells, from + offset + i * (kVectorBytes / sizeof(Real)), kVectorBytes);
+        return cells;
+      });
+      std::memcpy(row_.data() + x, values, sizeof(values));
     }
   }
 
