@@ -27,9 +27,9 @@ volfilt_add_test(catalogue
 target_include_directories(test_catalogue PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 target_compile_options(test_catalogue PRIVATE -Og)
 if(VOLFILT_WITH_CUDA)
-  volfilt_add_test(cuda LIBRARIES CUDA::cudart_static
+  volfilt_add_test(cuda LIBRARIES CUDA::cudart_static volfilt_ndimage
     SOURCES cuda/bias_fit_test.cpp cuda/kernels_test.cpp cuda/labels_test.cpp cuda/nlmeans_test.cpp
-            cuda/pointwise_test.cpp cuda/program_test.cpp cuda/sample_test.cpp cuda/stats_test.cpp
+            cuda/ndimage_test.cpp cuda/pointwise_test.cpp cuda/program_test.cpp cuda/sample_test.cpp cuda/stats_test.cpp
             cuda/stream_test.cpp cuda/windows_test.cpp)
   target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
 endif()

@@ -8,7 +8,7 @@ add_library(volfilt_volumes OBJECT
   check_views.cpp
   draft.cpp
   fft_blocks.cpp
-  gaussian_taps.cpp
+  gaussian_derivative.cpp gaussian_taps.cpp
   grids.cpp
   holes.cpp
   labelling.cpp

@@ -12,6 +12,11 @@ namespace volfilt::python {
 /// Some of an array's axes, innermost first. A volume's are its x, y and z, as far as it has them.
 using Axes = std::vector<int>;
 
+/// A mask's voxels are bytes.
+inline VoxelType type_named(std::string_view dtype) {
+  return dtype == "bool" ? VoxelType::UInt8 : parse_voxel_type(dtype);
+}
+
 /// An array of any library, on the host or on a GPU, which stays alive as long as this does.
 class Array {
  public:

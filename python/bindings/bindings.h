@@ -24,6 +24,7 @@ inline std::string python_name(std::string name) {
 
 void bind_array(nb::module_& module);
 void bind_catalogue(nb::module_& module);
+void bind_files(nb::module_& module);
 void bind_ndimage(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_side_volumes(nb::module_& module);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "bindings.h"
+#include "io/volume_file.h"
 #include "volfilt/device.h"
 #include "volfilt/error.h"
 #include "volfilt/memory.h"
@@ -20,6 +21,8 @@ void bind_errors(nb::module_& module) {
       PyErr_SetString(PyExc_TypeError, in_python(error.what()).c_str());
     } catch (const InvalidArgument& error) {
       PyErr_SetString(PyExc_ValueError, in_python(error.what()).c_str());
+    } catch (const io::FileError& error) {
+      PyErr_SetString(PyExc_OSError, error.what());
     } catch (const OutOfMemory& error) {
       PyErr_SetString(PyExc_MemoryError, error.what());
     }
@@ -51,6 +54,7 @@ NB_MODULE(_engine, module) {
   bind_side_volumes(module);
   bind_catalogue(module);
   bind_program(module);
+  bind_files(module);
   bind_stats(module);
   bind_ndimage(module);
   module.def("arithmetic_dtype", &arithmetic_dtype)

@@ -25,11 +25,6 @@ using Flags = std::array<bool, 3>;
 using OffsetRows = nb::ndarray<const std::int64_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
-/// A mask's are bytes.
-VoxelType type_named(std::string_view dtype) {
-  return dtype == "bool" ? VoxelType::UInt8 : parse_voxel_type(dtype);
-}
-
 template <class Add>
 struct Adding {
   Add add_to;

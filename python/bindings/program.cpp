@@ -26,7 +26,7 @@ Draft draft_for(const Sizes& size, const Spacing& spacing, std::string_view dtyp
   const AffineMap scaled{{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}};
   const bool is_bool = dtype == "bool";
   return Draft({{size[0], size[1], size[2]},
-                is_bool ? VoxelType::UInt8 : parse_voxel_type(dtype),
+                type_named(dtype),
                 orientation ? detail::axes_towards(*orientation).after(scaled) : scaled,
                 orientation.has_value(),
                 is_bool ? Description::Meaning::Mask : Description::Meaning::Intensities});

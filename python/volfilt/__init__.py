@@ -2,7 +2,8 @@
 
     smooth = volfilt.gaussian(volume, sigma=2, spacing=(2.5, 0.7, 0.7))
 
-Each function takes a NumPy, CuPy, PyTorch or Dask array and returns one of the same kind. A sigma,
+Each function takes a NumPy, CuPy, PyTorch or Dask array, or an image of nibabel, SimpleITK or itk or
+from `read`, and returns one of the same kind. `volfilt.ndimage` has SciPy's functions. A sigma,
 a radius or a spacing is one number, or one for each axis in the array's order. A length may name
 its unit, as in "5mm" or "2vox", where mm is the unit of `spacing`. All functions take the keywords
 of `Options`.
@@ -19,15 +20,17 @@ A `boundary` says what lies beyond the faces of `a b c d`:
 from . import _engine, _filters, steps
 from ._argmax import resample_argmax
 from ._engine import DeviceError
+from ._files import read, write
 from ._filters import *  # noqa: F403
 from ._options import Options
+from ._pictures import Image
 from ._run import run
 from ._stats import stats
 from ._warnings import FilterWarning
 
 __version__ = _engine.VERSION
 __all__ = ["DeviceError", "FilterWarning", "Options", "devices", "release_memory", "run", "steps"]
-__all__ += ["resample_argmax", "stats"]
+__all__ += ["Image", "read", "resample_argmax", "stats", "write"]
 __all__ += _filters.__all__
 
 

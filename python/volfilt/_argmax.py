@@ -8,11 +8,15 @@ from numpy.typing import ArrayLike
 
 from . import _arguments, _engine
 from ._copies import repacked
+from ._images import ImageSides
 from ._in_memory import execute
 from ._libraries import is_from, library_of
 from ._options import DeviceOptions, check_keywords
+from ._pictures import Picture, picture_of
 from ._signatures import array_to_array
+from ._step import draft_of
 from ._volume import volume_of
+from .steps import Resample
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -29,10 +33,12 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
 
     Args:
         scores: Logits or probabilities in float16, bfloat16, float32 or float64. The classes lie
-            along axis 0, and one to three axes of space follow.
+            along axis 0, and one to three axes of space follow. In an image they come last.
         shape: That of the labels.
     """
     check_keywords(options, DeviceOptions)
+    if picture := picture_of(scores):
+        return _of_image(picture, shape, options)
     if is_from("dask.array", "Array", scores):
         raise TypeError("resample_argmax takes scores that are in memory; compute them first")
     library = library_of(scores)
@@ -50,6 +56,18 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
         job = _engine.Job.argmax(source, library.export(labels, "the result"), volume.order)
         execute(job, library, options, measures=False)
         return labels
+
+
+def _of_image(picture: Picture, shape: ArrayLike, options: DeviceOptions) -> Any:
+    array = picture.array
+    if array.ndim != picture.axes + 1:
+        raise ValueError("an image of scores has its classes as components, or along a fourth axis")
+    classes_first = (picture.axes, *range(picture.axes))
+    scores = getattr(array, "permute", array.transpose)(classes_first)
+    labels = resample_argmax(scores, shape, **options)
+    sides = ImageSides(library_of(array), picture)
+    draft = draft_of([Resample(shape=tuple(labels.shape))], sides.volume, "float32", sides)
+    return picture.holding(labels, picture.header.made_by(draft), None)
 
 
 def _check(scores: Any) -> None:

@@ -72,6 +72,7 @@ def gaussian(
     boundary: Boundary = "clamp",
     mask: Any = None,
     ignore_nan: bool = False,
+    order: ArrayLike | None = None,
     **options: Unpack[Options],
 ) -> Any:
     """Blur with a Gaussian.
@@ -82,14 +83,22 @@ def gaussian(
         fwhm: The full width at half maximum, in place of sigma. In mm, or as "2vox". One value, or
             one for each axis.
         method: The default is discrete with sigma, which has the exact variance, and sampled with
-            fwhm, as in SciPy, SPM and FSL. The recursive one is approximate, and as quick at any
-            width.
+            fwhm or order, as in SciPy, SPM and FSL. The recursive one is approximate, and as quick
+            at any width.
         boundary: What lies beyond the faces.
         mask: Average only where this is neither 0 nor NaN. The rest becomes 0.
         ignore_nan: Treat NaN as missing: it stays, and does not spread.
+        order: Give the derivative per mm of this order along each axis, towards higher indices. One
+            for each axis.
     """
     step = _steps.Gaussian(
-        sigma, fwhm=fwhm, method=method, boundary=boundary, mask=mask, ignore_nan=ignore_nan
+        sigma,
+        fwhm=fwhm,
+        method=method,
+        boundary=boundary,
+        mask=mask,
+        ignore_nan=ignore_nan,
+        order=order,
     )
     return run_steps(array, [step], options)
 
@@ -762,7 +771,7 @@ def pad(
     """Add voxels beyond each face.
 
     Every voxel keeps its place in the patient. The result keeps the input's type if that holds
-    fill.
+    fill. One length for all of three axes, or three equal ones, leaves out an axis of one voxel.
 
     Args:
         by: How much to add on each side. In voxels, or as "3mm", which rounds up. One value, or one

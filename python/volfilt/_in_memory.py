@@ -23,27 +23,39 @@ def run(array: Any, steps: Sequence[Step], options: Options) -> Any:
         source = library.export(array, "the array")
         volume = volume_of(source.shape, source.strides, options)
         sides = SideOutputs(library, volume, source.shape)
-        draft = draft_of(steps, volume, source.dtype, sides)
-        for line in draft.warnings:
-            warn(line)
-        shape = volume.result_shape(source.shape, draft)
-        out, wanted = options.get("out"), options.get("dtype")
-        if out is not None:
-            wanted = _check_out(library, out, shape, wanted)
-            sides.check_apart(out, "out")
-        dtype = result_type(source.dtype, draft, wanted)
+        return run_with(sides, library, array, source, steps, options)
 
-        if volume.axes != volume.innermost and draft.is_pointwise:
-            # Any axes give the same result, and these need no transposition.
-            volume = volume_of(source.shape, source.strides, {"axes": volume.innermost})
-            draft = draft.resized(volume.xyz(volume.shape, "shape", 1))
-        work = Work(library, array, source, volume, draft, options)
-        if out is None:
-            out = work.into_new(shape, dtype)
-        elif not work.try_into(out):
-            copy(library, work.into_new(shape, dtype), out, options)
-        sides.finish(options)
-        return out
+
+def run_with(
+    sides: SideOutputs,
+    library: Library,
+    array: Any,
+    source: _engine.Array,
+    steps: Sequence[Step],
+    options: Options,
+) -> Any:
+    volume = sides.volume
+    draft = draft_of(steps, volume, source.dtype, sides)
+    for line in draft.warnings:
+        warn(line)
+    shape = volume.result_shape(source.shape, draft)
+    out, wanted = options.get("out"), options.get("dtype")
+    if out is not None:
+        wanted = _check_out(library, out, shape, wanted)
+        sides.check_apart(out, "out")
+    dtype = result_type(source.dtype, draft, wanted)
+
+    if volume.axes != volume.innermost and draft.is_pointwise:
+        # Any axes give the same result, and these need no transposition.
+        volume = volume_of(source.shape, source.strides, {"axes": volume.innermost})
+        draft = draft.resized(volume.xyz(volume.shape, "shape", 1))
+    work = Work(library, array, source, volume, draft, options)
+    if out is None:
+        out = work.into_new(shape, dtype)
+    elif not work.try_into(out):
+        copy(library, work.into_new(shape, dtype), out, options)
+    sides.finish(options)
+    return out
 
 
 def _check_out(library: Library, out: Any, shape: tuple[int, ...], dtype: Any) -> str:

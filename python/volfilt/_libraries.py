@@ -87,8 +87,8 @@ def _check_kind(given: Any) -> None:
         given = given[0]
     if is_from("SimpleITK", "Image", given):
         raise TypeError(
-            "expected an array, not a SimpleITK image; pass GetArrayViewFromImage(image), "
-            "with spacing=image.GetSpacing()[::-1]"
+            "expected an array, not a SimpleITK image; make the input an image too, or pass "
+            "GetArrayViewFromImage(image)"
         )
     if isinstance(given, (Sequence, Mapping)) or any(hasattr(given, name) for name in _PROTOCOLS):
         return

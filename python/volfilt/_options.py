@@ -1,6 +1,6 @@
 """The keywords that every filter takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
@@ -42,10 +42,32 @@ class Options(DeviceOptions, total=False):
     orientation: str | Sequence[str] | None
 
 
-def check_keywords(options: DeviceOptions, known: Any = Options) -> None:
+# For a keyword of SciPy's: ours that may stand for it, and how their values compare.
+_OF_SCIPY = {
+    "cval": {"fill": ""},
+    "footprint": {"shape": ' with "ball" or "cross"'},
+    "mode": {"boundary": ', where "nearest" is "clamp" and "constant" is "zero"'},
+    "order": {"interpolation": ' with "nearest", "linear" or "cubic"'},
+    "output": {"out": " for an array, or dtype= for a type"},
+    "output_shape": {"shape": ""},
+    "sampling": {"spacing": ""},
+    "size": {"radius": ", which is size // 2", "shape": ""},
+    "structure": {"connectivity": " with 6, 18 or 26", "shape": ' with "ball" or "cross"'},
+    "weights": {"kernel": ""},
+}
+
+
+def check_keywords(
+    options: DeviceOptions, known: Any = Options, others: Callable[[], set[str]] = set
+) -> None:
+    """`others` gives the keywords that the steps take."""
     for name in options:
-        if name not in known.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {name!r}")
+        if name in known.__optional_keys__:
+            continue
+        taken = others() | known.__optional_keys__
+        ours = [f"use {key}={how}" for key, how in _OF_SCIPY.get(name, {}).items() if key in taken]
+        remedies = [*ours[:1], "volfilt.ndimage takes SciPy's arguments"] * (name in _OF_SCIPY)
+        raise TypeError("; ".join([f"unexpected keyword argument {name!r}", *remedies]))
 
 
 def host_settings(options: DeviceOptions) -> tuple[str | None, int, int]:

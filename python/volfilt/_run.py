@@ -5,18 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _in_memory
+from . import _images, _in_memory
 from ._libraries import is_from
 from ._options import Options, check_keywords
+from ._pictures import is_wrapped_itk, picture_of
 from ._signatures import array_to_array
-from ._step import Step
+from ._step import Step, keywords_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
 def run_steps(array: Any, steps: Sequence[Step], options: Options) -> Any:
-    check_keywords(options)
+    check_keywords(options, Options, lambda: keywords_of(steps))
+    # NumPy reads an image of itk as an array, and these options say that it is meant as one.
+    as_array = is_wrapped_itk(array) and any(
+        options.get(key) is not None for key in _images.FOR_ARRAYS
+    )
+    if not as_array and (picture := picture_of(array)):
+        return _images.run(picture, steps, options)
     if not is_from("dask.array", "Array", array):
         return _in_memory.run(array, steps, options)
     from . import _lazy  # It imports Dask.

@@ -1,5 +1,6 @@
 """The second arrays that some steps read: masks, operands and displacement fields."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,20 @@ class SideVolumes:
         self.shape = shape
         self._library = library
 
+    def given(self, value: Any) -> Any:
+        """A parameter's value, as the other methods take it."""
+        return value
+
+    def kernel(self, values: Any) -> _engine.Kernel:
+        return _engine.Kernel(self.volume.kernel(values))
+
     def image(self, array: Any, name: str) -> _engine.Image:
         if self._library.gpu is not None and name == "mask" and library_of(array).gpu is None:
             _check_not_empty(array)
-        return self._image(self._library, array, name, self._library.gpu is None)
+        return self._image(self._library, array, name)
 
     def image_to_read(self, array: Any, name: str) -> _engine.Image:
-        return self._image(NUMPY, on_host(array), name, True)
+        return self._image(NUMPY, on_host(array), name)
 
     def output(self, array: Any, name: str) -> _engine.Output:
         raise TypeError(f"a Dask array takes no {name}; divide the input by the result instead")
@@ -47,12 +55,15 @@ class SideVolumes:
         return _engine.Grid(self.volume.xyz(shape, name, 1))
 
     def field(self, field: Any) -> _engine.Field:
+        field = field if library_of(field).gpu is not None else on_host(field)
+        self._check_field_shape(field)
+        return self.any_field(field)
+
+    def any_field(self, field: Any) -> _engine.Field:
         longest = None
         if library_of(field).gpu is None:
-            field = on_host(field)
             longest = _engine.longest_component(NUMPY.export(field.ravel("K"), "field"))
         field = self._library.widened(self._library.adopt(field))
-        self._check_field_shape(field)
         exported = self._library.export(field, "field")
         places = self.volume.places
         axes = [place + 1 for place in places]
@@ -62,13 +73,17 @@ class SideVolumes:
         components = [*places, *range(len(places), 3)]
         return _engine.Field(exported, axes, not interleaved, components, longest)
 
-    def _image(self, library: Library, array: Any, name: str, can_be_read: bool) -> _engine.Image:
+    def _image(self, library: Library, array: Any, name: str) -> _engine.Image:
         array = library.adopt(array)
         self._check_shape(array, name)
+        return self.any_image(library, array, self.volume.places, name)
+
+    @staticmethod
+    def any_image(library: Library, array: Any, order: Sequence[int], name: str) -> _engine.Image:
         exported = library.export(array, name)
-        if not exported.lies_in(self.volume.places, False):
-            exported = repacked(library, array, self.volume.places)
-        return _engine.Image(exported, self.volume.places, can_be_read)
+        if not exported.lies_in(order, False):
+            exported = repacked(library, array, order)
+        return _engine.Image(exported, order, library.gpu is None)
 
     def _check_field_shape(self, field: Any) -> None:
         """It may lie on a grid that the step makes, and then the engine checks its size."""

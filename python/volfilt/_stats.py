@@ -6,12 +6,15 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _engine
 from ._copies import repacked
+from ._images import check_options
 from ._libraries import Library, is_from, library_of, with_room
 from ._options import DeviceOptions, check_for_gpu, check_keywords, host_settings
+from ._pictures import Picture, affine_of, picture_of
 from ._volume import Volume, volume_of
 from ._warnings import warn
 
@@ -34,7 +37,7 @@ def stats(
     """Measure an image under each label but 0, or as a whole.
 
     Args:
-        array: One to three axes of any type.
+        array: One to three axes of any type. For an image, `centroid` is in RAS and mm.
         labels: Whole numbers of any type, in the array's shape.
         spacing: The distance between voxel centres, for all axes or for each.
 
@@ -45,6 +48,9 @@ def stats(
         from `mean` to `median` leave NaN out, and are NaN if no voxel is left.
     """
     check_keywords(options, DeviceOptions)
+    if picture := picture_of(array):
+        check_options({"spacing": spacing})
+        return _of_image(picture, labels, options)
     if any(is_from("dask.array", "Array", given) for given in (array, labels)):
         raise TypeError("stats takes arrays that are in memory; compute them first")
     library = library_of(array)
@@ -64,6 +70,25 @@ def stats(
             names = _readable(library, labels, names, volume)
         job = _engine.StatsJob(image, names, volume.order, volume.spacing)
         return [_as_dict(region, volume) for region in _execute(job, library, options)]
+
+
+def _of_image(picture: Picture, labels: Any, options: DeviceOptions) -> list[dict[str, Any]]:
+    affine = affine_of(picture.header)
+    if names := picture_of(labels):
+        if not names.has_grid_of(picture):
+            raise ValueError(
+                "the labels are on another grid; use volfilt.resample(labels, like=image, interpolation='label')"
+            )
+        labels = names.array
+    elif labels is not None and picture.reverses_arrays:
+        labels = library_of(labels).adopt(labels).T
+    if picture.has_components:
+        raise ValueError("stats takes one value in a voxel; call it for each component")
+    regions = stats(picture.array, labels, **options)
+    for region in regions:
+        region["volume"] *= abs(float(np.linalg.det(affine)))
+        region["centroid"] = (affine[:3] @ [*[*region["centroid"], 0, 0][:3], 1]).tolist()
+    return regions
 
 
 def _readable(library: Library, array: Any, source: _engine.Array, volume: Volume) -> _engine.Array:

@@ -89,7 +89,7 @@ _CONVERTERS: dict[Form, Callable[[Any, str, SideVolumes], object]] = {
         if is_number(value) or isinstance(value, str)
         else sides.image(value, name)
     ),
-    Form.KERNEL: lambda value, _, sides: _engine.Kernel(sides.volume.kernel(value)),
+    Form.KERNEL: lambda value, _, sides: sides.kernel(value),
     Form.FIELD: lambda value, _, sides: sides.field(value),
     Form.GRID: lambda value, name, sides: sides.grid(value, name),
     Form.TRANSFORMS: _transforms.for_engine,
@@ -120,6 +120,10 @@ def parameters_of(step: Step) -> list[_engine.Parameter]:
     return [parameter for _, parameter, _, _ in _PARAMETERS[step._function]]
 
 
+def keywords_of(steps: Iterable[Step]) -> set[str]:
+    return {parameter.keyword for step in steps for parameter in parameters_of(step)}
+
+
 def draft_of(
     steps: Iterable[Step], volume: Volume, dtype: str, sides: SideVolumes
 ) -> _engine.Draft:
@@ -131,6 +135,6 @@ def draft_of(
         for keyword, parameter, convert, by_axes in _PARAMETERS[step._function]:
             value = getattr(step, keyword)
             if by_axes or value is not getattr(type(step), keyword, _NO_DEFAULT):
-                given.append((parameter, convert(value, keyword, sides)))
+                given.append((parameter, convert(sides.given(value), keyword, sides)))
         draft.add(_LISTINGS[step._function], given)
     return draft

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _arguments, _engine
+from ._pictures import Picture
 from ._side_volumes import SideVolumes
 from ._volume import Volume
 
@@ -16,6 +17,8 @@ def listed(value: Any) -> list[Any]:
 
 
 def is_field(transform: Any, volume: Volume) -> bool:
+    if isinstance(transform, Picture):
+        return True
     axes = len(volume.axes)
     return _dimensions(transform) == axes + 1 and np.shape(transform) not in _matrix_shapes(axes)
 
@@ -39,8 +42,8 @@ def _affine(value: Any, name: str, volume: Volume) -> _engine.Affine:
     axes = len(volume.axes)
     if _dimensions(value) == 0:
         raise TypeError(
-            f"{name} must be a matrix or a field, not {type(value).__name__}. An array has no "
-            "place in the patient, so only the command line takes a transform's file"
+            f"{name} must be a matrix or a field, not {type(value).__name__}. Only "
+            "the command line takes a transform's file"
         )
     if np.shape(value) not in _matrix_shapes(axes):
         shapes = " or ".join(map(str, _matrix_shapes(axes)))

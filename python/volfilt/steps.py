@@ -83,6 +83,7 @@ class Gaussian(Step):
     boundary: Boundary = "clamp"
     mask: Any = None
     ignore_nan: bool = False
+    order: ArrayLike | None = None
 
     _function = "gaussian"
 

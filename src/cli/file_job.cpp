@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/threads.h"
+#include "io/drafts.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
 
@@ -26,9 +27,7 @@ constexpr double kWriteShare = 0.1;
 
 Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
                      const std::function<SideOutput(const detail::Draft&)>& make_output) {
-  using Meaning = Description::Meaning;
-  detail::Draft draft({input.size, input.type, input.affine, input.oriented,
-                       input.holds_labels ? Meaning::Labels : Meaning::Intensities});
+  detail::Draft draft(io::description_of(input));
   for (const Step& step : command.steps) {
     step.add_to(draft, [&] { return make_output(draft); });
     for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
@@ -49,13 +48,6 @@ VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
   return input.stored_type == VoxelType::Float64 && draft.image().type == VoxelType::Float64
              ? VoxelType::Float64
              : VoxelType::Float32;
-}
-
-io::VolumeInfo on_final_grid(const io::VolumeInfo& input, const detail::Draft& draft) {
-  const auto& adopted = draft.adopted();
-  if (!adopted) return io::regridded(input, draft.image().size, draft.to_original());
-  const auto& reference = std::any_cast<const io::VolumeInfo&>(adopted->grid.header);
-  return io::regridded(io::on_grid_of(input, reference), draft.image().size, adopted->to_grid);
 }
 
 std::int64_t slot_bytes(const View& layout) {
@@ -93,23 +85,18 @@ void FileJob::open(const FilterCommand& command) {
   const detail::Draft& draft =
       program_.emplace(make_program(command, reader.info(), log_, make_output)).draft();
 
-  io::VolumeInfo info = on_final_grid(reader.info(), draft);
+  io::VolumeInfo info = io::made_by(draft, reader.info());
   info.type = output_type(command, reader.info(), draft);
-  info.holds_labels = draft.image().meaning == Description::Meaning::Labels;
-  info.has_moved = draft.has_moved();
-  const bool makes_mask = draft.has(detail::Values::MakesMask);
-  info.has_new_scale = makes_mask || draft.has(detail::Values::Maps);
-  reader.scale_for(makes_mask ? VoxelType::UInt8 : info.type);
+  reader.scale_for(draft.has(detail::Values::MakesMask) ? VoxelType::UInt8 : info.type);
   workload_ = {reader.info().size, reader.info().type, info.type, info.frames};
   writer_.emplace(paths_.output, info, command.compression);
   if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
 }
 
 SideOutput FileJob::open_side_file(const FilterCommand& command, const detail::Draft& draft) {
-  io::VolumeInfo info = on_final_grid(reader_->info(), draft);
+  io::VolumeInfo info = io::made_by(draft, reader_->info());
   info.type = VoxelType::Float32;
   info.holds_labels = false;
-  info.has_moved = draft.has_moved();
   info.has_new_scale = true;
 
   const std::string& path = paths_.side_outputs.at(side_files_.size());

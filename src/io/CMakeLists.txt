@@ -3,20 +3,25 @@ find_library(ISAL_LIBRARY isal REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_library(volfilt_io STATIC
+add_library(volfilt_formats STATIC
   affine.cpp byte_source.cpp data_files.cpp deflate_writer.cpp formats.cpp inflate.cpp
   output_file.cpp text_voxels.cpp volume_file.cpp volume_info.cpp
   import/client.cpp
   meta/data.cpp meta/header.cpp meta/reader.cpp meta/writer.cpp
   nifti/acquisition.cpp nifti/geometry.cpp nifti/header.cpp nifti/reader.cpp nifti/writer.cpp
   transform/classes.cpp transform/matlab.cpp transform/text.cpp transform/transform_file.cpp)
-target_include_directories(volfilt_io SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
-target_link_libraries(volfilt_io PUBLIC volfilt_internal
-                                 PRIVATE "${ISAL_LIBRARY}" TBB::tbb Threads::Threads ZLIB::ZLIB)
+target_include_directories(volfilt_formats SYSTEM PRIVATE "${ISAL_INCLUDE_DIR}")
+# The command line links it to the shared library, and the Python module to its own copy of that.
+target_include_directories(volfilt_formats PUBLIC
+  "$<TARGET_PROPERTY:volfilt_internal,INTERFACE_INCLUDE_DIRECTORIES>")
+target_link_libraries(volfilt_formats PRIVATE "${ISAL_LIBRARY}" TBB::tbb Threads::Threads ZLIB::ZLIB)
 # Most of this code runs once for each file, so -O3 would only lengthen the build.
-target_compile_options(volfilt_io PRIVATE "$<$<CONFIG:Release>:-O1>")
+target_compile_options(volfilt_formats PRIVATE "$<$<CONFIG:Release>:-O1>")
 set_source_files_properties(volume_file.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
-if(VOLFILT_IMPORT)
+add_library(volfilt_io INTERFACE)
+target_link_libraries(volfilt_io INTERFACE volfilt_formats volfilt_internal)
+
+if(VOLFILT_CLI AND VOLFILT_IMPORT)
   add_subdirectory(import)
 endif()

@@ -61,6 +61,10 @@ TEST_F(LabelKernels, Components) {
     };
     expect_as_on_cpu<std::uint8_t>(
         Components{Of::Everything, touching, VoxelType::UInt8, "", contacts}, input);
+    auto mask = input;
+    for (std::uint8_t& voxel : mask.voxels) voxel = voxel != 0 ? 3 : 0;
+    expect_as_on_cpu<std::uint8_t>(
+        Components{Of::Everything, touching, VoxelType::UInt8, "", detail::fill_holes}, mask);
   }
 }
 

@@ -248,3 +248,19 @@ def test_a_chain_rounds_only_at_its_end(volume):
     rounded = volfilt.run(voxels, chain, dtype=np.int16)
     assert rounded.dtype == np.int16
     assert_allclose(rounded, expected, rtol=0, atol=0.5 + 2e-3)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 0), (2, 0, 1), (0, 0, 3)])
+def test_gaussian_derivatives_are_per_mm(volume, device, order):
+    spacing = np.array([2, 0.7, 1.1])
+    expected = ndimage.gaussian_filter(volume.astype(float), 2 / spacing, order, mode="nearest")
+    result = volfilt.gaussian(volume, 2, order=order, spacing=spacing)
+    np.testing.assert_allclose(result, expected / np.prod(spacing**order), atol=2e-7)
+
+
+@pytest.mark.parametrize("method", ["sampled", "discrete", "itk", "recursive"])
+def test_each_method_finds_a_slope_and_a_curvature(device, method):
+    x = (np.arange(101.0) - 50) * 0.5
+    for order, values, expected in ((1, 3 * x, 3), (2, x**2, 2)):
+        result = volfilt.gaussian(values, 1.5, order=order, method=method, spacing=0.5)
+        assert result[50] == pytest.approx(expected, rel=0.02)

@@ -85,3 +85,32 @@ def test_a_recipe_warns_at_the_callers_line():
     with pytest.warns(volfilt.FilterWarning, match="cuts the Gaussian short") as caught:
         volfilt.gaussian(CUBE, 30, method="itk")
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("function", "keywords", "remedy"),
+    [
+        (volfilt.mean, {"mode": "reflect"}, "use boundary="),
+        (volfilt.median, {"size": 3}, "use radius=, which is size // 2"),
+        (volfilt.resample, {"size": 3}, "use shape="),
+        (volfilt.resample, {"order": 3}, "use interpolation="),
+        (volfilt.distance, {"sampling": 2}, "use spacing="),
+        (volfilt.median, {"mode": "wrap"}, "'mode'; volfilt.ndimage takes"),
+    ],
+)
+def test_scipys_keywords_get_ours(volume, function, keywords, remedy):
+    with pytest.raises(TypeError, match=remedy):
+        function(volume, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"sigma": (1, 0, 1)}, "needs a sigma"),
+        ({"sigma": 1, "ignore_nan": True}, "takes neither"),
+        ({"sigma": 1, "method": "recursive"}, "from 0 to 2"),
+    ],
+)
+def test_derivatives_that_there_are_not(volume, keywords, cause):
+    with pytest.raises(ValueError, match=cause):
+        volfilt.gaussian(volume, order=(0, 3, 0), **keywords)

@@ -100,8 +100,6 @@ def test_an_image_that_numpy_reads_as_a_row_is_refused(volume, monkeypatch):
             volfilt.gaussian(given, 2)
     monkeypatch.setitem(sys.modules, "SimpleITK", types.SimpleNamespace(Image=Image))
     with pytest.raises(TypeError, match="GetArrayViewFromImage"):
-        volfilt.gaussian(Image(), 2)
-    with pytest.raises(TypeError, match="GetArrayViewFromImage"):
         volfilt.gaussian(volume, 2, mask=Image())
 
 

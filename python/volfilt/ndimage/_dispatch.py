@@ -22,7 +22,7 @@ _WENT = "%s went to %s, because %s"
 FEW = 1 << 13
 FEW_IF_QUICK = 1 << 15
 
-ON_KERNELS: set[str] = set()
+ON_KERNELS: dict[str, Callable[..., Any]] = {}
 
 
 class Unsupported(Exception):
@@ -107,7 +107,7 @@ def drop_in(
     def decorate(ours: Callable[P, T]) -> Callable[P, T]:
         name = ours.__name__
         theirs = scipy_function(name)
-        ON_KERNELS.add(name)
+        ON_KERNELS[name] = ours
 
         def function(*arguments: Any, **keywords: Any) -> Any:
             array = arguments[0] if arguments else keywords.get("input")
