@@ -73,17 +73,19 @@ class SideVolumes:
         components = [*places, *range(len(places), 3)]
         return _engine.Field(exported, axes, not interleaved, components, longest)
 
-    def _image(self, library: Library, array: Any, name: str) -> _engine.Image:
+    def _image(self, library: Library, array: Any, name: str, checks: bool = True) -> _engine.Image:
         array = library.adopt(array)
         self._check_shape(array, name)
-        return self.any_image(library, array, self.volume.places, name)
+        return self.any_image(library, array, self.volume.places, name, checks)
 
     @staticmethod
-    def any_image(library: Library, array: Any, order: Sequence[int], name: str) -> _engine.Image:
+    def any_image(
+        library: Library, array: Any, order: Sequence[int], name: str, checks: bool = True
+    ) -> _engine.Image:
         exported = library.export(array, name)
         if not exported.lies_in(order, False):
             exported = repacked(library, array, order)
-        return _engine.Image(exported, order, library.gpu is None)
+        return _engine.Image(exported, order, checks and library.gpu is None)
 
     def _check_field_shape(self, field: Any) -> None:
         """It may lie on a grid that the step makes, and then the engine checks its size."""

@@ -244,3 +244,14 @@ def test_a_measurement_on_the_device_tells_of_a_fault(library, volume):
         volfilt.normalize(library.upload(volume * 0))
     with pytest.raises(ValueError, match="the mask is empty"):
         volfilt.normalize(library.upload(volume), mask=library.upload(volume > 2))
+
+
+def test_an_image_on_the_device(gpu, import_peer, volume):
+    cupy = import_peer("cupy")
+    affine = np.diag([2.0, -1, 1.5, 1])
+    mask = volfilt.Image(volume[::-1] > 0.3, affine @ [[-1, 0, 0, 12], *np.eye(4)[1:]])
+    chain = [volfilt.steps.Gaussian(2, mask=mask), volfilt.steps.Resample(new_spacing=1)]
+    expected = volfilt.run(volfilt.Image(volume, affine), chain, device="cpu")
+    result = volfilt.run(volfilt.Image(cupy.asarray(volume), affine), chain)
+    np.testing.assert_array_equal(result.affine, expected.affine)
+    np.testing.assert_allclose(result.array.get(), expected.array, atol=2e-6)

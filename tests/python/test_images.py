@@ -2,6 +2,7 @@
 
 import pickle
 
+import itk
 import nibabel
 import numpy as np
 import pytest
@@ -28,8 +29,6 @@ def scan(rng):
 
 
 def as_itk(image):
-    import itk
-
     result = itk.image_from_array(
         sitk.GetArrayFromImage(image), image.GetNumberOfComponentsPerPixel() > 1
     )
@@ -40,8 +39,6 @@ def as_itk(image):
 
 
 def from_itk(image):
-    import itk
-
     result = sitk.GetImageFromArray(itk.array_from_image(image))
     result.SetSpacing(tuple(image.GetSpacing()))
     result.SetOrigin(tuple(image.GetOrigin()))
@@ -55,7 +52,6 @@ def kind(request, tmp_path):
     if request.param == "SimpleITK":
         return (lambda image: image,) * 2
     if request.param == "itk":
-        pytest.importorskip("itk")
         return as_itk, from_itk
     load, save = (
         (nibabel.load, nibabel.save)
@@ -82,7 +78,7 @@ def expect_same_image(actual, expected, bound=0):
     assert_allclose(sitk.GetArrayFromImage(actual), sitk.GetArrayFromImage(expected), 0, bound)
 
 
-def test_a_blur_uses_the_spacing(kind, scan, device):
+def test_a_blur_uses_the_spacing(kind, scan):
     there, back = kind
     given = there(scan)
     result = volfilt.gaussian(given, (2, 1, 3), method="sampled")
@@ -197,7 +193,6 @@ def test_options_for_arrays_are_refused(scan):
 
 
 def test_an_itk_image_with_a_spacing_is_an_array(scan):
-    pytest.importorskip("itk")
     expected = volfilt.gaussian(sitk.GetArrayFromImage(scan), 1, spacing=2)
     assert_array_equal(volfilt.gaussian(as_itk(scan), 1, spacing=2), expected)
 
