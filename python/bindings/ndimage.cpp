@@ -180,6 +180,13 @@ void read_zeros(Draft& draft, int axis, const PerAxis& spacing, int outermost) {
               axis == ReadZeros::kDistance ? VoxelType::Float64 : VoxelType::Int32);
 }
 
+/// Makes these labels 1, and all others 0.
+void mark(Draft& draft, const std::vector<std::int64_t>& labels) {
+  std::map<std::int64_t, std::int64_t> changes = {{0, 0}};
+  for (const std::int64_t label : labels) changes.emplace_hint(changes.end(), label, 1);
+  add_by(draft, [&](Draft& to) { detail::add_relabelling(changes, false, to); });
+}
+
 /// The arrays are packed, and must outlive the draft.
 void totals(Draft& draft, Totals::Of of, Totals::Rows::Pick pick, double first, int count, int bins,
             bool finds_last, const Array* values, const Array* constants) {
@@ -222,6 +229,7 @@ void bind_labels(nb::module_& module) {
              check_countable(draft);
              add(draft, numbering({axes, along}));
            })
+      .def("mark", &mark)
       .def("fill_holes", [](Draft& draft, int axes, const Flags& along) {
         add_by(draft, [&](Draft& to) {
           add_components({Components::Of::Everything,

@@ -2,11 +2,11 @@
 
     smooth = volfilt.gaussian(volume, sigma=2, spacing=(2.5, 0.7, 0.7))
 
-Each function takes a NumPy, CuPy, PyTorch or Dask array, or an image of nibabel, SimpleITK or itk or
-from `read`, and returns one of the same kind. `volfilt.ndimage` has SciPy's functions. A sigma,
-a radius or a spacing is one number, or one for each axis in the array's order. A length may name
-its unit, as in "5mm" or "2vox", where mm is the unit of `spacing`. All functions take the keywords
-of `Options`.
+Each function takes a NumPy, CuPy, PyTorch or Dask array, or an image of nibabel, SimpleITK or itk
+or from `read`, and returns one of the same kind. A sigma, a radius or a spacing is one number, or
+one for each axis in the array's order. A length may name its unit, as in "5mm" or "2vox", where mm
+is the unit of `spacing`. All functions take the keywords of `Options`. SciPy's own functions are in
+`volfilt.ndimage`.
 
 A `boundary` says what lies beyond the faces of `a b c d`:
 

@@ -37,7 +37,7 @@ class ImageVolume(Volume):
 
 
 class ImageSides(SideOutputs):
-    """An image is placed by its geometry. An array lies as its library's array of the input does."""
+    """An image is placed by its geometry. An array is indexed as its library would the input."""
 
     like: Picture | None = None
 

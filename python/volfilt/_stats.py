@@ -77,7 +77,8 @@ def _of_image(picture: Picture, labels: Any, options: DeviceOptions) -> list[dic
     if names := picture_of(labels):
         if not names.has_grid_of(picture):
             raise ValueError(
-                "the labels are on another grid; use volfilt.resample(labels, like=image, interpolation='label')"
+                "the labels are on another grid; "
+                "use volfilt.resample(labels, like=image, interpolation='label')"
             )
         labels = names.array
     elif labels is not None and picture.reverses_arrays:

@@ -109,8 +109,11 @@ class Morphology:
         is_reached = empty(library_of(mask), [int(numbers.max()) + 1], "bool")
         is_reached[...] = False
         is_reached[numbers[seeds]] = True
-        is_reached[0] = False
-        return is_reached[numbers] | mask
+        chain = Chain(numbers, range(mask.ndim))
+        kernels.mark(chain.draft, (np.flatnonzero(on_host(is_reached)[1:]) + 1).tolist())
+        flooded = chain.run(Output(bool, mask))
+        flooded |= mask
+        return flooded
 
 
 @drop_in(FEW_IF_QUICK)

@@ -1,8 +1,10 @@
-"""Correlations. To a real type they run on the engine's convolutions. To an integer, SciPy truncates
-after each axis, so there every sum is made in its order."""
+"""Correlations.
+
+To a real type they run on the engine's convolutions. To an integer, SciPy truncates after each
+axis, so there every sum is made in its order.
+"""
 
 import functools
-import numbers
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -106,7 +108,7 @@ def convolve1d(
 def _gaussian_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> NDArray[np.float64]:
     """A derivative is the Gaussian times a Hermite polynomial."""
     radius = int(truncate * float(sigma) + 0.5) if radius is None else radius
-    valid(isinstance(radius, numbers.Integral) and radius >= 0 and operator.index(order) >= 0)
+    valid(operator.index(radius) >= 0 and operator.index(order) >= 0)
     x = np.arange(-radius, radius + 1)
     bell = np.exp(-0.5 / (sigma * sigma) * x**2)
     hermite = np.polynomial.hermite_e.hermeval(x / float(sigma), [0] * order + [1])

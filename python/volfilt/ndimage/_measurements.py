@@ -123,7 +123,8 @@ def median(input: Any, labels: Any = None, index: Any = None) -> Any:
     if regions.is_single:
         require(is_there, "its region is empty")
         within = None if labels is None else names > 0 if index is None else names == index
-        return regions.result(np.array(*_medians(values, within).values(), dtype))
+        (only,) = _medians(values, within).values()
+        return regions.result(np.array(only, dtype))
 
     wanted = (regions.rows + regions.first).ravel().tolist()
     found = _medians(values, names)

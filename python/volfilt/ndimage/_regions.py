@@ -55,7 +55,7 @@ class Regions:
             require(wanted.size > 0 and (wanted.ndim > 0 or self.is_single), "index is no list")
             is_whole = wanted.dtype.kind in "iub" or (wanted == np.trunc(wanted)).all()
             self._pick, self.first, last = kernels.Pick.RANGE, wanted.min(), wanted.max()
-            require(is_whole and -_EXACT < self.first and last < _EXACT, "index is not whole")
+            require(is_whole and self.first > -_EXACT and last < _EXACT, "index is not whole")
             self.first = int(self.first)
             self.count, self.rows = int(last) - self.first + 1, wanted.astype(np.int64) - self.first
             require(self.count <= max(math.prod(self.shape), _USUAL_LABELS), "index is too sparse")

@@ -1,4 +1,4 @@
-"""Interpolates at orders 0, 1 and 3: on the engine's own kernels where they give what SciPy does."""
+"""Interpolates at orders 0, 1 and 3: on the engine's own kernels where they agree with SciPy."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Seeded calls on arrays of many tiles. An integer result and a selection must be SciPy's exactly."""
+"""Seeded calls on arrays of many tiles. Integers and selections must be SciPy's exactly."""
 
 import numpy as np
 import pytest
