@@ -57,7 +57,7 @@ def cases(side: int, xp: Any) -> Iterator[Case]:
     yield from case("morphological_gradient morphological_laplace", image, 5)
     yield from case("maximum_filter", image, 4, note="size 4")
     yield from case("maximum_filter", image, footprint=kernel > 1 / 54, note="any footprint")
-    yield from case("grey_dilation", image, structure=kernel, note="not flat")
+    yield from case("grey_dilation", image, footprint=kernel > 0, structure=kernel, note="not flat")
     yield from case("median_filter", image, 3)
     yield from case("median_filter", image, 4, note="size 4")
     yield from case("rank_filter", image, 5, 3)

@@ -113,17 +113,23 @@ __device__ inline int3 position_of(int index, int3 size) {
   return {index % size.x, index / size.x % size.y, index / size.x / size.y};
 }
 
-/// The block calls `visit(i, position)` for `count` positions in a box, from its `first`-th on.
-template <int Threads, class Visitor>
-__device__ void for_each_position(int3 size, int first, int count, Visitor visit) {
-  const int3 step = position_of(Threads, size);
-  int3 at = position_of(first + static_cast<int>(threadIdx.x), size);
-  for (int i = static_cast<int>(threadIdx.x); i < count; i += Threads) {
-    visit(i, at);
+/// A thread's positions in a box, from its own after the `first`-th, without a division for each.
+template <int Threads>
+struct Stride {
+  int3 at;
+  int3 step;
+  int3 size;
+
+  __device__ explicit Stride(int3 box, int first = 0)
+      : at(position_of(first + static_cast<int>(threadIdx.x), box)),
+        step(position_of(Threads, box)),
+        size(box) {}
+
+  __device__ void advance() {
     at = {at.x + step.x, at.y + step.y, at.z + step.z};
     if (at.x >= size.x) at = {at.x - size.x, at.y + 1, at.z};
     if (at.y >= size.y) at = {at.x, at.y - size.y, at.z + 1};
   }
-}
+};
 
 }  // namespace volfilt::gpu

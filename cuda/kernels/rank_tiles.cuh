@@ -53,6 +53,14 @@ struct Layout {
   }
 };
 
+/// The block calls `visit(i, position)` for `count` positions in a box, from its `first`-th on.
+template <class Visitor>
+__device__ void for_each_position(int3 size, int first, int count, Visitor visit) {
+  Stride<kThreads> own(size, first);
+  for (int i = static_cast<int>(threadIdx.x); i < count; i += kThreads, own.advance())
+    visit(i, own.at);
+}
+
 /// All of a word's bits below the `end`-th, for any `end`.
 __device__ inline unsigned bits_below(int end) {
   return __funnelshift_lc(~0U, 0, max(end, 0));
@@ -158,7 +166,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     const int3 corner = tiling.corner(static_cast<int>(index));
     const auto load = [&](int first, int count, Item<Key>* to) {
       volumes.with_loader([&](auto key_at) {
-        for_each_position<kThreads>(layout.sides(), first, count, [&](int i, int3 at) {
+        for_each_position(layout.sides(), first, count, [&](int i, int3 at) {
           to[i] = {key_at(volumes.near(corner.x + at.x + layout.first.x,
                                        corner.y + at.y + layout.first.y,
                                        corner.z + at.z + layout.first.z)),
@@ -169,7 +177,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     const Item<Key>* const items = Sort<Key>::run(layout.items(), load, room, spare);
     mark_sets(layout, items, marks);
     __syncthreads();
-    for_each_position<kThreads>(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
+    for_each_position(layout.tile, 0, layout.outputs(), [&](int /*i*/, int3 output) {
       const int3 voxel{corner.x + output.x, corner.y + output.y, corner.z + output.z};
       if (volumes.target.contains(voxel))
         volumes.store(select(layout, items, marks, output, rank, shape), voxel);

@@ -1,5 +1,6 @@
 """SciPy's `input` and `output`, and the little arithmetic that array libraries do for us."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from .._libraries import NUMPY, Library, is_from, library_of
 from ._dispatch import require, valid
 
 
+@functools.lru_cache
 def dtype_name(dtype: Any) -> str:
     require("complex" not in str(dtype), "the numbers are complex")
     name = _arguments.voxel_type(dtype, "a type")

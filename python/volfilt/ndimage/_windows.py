@@ -32,7 +32,7 @@ def boundary_of(mode: Any) -> str:
 
 
 def beyond(boundary: str, cval: Any = 0) -> kernels.Beyond:
-    valid(not np.iscomplexobj(cval))
+    valid(not isinstance(cval, (complex, np.complexfloating)))
     fill = float(cval)
     return kernels.Beyond(boundary, fill if boundary == "zero" else 0)
 
