@@ -32,6 +32,13 @@ class ImageVolume(Volume):
     def draft(self, shape: tuple[int, ...], dtype: str) -> _engine.Draft:
         return self._header.draft(dtype)
 
+    def result_shape(self, shape: tuple[int, ...], draft: _engine.Draft) -> tuple[int, ...]:
+        if any(length > 1 for length in draft.size[len(self.axes) :]):
+            raise ValueError(
+                f"the result needs more than the image's {len(self.axes)} axes; give the image three"
+            )
+        return super().result_shape(shape, draft)
+
     def sides_to_reach(self, letters: Any, name: str) -> str:
         return _arguments.letters(letters, name).upper()
 
@@ -88,7 +95,14 @@ class ImageSides(SideOutputs):
         return field.header.place_field(self.any_field(planes), is_ras)
 
     def _in_order(self, array: Any) -> Any:
-        return array.T if self._reverses and hasattr(array, "T") else array
+        return library_of(array).adopt(array).T if self._reverses else array
+
+    def _check_shape(self, array: Any, name: str, components: tuple[int, ...] = ()) -> None:
+        try:
+            super()._check_shape(array, name, components)
+        except ValueError as error:
+            note = "; those are along x, y and z, and an array beside this image lists z first"
+            raise ValueError(f"{error}{note if self._reverses else ''}") from None
 
     def _placed(self, library: Library, picture: Picture, name: str) -> _engine.Image:
         array = library.adopt(picture.array)

@@ -116,8 +116,10 @@ class _Nibabel(Picture):
         self._to_mm = np.diag([mm, mm, mm, 1])
         affine = image.header.get_best_affine() if image.affine is None else image.affine
         self.header = _header_for(self.array.shape, self._to_mm @ affine, self._intent() == "label")
-        if self._is_nifti and self.array.ndim > 3:
-            seconds = _SECONDS_IN.get(image.header.get_xyzt_units()[1], 1)
+        if self.array.ndim > 3:
+            seconds = _SECONDS_IN.get(
+                image.header.get_xyzt_units()[1] if self._is_nifti else "msec", 1
+            )
             self.header.frame_interval = float(image.header.get_zooms()[3]) * seconds
 
     def _intent(self) -> str:
@@ -206,6 +208,8 @@ class _Itk(Picture):
         spacing, origin = self._spacing.copy(), self._first_centre().copy()
         direction, space = self._direction.copy(), self.axes
         affine = _LPS @ affine_of(header)
+        if not np.allclose(affine[space:3, :space], 0, atol=1e-6):
+            raise ValueError("the result leaves the image's plane; give the image three axes")
         origin[:space] = affine[:space, 3]
         if not np.array_equal(affine[:3, :3], (_LPS @ affine_of(self.header))[:3, :3]):
             spacing[:space] = np.linalg.norm(affine[:space, :space], axis=0)
@@ -249,6 +253,14 @@ class _WrappedItk(_Itk):
 def is_wrapped_itk(given: Any) -> bool:
     """Asking `itk` for its class would load its modules, which takes seconds."""
     return type(given).__module__.startswith("itk.") and hasattr(given, "GetBufferedRegion")
+
+
+def refuse_image(given: Any, because: str) -> None:
+    """For where an array is needed. NumPy reads an image of itk as one."""
+    if isinstance(given, Image) or is_from("nibabel.spatialimages", "SpatialImage", given):
+        raise TypeError(f"{because}; pass the image's voxels, such as its .array or .dataobj")
+    if is_from("SimpleITK", "Image", given):
+        raise TypeError(f"{because}; pass GetArrayViewFromImage(image)")
 
 
 def picture_of(given: Any) -> Picture | None:

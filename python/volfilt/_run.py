@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from . import _images, _in_memory
 from ._libraries import is_from
 from ._options import Options, check_keywords
-from ._pictures import is_wrapped_itk, picture_of
+from ._pictures import is_wrapped_itk, picture_of, refuse_image
+from ._side_volumes import BESIDE_AN_ARRAY
 from ._signatures import array_to_array
 from ._step import Step, keywords_of
 
@@ -26,6 +27,9 @@ def run_steps(array: Any, steps: Sequence[Step], options: Options) -> Any:
         return _images.run(picture, steps, options)
     if not is_from("dask.array", "Array", array):
         return _in_memory.run(array, steps, options)
+    for step in steps:
+        for keyword in keywords_of([step]):
+            refuse_image(getattr(step, keyword), BESIDE_AN_ARRAY)
     from . import _lazy  # It imports Dask.
 
     return _lazy.run(array, steps, options)

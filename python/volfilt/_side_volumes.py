@@ -8,7 +8,10 @@ import numpy as np
 from . import _engine
 from ._copies import repacked
 from ._libraries import NUMPY, Library, is_from, library_of, on_host
+from ._pictures import refuse_image
 from ._volume import Volume
+
+BESIDE_AN_ARRAY = "the input is an array, so no image can be placed on it"
 
 
 class SideVolumes:
@@ -27,6 +30,7 @@ class SideVolumes:
 
     def given(self, value: Any) -> Any:
         """A parameter's value, as the other methods take it."""
+        refuse_image(value, BESIDE_AN_ARRAY)
         return value
 
     def kernel(self, values: Any) -> _engine.Kernel:

@@ -34,11 +34,11 @@ struct Spline {
     return mode == Mode::GridConstant ? Boundary::Zero : Boundary::Mirror;
   }
 
-  /// For a position beyond the first or the last centre. NaN where the result is the fill.
+  /// For a position beyond the first or the last centre. NaN for one that is not finite.
   VOLFILT_ANYWHERE double brought_back(double position, int size) const {
     constexpr double kFar = 4;  // No tap reaches a face from there.
     const double last = size - 1;
-    if (mode == Mode::Constant || !(std::abs(position) < HUGE_VAL)) return NAN;
+    if (!(std::abs(position) < HUGE_VAL)) return NAN;
     if (mode == Mode::Nearest || mode == Mode::GridConstant) {
       const double whole = std::floor(position);
       const double near = std::fmin(std::fmax(whole, -kFar), last + kFar);
@@ -177,7 +177,9 @@ class SplineFormula {
       if (!(position >= 0 && position <= sizes_[axis] - 1)) {
         if (spline_.mode == Mode::Constant) return fill;
         position = spline_.brought_back(position, sizes_[axis]);
-        if (std::isnan(position)) return fill;
+        // SciPy weighs the voxels at a face by such a position.
+        const bool clamps = spline_.mode == Mode::Nearest || spline_.mode == Mode::GridConstant;
+        if (std::isnan(position)) return Taps > 1 && clamps ? static_cast<Real>(position) : fill;
       }
       if (Taps == 1) position += 0.5;
       const double cell = std::floor(position);

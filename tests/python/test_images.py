@@ -1,7 +1,9 @@
 """Images of nibabel, SimpleITK and itk, and our own files. SimpleITK is the oracle for geometry."""
 
 import pickle
+import warnings
 
+import dask.array
 import itk
 import nibabel
 import numpy as np
@@ -12,6 +14,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import volfilt
+import volfilt.ndimage
 from volfilt import steps
 
 
@@ -244,3 +247,27 @@ def test_faulty_files_are_named(scan, tmp_path):
             volfilt.read(name)
     with pytest.raises(OSError, match=r"must end in \.nii"):
         volfilt.write(scan, tmp_path / "a.png")
+
+
+def test_a_slice_that_would_need_a_third_axis_is_refused(scan):
+    sagittal = [[0, 0, 1, 5], [1, 0, 0, 6], [0, 2, 0, 7], [0, 0, 0, 1]]
+    with pytest.raises(ValueError, match="give the image three"):
+        volfilt.reorient(nibabel.Nifti1Image(np.ones((14, 16)), np.array(sagittal, float)))
+    for grid in (scan, scan[:, :, :1]):
+        with warnings.catch_warnings(), pytest.raises(ValueError, match="give the image three"):
+            warnings.simplefilter("ignore")
+            volfilt.resample(sitk.Image(9, 9, sitk.sitkFloat32), like=grid)
+
+
+def test_a_list_is_indexed_as_an_array_is(rng):
+    cube, mask = oblique(rng.random((4, 4, 4))), rng.random((4, 4, 4)) < 0.5
+    expect_same_image(volfilt.apply_mask(cube, mask.tolist()), volfilt.apply_mask(cube, mask))
+
+
+def test_an_image_where_only_an_array_will_do(volume):
+    image = nibabel.Nifti1Image(volume, np.eye(4))
+    for array in (volume, dask.array.from_array(volume)):
+        with pytest.raises(TypeError, match="no image can be placed"):
+            volfilt.resample(array, like=image)
+    with pytest.raises(TypeError, match="takes arrays"):
+        volfilt.ndimage.label(image)

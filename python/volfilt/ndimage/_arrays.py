@@ -54,6 +54,17 @@ def converted(array: Any, dtype: str) -> Any:
     return Output(dtype, array).holding(array)
 
 
+def require_held(cval: Any, dtype: str) -> None:
+    if not dtype.startswith("float"):
+        least, most = (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        require(least <= cval <= most and cval == int(cval), "the input's type does not hold cval")
+
+
+def require_arithmetic(like: Any, *dtypes: str) -> None:
+    is_lacking = is_from("torch", "Tensor", like) and {"uint16", "uint32", "uint64"} & set(dtypes)
+    require(not is_lacking, "PyTorch has no arithmetic in that unsigned type")
+
+
 def take_root(array: Any) -> None:
     if is_from("torch", "Tensor", array):
         array[...] = array.sqrt()

@@ -179,9 +179,10 @@ def binary_hit_or_miss(
     if structure2 is None:
         structure2 = np.logical_not(on_host(structure1))
     hits = _offsets(array, structure1, origin1, axes)
-    misses = _offsets(array, structure2, origin1 if origin2 is None else origin2, axes)
     result = Morphology(array, hits, 1, None, 0).erode(array)
-    result &= ~Morphology(array, -misses[::-1], 1, None, 0).dilate(array)
+    if on_host(structure2).any():
+        misses = _offsets(array, structure2, origin1 if origin2 is None else origin2, axes)
+        result &= ~Morphology(array, -misses[::-1], 1, None, 0).dilate(array)
     result = _bool_output(output, array).holding(result)
     return None if is_array(output) else result
 

@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from .._libraries import library_of
+from .._pictures import refuse_image
 from ._peers import call_peer, scipy_function
 
 P = ParamSpec("P")
@@ -69,6 +70,8 @@ def strict() -> Iterator[None]:
 
 
 def _hand_over(name: str, why: str, arguments: Any, keywords: Any) -> Any:
+    for given in (*arguments, *keywords.values()):
+        refuse_image(given, "volfilt.ndimage takes arrays, as SciPy does")
     if _policy.get() is Policy.STRICT:
         raise NotImplementedError(f"{name} does not run on volfilt's kernels, because {why}")
     peer, result = call_peer(name, arguments, keywords)
@@ -110,6 +113,8 @@ def drop_in(
         ON_KERNELS[name] = ours
 
         def function(*arguments: Any, **keywords: Any) -> Any:
+            if arguments and isinstance(arguments[0], (list, tuple)):
+                arguments = (np.asarray(arguments[0]), *arguments[1:])
             array = arguments[0] if arguments else keywords.get("input")
             may_be_small = type(array) is np.ndarray and _policy.get() is Policy.QUICKEST
             try:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Output, array_of, dtype_name, is_array
+from ._arrays import Output, array_of, dtype_name, is_array, require_arithmetic
 from ._dispatch import drop_in, valid
 from ._selecting import Window
 
@@ -12,6 +12,7 @@ from ._selecting import Window
 def _arithmetic_output(array: Any, output: Any) -> Output:
     """For a sum or a difference with values of the input's type, which NumPy stores in place."""
     result = Output(output, array)
+    require_arithmetic(array, dtype_name(array.dtype), result.dtype)
     both = np.result_type(dtype_name(array.dtype), result.dtype)
     valid(np.can_cast(both, result.dtype, "same_kind"))
     return result

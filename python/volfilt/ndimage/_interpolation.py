@@ -81,7 +81,8 @@ def affine_transform(
     valid(shifts.ndim == 1 and rows.shape in ((ndim,), (ndim, len(result.shape))))
     if rows.ndim == 2:
         return spline.at(array, Positions(rows, shifts), result)
-    valid(len(result.shape) == ndim and rows.all())
+    valid(len(result.shape) == ndim)
+    require(rows.all(), "a scale is 0")
     return spline.at(array, Positions(np.diag(rows), start=shifts / rows), result)
 
 

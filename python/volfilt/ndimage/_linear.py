@@ -5,6 +5,7 @@ axis, so there every sum is made in its order.
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import ndimage as kernels
-from ._arrays import Output, array_of, take_root
+from .._libraries import on_host
+from ._arrays import Output, array_of, is_array, require_arithmetic, take_root
 from ._chain import Chain
 from ._dispatch import FEW_IF_QUICK, drop_in, require, valid
 from ._windows import (
@@ -105,15 +107,20 @@ def convolve1d(
 
 
 @functools.lru_cache(typed=True)
-def _gaussian_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> NDArray[np.float64]:
+def _remembered_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> NDArray[np.float64]:
     """A derivative is the Gaussian times a Hermite polynomial."""
     radius = int(truncate * float(sigma) + 0.5) if radius is None else radius
     valid(operator.index(radius) >= 0 and operator.index(order) >= 0)
     x = np.arange(-radius, radius + 1)
     bell = np.exp(-0.5 / (sigma * sigma) * x**2)
-    hermite = np.polynomial.hermite_e.hermeval(x / float(sigma), [0] * order + [1])
-    weights: NDArray[np.float64] = bell / bell.sum() * hermite / float(sigma) ** order
+    deviation = math.sqrt(sigma * sigma)  # Rounded as in the bell, if sigma is a float32.
+    hermite = np.polynomial.hermite_e.hermeval(x / deviation, [0] * order + [1])
+    weights: NDArray[np.float64] = bell / bell.sum() * hermite / deviation**order
     return weights
+
+
+def _gaussian_weights(*arguments: Any) -> NDArray[np.float64]:
+    return _remembered_weights(*(on_host(x)[()] if is_array(x) else x for x in arguments))
 
 
 def _gaussian(
@@ -154,6 +161,7 @@ def _sum_over_axes(
 ) -> Any:
     """In the output's type, but in a new array."""
     require(output.dtype != "bool", "the result is bool")
+    require_arithmetic(array, output.dtype)
     along = axes_of(axes, array.ndim)
     require(along, "it filters no axis")
     pairs = zip(along, each(mode, len(along)), strict=True)
@@ -207,7 +215,12 @@ def laplace(
     array = array_of(input)
     result, along = Output(output, array), axes_of(axes, array.ndim)
     chain = Chain(array, along)
-    is_whole = "float" not in chain.dtype and float(cval).is_integer() and result.dtype != "bool"
+    # Nothing is lost before the sum then, where SciPy converts the part of each axis.
+    is_whole = (
+        chain.dtype.endswith(("int8", "int16"))
+        and float(cval).is_integer()
+        and result.dtype != "bool"
+    )
     if along and isinstance(mode, str) and (result.is_real or is_whole):
         steps = np.eye(array.ndim, dtype=np.int64)[along]
         offsets = chain.offsets(np.vstack([0 * steps[:1], steps, -steps]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _stats
 from .._engine import ndimage as kernels
-from ._arrays import array_of, dtype_name
+from ._arrays import array_of, dtype_name, require_arithmetic
 from ._dispatch import FEW, FEW_IF_QUICK, drop_in, require, valid
 from ._regions import Regions, Table
 
@@ -117,6 +117,7 @@ def _medians(values: Any, labels: Any) -> dict[int, float]:
 def median(input: Any, labels: Any = None, index: Any = None) -> Any:
     regions = Regions(input, labels, index)
     values, names = regions.values, regions.labels
+    require_arithmetic(names, dtype_name(names.dtype))
     ends = regions.extremes()[regions.rows]
     is_there = ends[..., 0] <= ends[..., 1]
     dtype = regions.dtype if "float" in regions.dtype else "float64"
@@ -169,6 +170,7 @@ def find_objects(input: Any, max_label: int = 0) -> Any:
     labels = array_of(input)
     valid("float" not in dtype_name(labels.dtype))
     require(labels.ndim <= 3, "it has more than three axes")
+    require_arithmetic(labels, dtype_name(labels.dtype))
     count = operator.index(max_label) if max_label >= 1 else int(labels.max())
     if count < 1:
         return []

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._engine import ndimage as kernels
 from .._libraries import on_host
-from ._arrays import Output, array_of
+from ._arrays import Output, array_of, require_held
 from ._chain import Chain
 from ._dispatch import FEW_IF_QUICK, drop_in, require, valid
 from ._peers import scipy_function
@@ -30,9 +30,7 @@ def _selectable(boundary: str, cval: Any, dtype: str) -> kernels.Beyond:
     if boundary == "zero" and dtype.startswith("float"):
         require(not math.isnan(cval), "cval is NaN")
     elif boundary == "zero":
-        limits = None if dtype == "bool" else np.iinfo(dtype)
-        least, most = (0, 1) if limits is None else (limits.min, limits.max)
-        require(least <= cval <= most and cval == int(cval), "the input's type does not hold cval")
+        require_held(cval, dtype)
     return beyond(boundary, cval)
 
 

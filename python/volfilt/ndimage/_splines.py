@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _engine
 from .._engine import ndimage as kernels
 from .._libraries import library_of
-from ._arrays import Output
+from ._arrays import Output, require_held
 from ._chain import Chain
 from ._dispatch import require, valid
 from ._windows import beyond
@@ -193,6 +193,7 @@ class Spline:
             wanted = output.dtype if output.is_real else "float64"
             kernels.convert(chain.draft, _engine.arithmetic_dtype(source, wanted))
             if self._mode in ("nearest", "grid-constant"):
+                require_held(self._cval if extension == "zero" else 0, chain.dtype)
                 margins = [_PADDING * flag for flag in filtered]
                 kernels.pad(chain.draft, margins, beyond(extension, self._cval))
                 shift = [a + b for a, b in zip(shift, margins, strict=True)]

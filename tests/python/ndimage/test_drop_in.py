@@ -140,6 +140,16 @@ def test_tensors_on_the_host(import_peer, rng):
         )
 
 
+def test_unsigned_tensors(import_peer, rng):
+    torch = import_peer("torch")
+    labels = rng.integers(0, 9, (20, 30), "uint16")
+    tensor = torch.from_numpy(labels)
+    assert ndimage.find_objects(tensor) == scipy.ndimage.find_objects(labels)
+    for name, argument in (("white_tophat", 3), ("gaussian_filter", 1), ("binary_erosion", None)):
+        expected = getattr(scipy.ndimage, name)(labels, argument)
+        np.testing.assert_array_equal(getattr(ndimage, name)(tensor, argument).numpy(), expected)
+
+
 def test_the_docs_list_both_sets():
     page = (HERE.parents[2] / "docs" / "ndimage.md").read_text()
     rows = dict(re.findall(r"^\| (Ours|SciPy's) \| (.*) \|$", page, re.MULTILINE))

@@ -48,6 +48,13 @@ def test_kernels(beside_scipy, draw, name):
         beside_scipy(name + "1d", image, line, axes[0], origin=origin, **options)
 
 
+def test_wide_integers_and_a_narrow_sigma(beside_scipy, rng):
+    image = rng.integers(0, 2**15, (30, 30, 30), "int32")
+    beside_scipy("gaussian_filter", image, np.float32(1.3), (0, 0, 2))
+    beside_scipy("gaussian_filter", image, np.array(2.0))
+    beside_scipy("laplace", image << 15)
+
+
 def test_a_weight_of_zero_spreads_no_nan(beside_scipy, draw):
     image = draw.image(["float32"], [(20, 30, 40)])
     image[draw.rng.random(image.shape) < 0.01] = np.nan

@@ -58,3 +58,13 @@ def test_coefficients(beside_scipy, draw, mode):
     image = draw.image(shapes=SHAPES[:2])
     beside_scipy("spline_filter", image, mode=mode, tolerance=1e5)
     beside_scipy("spline_filter1d", image, 3, 0, "float32", mode, tolerance=3000)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "grid-constant", "constant", "mirror"])
+def test_a_coordinate_of_nan(beside_scipy, mode):
+    beside_scipy("map_coordinates", np.arange(9.0), [[np.nan, 2]], order=1, mode=mode, cval=5)
+
+
+def test_a_padding_that_scipy_wraps_is_left_to_it(beside_scipy):
+    with pytest.raises(NotImplementedError, match="does not hold cval"):
+        beside_scipy.ours("shift", np.ones(9, "uint8"), 1.5, mode="grid-constant", cval=-1)

@@ -27,6 +27,7 @@ def test_hits_and_misses(beside_scipy, draw):
         mask = draw.mask()
         hits, misses = draw.footprint(mask.ndim, 2), draw.footprint(mask.ndim, 2)
         beside_scipy("binary_hit_or_miss", mask, hits, misses, origin2=draw.origin(misses.shape))
+        beside_scipy("binary_hit_or_miss", mask, np.ones((3,) * mask.ndim))
 
 
 def test_floods_and_components(beside_scipy, draw):
