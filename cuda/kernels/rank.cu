@@ -13,6 +13,7 @@ using detail::Rank;
 
 constexpr int kSmallNetwork = 9;
 constexpr int kMiddleNetwork = 19;  ///< The smallest ball.
+constexpr int kCubeNetwork = 27;
 constexpr int kLargeNetwork = 33;
 
 struct MarchingMedian {
@@ -48,8 +49,11 @@ void filter(const Queue& queue, const Rank& op, const ConstView& input, const Vi
     using Key = decltype(zero);
     (voxels <= kSmallNetwork    ? rank_network::launch<Key, kSmallNetwork>
      : voxels <= kMiddleNetwork ? rank_network::launch<Key, kMiddleNetwork>
-     : voxels <= kLargeNetwork  ? rank_network::launch<Key, kLargeNetwork>
-                                : rank_tiles::launch<Key>)(queue, op, input, output);
+                                : voxels <= kCubeNetwork
+         ? rank_network::launch < Key,
+     sizeof(Key) == 4 ? kCubeNetwork : kLargeNetwork >
+     : voxels <= kLargeNetwork ? rank_network::launch<Key, kLargeNetwork>
+                               : rank_tiles::launch<Key>)(queue, op, input, output);
   });
 }
 

@@ -25,7 +25,7 @@ struct FormulaImage {
   void enqueue(const detail::Task& task) const;
 };
 
-/// Calls `visitor` with what gives a `Value` for each x, y and z of the output.
+/// Calls `visitor` with a formula, of whose `Value`s `make` gives a run.
 template <class Visitor>
 void visit_formula(const FormulaImage::Formula& formula, const ConstView& input, VoxelType result,
                    Visitor&& visitor) {

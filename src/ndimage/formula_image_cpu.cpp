@@ -22,25 +22,15 @@ HWY_NOINLINE void store_run(const Real* values, int count, const View& output, I
   });
 }
 
-template <class Formula, class Real>
-void make_run(const Formula& formula, int x, int y, int z, int count, Real* values) {
-  for (int i = 0; i < count; ++i) values[i] = formula(x + i, y, z);
-}
-
-template <class Stored, class Real, int Taps>
-void make_run(const SplineFormula<Stored, Real, Taps>& formula, int x, int y, int z, int count,
-              Real* values) {
-  formula.template run<kLongestRun>(x, y, z, count, values);
-}
-
 template <class Formula>
 HWY_FLATTEN void fill_brick(const Formula formula, const Box& brick, const View& output) {
   std::array<typename Formula::Value, kLongestRun> values;
   const auto count = static_cast<int>(brick.size.x);
   for (Index3 at = brick.begin; at.z < brick.end().z; ++at.z) {
     for (at.y = brick.begin.y; at.y < brick.end().y; ++at.y) {
-      make_run(formula, static_cast<int>(at.x), static_cast<int>(at.y), static_cast<int>(at.z),
-               count, values.data());
+      const Run<kLongestRun, 1> run{static_cast<int>(at.x), static_cast<int>(at.y),
+                                    static_cast<int>(at.z), count};
+      make(formula, run, values.data());
       store_run(values.data(), count, output, at);
     }
   }

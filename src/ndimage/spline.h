@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ndimage/casts.h"
-#include "ndimage/unroll.h"
+#include "ndimage/run.h"
 #include "volfilt/detail/interpolants.h"
 #include "volfilt/view.h"
 
@@ -73,47 +73,10 @@ class SplineFormula {
     for (int axis = 0; axis < 3; ++axis) sizes_[axis] = static_cast<int>(input.box.size[axis]);
   }
 
-  VOLFILT_ANYWHERE Value operator()(int x, int y, int z) const {
-    return finished(interpolated(x, y, z));
-  }
-
-  /// The same along x, for the CPU. The loops that find the voxels vectorise.
-  template <int Longest>
-  void run(int x, int y, int z, int count, Value* values) const {
-    std::array<double, Longest> positions;
-    std::array<std::array<int, Longest>, 3> cells;
-    std::array<std::array<Real, Longest>, 3> pasts;
-    std::array<int, Longest> troubles{};
-    constexpr int kAtAFace = 1;
-    constexpr int kOutside = 2;
-    for (int axis = 0; axis < 3; ++axis) {
-      find_positions(axis, x, y, z, count, positions.data());
-      const int size = sizes_[axis];
-      const int before = spline_.skips[axis] ? 0 : (Taps - 1) / 2;
-      const int after = spline_.skips[axis] ? 0 : Taps / 2;
-      for (int i = 0; i < count; ++i) {
-        const bool is_inside = (positions[i] >= 0) & (positions[i] <= size - 1);
-        const double position = (is_inside ? positions[i] : 0) + (Taps == 1 ? 0.5 : 0);
-        const int cell = static_cast<int>(position);
-        cells[axis][i] = cell;
-        pasts[axis][i] = static_cast<Real>(position - cell);
-        troubles[i] |=
-            (is_inside ? 0 : kOutside) | ((cell < before) | (cell + after >= size) ? kAtAFace : 0);
-      }
-    }
-    const int only_fills = spline_.mode == Mode::Constant ? kOutside : 0;
-    for (int i = 0; i < count; ++i) {
-      if (troubles[i] != 0) {
-        values[i] = (troubles[i] & only_fills) != 0 ? static_cast<Real>(spline_.fill)
-                                                    : interpolated_apart(x + i, y, z);
-        continue;
-      }
-      const auto line = [&](int axis) {
-        return line_of(cells[axis][i], pasts[axis][i], spline_.skips[axis]);
-      };
-      values[i] = sum_inside({line(0), line(1), line(2)});
-    }
-    for (int i = 0; i < count; ++i) values[i] = finished(values[i]);
+  /// First finds the voxels of all, and leaves those at a face for a slower way.
+  template <class SomeRun>
+  friend VOLFILT_ANYWHERE void make(const SplineFormula& formula, const SomeRun run, Real* values) {
+    formula.make_run(run, values);
   }
 
  private:
@@ -122,24 +85,62 @@ class SplineFormula {
     std::array<Real, Taps> weights;
   };
 
-  VOLFILT_ANYWHERE Value finished(Real value) const {
-    if (std::is_same_v<Real, float> || !rounds_) return value;
-    return static_cast<Real>(range_.before_truncation(value));
+  template <class SomeRun>
+  VOLFILT_ANYWHERE void make_run(const SomeRun run, Real* values) const {
+    constexpr int kLongest = SomeRun::kLongest;
+    constexpr int kAtAFace = 1;
+    constexpr int kOutside = 2;
+    double positions[kLongest];
+    int cells[3][kLongest];
+    Real pasts[3][kLongest];
+    int troubles[kLongest] = {};
+    VOLFILT_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      find_positions(axis, run, positions);
+      const double last = sizes_[axis] - 1;
+      const int least = spline_.skips[axis] ? 0 : (Taps - 1) / 2;
+      const int most = sizes_[axis] - 1 - (spline_.skips[axis] ? 0 : Taps / 2);
+      run.for_each([&](int i) {
+        const bool is_inside = (positions[i] >= 0) & (positions[i] <= last);
+        const double position = is_inside ? positions[i] : 0;
+        const int cell = static_cast<int>(Taps == 1 ? position + 0.5 : position);
+        const bool is_at_face = Taps > 1 && (cell < least) | (cell > most);
+        cells[axis][i] = cell;
+        pasts[axis][i] = static_cast<Real>(position - cell);
+        troubles[i] |= (is_inside ? 0 : kOutside) | (is_at_face ? kAtAFace : 0);
+      });
+    }
+    run.for_each([&](int i) {
+      const auto line = [&](int axis) {
+        return line_of(cells[axis][i], pasts[axis][i], spline_.skips[axis]);
+      };
+      values[i] = troubles[i] == 0 ? sum_inside({line(0), line(1), line(2)})
+                                   : static_cast<Real>(spline_.fill);
+    });
+    const int least_to_fill = spline_.mode == Mode::Constant ? kOutside : 2 * kOutside;
+    run.for_each([&](int i) {
+      if (troubles[i] != 0 && troubles[i] < least_to_fill)
+        values[i] = at_a_face(run.x + i * SomeRun::kStep, run.y, run.z);
+    });
+    if (std::is_same_v<Real, double> && rounds_)
+      run.for_each(
+          [&](int i) { values[i] = static_cast<Real>(range_.before_truncation(values[i])); });
   }
 
-  VOLFILT_ANYWHERE void find_positions(int axis, int x, int y, int z, int count, double* to) const {
+  template <class SomeRun>
+  VOLFILT_ANYWHERE void find_positions(int axis, const SomeRun run, double* to) const {
     const ConstView& given = spline_.coordinates[axis];
     const double shift = spline_.map.shift[axis];
     if (given.data != nullptr) {
       return visit_real_type(given.type, [&](auto zero) {
-        const auto* const from = given.at<decltype(zero)>({x, y, z});
-        for (int i = 0; i < count; ++i) to[i] = shift + from[i];
+        const auto* const from = given.at<decltype(zero)>({run.x, run.y, run.z});
+        run.for_each([&](int i) { to[i] = shift + from[std::int64_t{i} * SomeRun::kStep]; });
       });
     }
     const PerAxis row = spline_.map.rows[axis];
     const PerAxis start = spline_.start;
-    const double of_row = shift + (z + start[2]) * row[2] + (y + start[1]) * row[1];
-    for (int i = 0; i < count; ++i) to[i] = of_row + (x + i + start[0]) * row[0];
+    const double of_row = shift + (run.z + start[2]) * row[2] + (run.y + start[1]) * row[1];
+    run.for_each([&](int i) { to[i] = of_row + (run.x + i * SomeRun::kStep + start[0]) * row[0]; });
   }
 
   /// For a position that is `past` a voxel.
@@ -154,10 +155,6 @@ class SplineFormula {
     }
   }
 
-  [[gnu::noinline]] Real interpolated_apart(int x, int y, int z) const {
-    return interpolated(x, y, z);
-  }
-
   VOLFILT_ANYWHERE Real sum_inside(const std::array<Line, 3>& lines) const {
     const Stored* const corner =
         voxels_ + (lines[0].first + lines[1].first * pitches_[1] + lines[2].first * pitches_[2]);
@@ -166,16 +163,14 @@ class SplineFormula {
     });
   }
 
-  VOLFILT_ANYWHERE Real interpolated(int x, int y, int z) const {
+  [[gnu::noinline]] VOLFILT_ANYWHERE Real at_a_face(int x, int y, int z) const {
     const auto fill = static_cast<Real>(spline_.fill);
     std::array<Line, 3> lines{};
-    bool is_inside = true;
     VOLFILT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       double position = 0;
-      find_positions(axis, x, y, z, 1, &position);
+      find_positions(axis, Run<1, 1>{x, y, z, 1}, &position);
       if (!(position >= 0 && position <= sizes_[axis] - 1)) {
-        if (spline_.mode == Mode::Constant) return fill;
         position = spline_.brought_back(position, sizes_[axis]);
         // SciPy weighs the voxels at a face by such a position.
         const bool clamps = spline_.mode == Mode::Nearest || spline_.mode == Mode::GridConstant;
@@ -185,10 +180,7 @@ class SplineFormula {
       const double cell = std::floor(position);
       lines[axis] =
           line_of(static_cast<int>(cell), static_cast<Real>(position - cell), spline_.skips[axis]);
-      const int first = lines[axis].first;
-      is_inside &= first >= 0 && first + (spline_.skips[axis] ? 1 : Taps) <= sizes_[axis];
     }
-    if (is_inside) return sum_inside(lines);
     std::array<std::array<int, Taps>, 3> at{};
     VOLFILT_UNROLL
     for (int i = 0; i < 3 * Taps; ++i) {

@@ -70,9 +70,13 @@ class Positions:
 
     def kept_axes(self) -> list[int]:
         """Those along which an index stays as it is, and moves no other."""
-        differs = self.matrix != np.eye(len(self.matrix))
-        moves = differs.any(axis=0) | differs.any(axis=1) | (self.shift != -self.start)
-        return [axis for axis, it_moves in enumerate(moves.tolist()) if not it_moves]
+        rows, axes = self.matrix.tolist(), range(len(self.matrix))
+        is_shifted = (self.shift + self.start).tolist()
+        return [
+            i
+            for i in axes
+            if not is_shifted[i] and all(rows[i][j] == rows[j][i] == (i == j) for j in axes)
+        ]
 
     def along_axes(self, shape: Sequence[int]) -> list[Numbers] | None:
         scales = self.matrix.diagonal()
