@@ -34,9 +34,7 @@ class ImageVolume(Volume):
 
     def result_shape(self, shape: tuple[int, ...], draft: _engine.Draft) -> tuple[int, ...]:
         if any(length > 1 for length in draft.size[len(self.axes) :]):
-            raise ValueError(
-                f"the result needs more than the image's {len(self.axes)} axes; give the image three"
-            )
+            raise ValueError(f"the result needs over {len(self.axes)} axes; give the image three")
         return super().result_shape(shape, draft)
 
     def sides_to_reach(self, letters: Any, name: str) -> str:

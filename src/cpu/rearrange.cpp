@@ -31,7 +31,7 @@ struct Square {
     }
   }
 
-  std::array<T, 2 * kHalf> cells;
+  std::array<T, std::size_t{2} * kHalf> cells;
 };
 
 template <class T>

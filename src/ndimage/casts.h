@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -20,8 +21,8 @@ constexpr T truncated(Real value) {
     constexpr auto kLimit = -static_cast<Real>(std::numeric_limits<Wide>::lowest());
     if (std::is_same_v<T, std::uint64_t> && value >= kLimit)
       return value < 2 * kLimit ? static_cast<T>(value) : std::numeric_limits<T>::max();
-    return static_cast<T>(
-        static_cast<Wide>((value > -kLimit) & (value < kLimit) ? value : -kLimit));
+    const bool fits = std::abs(value) < kLimit;
+    return static_cast<T>(static_cast<Wide>(fits ? value : -kLimit));
   }
 }
 

@@ -31,12 +31,11 @@ struct Totals {
 
     /// `count` for a voxel that is not wanted.
     constexpr int of(double label) const {
-      const double place = pick == Pick::Range                 ? label - first
-                           : (pick == Pick::All) | (label > 0) ? 0
-                                                               : -1;
-      const double held = (place >= 0) & (place < count) ? place : count;
-      const auto row = static_cast<int>(held);
-      return row == held ? row : count;
+      if (pick != Pick::Range) return pick == Pick::All || label > 0 ? 0 : count;
+      const double place = label - first;
+      const bool is_within = (place >= 0) & (place < count);
+      const auto row = static_cast<int>(is_within ? place : count);
+      return row == place ? row : count;
     }
   };
 

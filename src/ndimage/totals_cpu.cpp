@@ -18,7 +18,8 @@ template <class T>
 int end_of_equals(const T* run, int x, int count) {
   constexpr int kAtOnce = 32 / sizeof(T);
   if (x + 1 == count || run[x] != run[x + 1]) return x + 1;
-  while (x + kAtOnce < count && std::memcmp(run + x, run + x + 1, kAtOnce * sizeof(T)) == 0)
+  const auto bytes_at = [run](int i) -> const void* { return run + i; };
+  while (x + kAtOnce < count && std::memcmp(bytes_at(x), bytes_at(x + 1), kAtOnce * sizeof(T)) == 0)
     x += kAtOnce;
   while (x + 1 < count && run[x] == run[x + 1]) ++x;
   return x + 1;

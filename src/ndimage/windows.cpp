@@ -63,9 +63,16 @@ struct OnBits {
 };
 
 /// No number reaches the sign bit.
-struct SignedNumbers : Components {
+struct SignedNumbers {
+  Components numbers;
+
+  void validate() const {}
+  Reach reach() const { return numbers.reach(); }
+  std::string describe() const { return numbers.describe(); }
+  void enqueue(const Task& task) const { numbers.enqueue(task); }
+
   Traits traits() const {
-    Traits result = Components::traits();
+    Traits result = numbers.traits();
     result.types.gives = VoxelType::Int32;
     return result;
   }

@@ -78,7 +78,7 @@ Traits BiasCorrection::traits() const {
           .reading(confidence ? &confidence->side : nullptr);
   if (field) result.side_outputs.push_back(field->view);
 
-  const std::string cause =
+  std::string cause =
       text(mask ? "the mask is empty, or " : "", "no voxel", mask ? " in it" : "",
            " is positive and finite in float32",
            settings.shrink > 1 ? ", of those that `shrink` leaves. A smaller one leaves more" : "");

@@ -120,7 +120,8 @@ def _remembered_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> N
 
 
 def _gaussian_weights(*arguments: Any) -> NDArray[np.float64]:
-    return _remembered_weights(*(on_host(x)[()] if is_array(x) else x for x in arguments))
+    scalars: list[Any] = [on_host(x)[()] if is_array(x) else x for x in arguments]
+    return _remembered_weights(*scalars)
 
 
 def _gaussian(
