@@ -42,7 +42,7 @@ def _affine(value: Any, name: str, volume: Volume) -> _engine.Affine:
     axes = len(volume.axes)
     if _dimensions(value) == 0:
         raise TypeError(
-            f"{name} must be a matrix or a field, not {type(value).__name__}. Only "
+            f"{name} must be a matrix or a field, not {type(value).__name__}; only "
             "the command line takes a transform's file"
         )
     if np.shape(value) not in _matrix_shapes(axes):

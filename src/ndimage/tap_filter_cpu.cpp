@@ -19,7 +19,7 @@ constexpr int kVectorBytes = HWY_TARGET == HWY_AVX3 ? 64 : HWY_TARGET == HWY_AVX
 constexpr int kVectors = 8;
 
 template <class Real>
-constexpr int kAtOnce = kVectors* kVectorBytes / sizeof(Real);
+constexpr int kAtOnce = kVectorBytes / sizeof(Real) * kVectors;
 
 template <class Real>
 class TileWorker {
