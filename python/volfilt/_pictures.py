@@ -1,16 +1,17 @@
 """What differs between the images of nibabel, SimpleITK, itk and our own. None is imported here."""
 
 import dataclasses
+import functools
 import itertools
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine
-from ._libraries import is_from
 
 Affine = NDArray[np.float64]
 
@@ -250,26 +251,32 @@ class _WrappedItk(_Itk):
         return result
 
 
-def is_wrapped_itk(given: Any) -> bool:
-    """Asking `itk` for its class would load its modules, which takes seconds."""
-    return type(given).__module__.startswith("itk.") and hasattr(given, "GetBufferedRegion")
+@functools.lru_cache
+def _reader_for(kind: type) -> Callable[[Any], Picture] | None:
+    """It goes by names, since asking `itk` for a class would load its modules for seconds."""
+    names = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
+    if issubclass(kind, Image):
+        return _Own
+    if ("nibabel", "SpatialImage") in names:
+        return _Nibabel
+    if ("SimpleITK", "Image") in names:
+        return _SimpleItk
+    is_of_itk = any(package == "itk" for package, _ in names)
+    return _WrappedItk if is_of_itk and hasattr(kind, "GetBufferedRegion") else None
+
+
+def picture_of(given: object) -> Picture | None:
+    kind: type = type(given)
+    reader = _reader_for(kind)
+    return None if reader is None else reader(given)
+
+
+def is_image(given: object) -> bool:
+    """But not one of itk, which NumPy can read as an array."""
+    kind: type = type(given)
+    return _reader_for(kind) not in (None, _WrappedItk)
 
 
 def refuse_image(given: Any, because: str) -> None:
-    """For where an array is needed. NumPy reads an image of itk as one."""
-    if isinstance(given, Image) or is_from("nibabel.spatialimages", "SpatialImage", given):
-        raise TypeError(f"{because}; pass the image's voxels, such as its .array or .dataobj")
-    if is_from("SimpleITK", "Image", given):
-        raise TypeError(f"{because}; pass GetArrayViewFromImage(image)")
-
-
-def picture_of(given: Any) -> Picture | None:
-    if type(given) is np.ndarray:
-        return None
-    if isinstance(given, Image):
-        return _Own(given)
-    if is_from("nibabel.spatialimages", "SpatialImage", given):
-        return _Nibabel(given)
-    if is_from("SimpleITK", "Image", given):
-        return _SimpleItk(given)
-    return _WrappedItk(given) if is_wrapped_itk(given) else None
+    if is_image(given):
+        raise TypeError(f"{because}; pass its .array, .dataobj or GetArrayViewFromImage(image)")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from . import _images, _in_memory
 from ._libraries import is_from
 from ._options import Options, check_keywords
-from ._pictures import is_wrapped_itk, picture_of, refuse_image
+from ._pictures import is_image, picture_of, refuse_image
 from ._side_volumes import BESIDE_AN_ARRAY
 from ._signatures import array_to_array
 from ._step import Step, keywords_of
@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 
 def run_steps(array: Any, steps: Sequence[Step], options: Options) -> Any:
     check_keywords(options, Options, lambda: keywords_of(steps))
-    # NumPy reads an image of itk as an array, and these options say that it is meant as one.
-    as_array = is_wrapped_itk(array) and any(
-        options.get(key) is not None for key in _images.FOR_ARRAYS
-    )
-    if not as_array and (picture := picture_of(array)):
+    # With an option for arrays, an image of itk is meant as one.
+    if (picture := picture_of(array)) and (
+        is_image(array) or all(options.get(key) is None for key in _images.FOR_ARRAYS)
+    ):
         return _images.run(picture, steps, options)
     if not is_from("dask.array", "Array", array):
         return _in_memory.run(array, steps, options)
