@@ -32,6 +32,7 @@ target_sources(volfilt_gpu PRIVATE
   kernels/regions.cu
   kernels/sample.cu
   kernels/separable.cu
+  kernels/separable_pair.cu
   kernels/value_range.cu
   kernels/weights.cu
   runtime/bus.cpp

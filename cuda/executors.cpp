@@ -48,6 +48,16 @@ class QueueExecutor : public Interface {
     return gpu::can_fuse(queue_.limits, blur, input);
   }
 
+  bool try_products(const detail::SeparablePair& pair, const ConstView& input,
+                    const detail::PairOutputs& outputs) final {
+    return gpu::try_products(queue_, pair, input, outputs);
+  }
+
+  bool try_sum(const detail::SeparablePair& pair, const ConstView& input,
+               const View& output) final {
+    return gpu::try_sum(queue_, pair, input, output);
+  }
+
   std::int64_t frames() const final { return queue_.frames(); }
 
   void map(const detail::Formula& formula, const detail::Operands& operands,
@@ -60,9 +70,14 @@ class QueueExecutor : public Interface {
     return {nullptr, side};
   }
 
+  bool reaches(const View& side) const final {
+    if constexpr (std::is_same_v<Interface, detail::RemoteExecutor>) return false;
+    require_reachable(side.data, "second output");
+    return true;
+  }
+
   void deliver(const ConstView& made, const View& side) override {
-    if constexpr (!std::is_same_v<Interface, detail::RemoteExecutor>)
-      require_reachable(side.data, "second output");
+    static_cast<void>(reaches(side));  // It throws for a side that it should reach.
     Interface::deliver(made, side);
   }
 

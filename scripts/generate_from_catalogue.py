@@ -36,6 +36,8 @@ TYPES = {
     Form.KERNEL: "ArrayLike",
     Form.VOLUME: "float | str",
     Form.AXIS: "int",
+    Form.WORD: "str",
+    Form.BAND: "str",
     Form.LABELS: "int | Iterable[int]",
     Form.LABEL_CHANGES: "Mapping[int, int]",
 }
@@ -43,6 +45,7 @@ TYPES = {
 # Where an array differs from a file.
 PYTHON_NOTES = {
     Form.CHOICE: "",
+    Form.BAND: "Several come in a dict, by their names",
     Form.INDICES: "One for each axis",
     Form.TAPS: "A list, or None, for each axis: `[None, [1, 2, 1], [1, 0, -1]]`",
     Form.LETTERS: "It needs the keyword `orientation`, which says how they run now",
@@ -187,7 +190,7 @@ __all__ = {sorted(step.function for step in catalogue)}
             for each in python_parameters(step)
         )
         parts.append(f"""
-@array_to_array
+{"" if step.has_parts else "@array_to_array"}
 def {step.function}(array: Any, /, {signature}, **options: Unpack[Options]) -> Any:
 {docstring(step)}
     step = _steps.{class_name(step)}({arguments})

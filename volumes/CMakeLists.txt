@@ -8,7 +8,8 @@ add_library(volfilt_volumes OBJECT
   check_views.cpp
   draft.cpp
   fft_blocks.cpp
-  gaussian_derivative.cpp gaussian_taps.cpp
+  gaussian_derivative.cpp
+  gaussian_taps.cpp
   grids.cpp
   holes.cpp
   labelling.cpp
@@ -22,6 +23,7 @@ add_library(volfilt_volumes OBJECT
   operations/denoise.cpp
   operations/differential.cpp
   operations/distances.cpp
+  operations/filter_bank.cpp
   operations/linear.cpp
   operations/local.cpp
   operations/mask_morphology.cpp
@@ -32,19 +34,22 @@ add_library(volfilt_volumes OBJECT
   operations/resample.cpp
   operations/restoring.cpp
   operations/selecting.cpp
+  operations/spectrum.cpp
   operations/warp.cpp
   placing/kernels.cpp
   placing/side_images.cpp
   placing/transforms.cpp
+  radiomics.cpp
   recipes.cpp
   recursion.cpp
   resample_kernel.cpp
   resampling.cpp
   route.cpp
-  task.cpp)
+  task.cpp
+  wavelet_tables.cpp)
 # They run once, so optimising them would only lengthen the build.
-set_source_files_properties(catalogue/catalogue.cpp catalogue/kinds.cpp
-                            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-Og>")
+set_source_files_properties(catalogue/catalogue.cpp catalogue/kinds.cpp radiomics.cpp
+                            wavelet_tables.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-Og>")
 
 # volfilt/steps.h includes every step.
 file(GLOB steps CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/catalogue"

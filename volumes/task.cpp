@@ -109,8 +109,13 @@ void Task::deliver(const ConstView& made, const View& side) const {
   const std::shared_ptr<void> memory = executor.allocate(frames * side.bytes());
   const View packed =
       View::packed(memory.get(), side.type, made.box).stacked(frames, made.box.voxels());
-  copy(made, packed);
+  executor.convert(made, packed, is_integer(side.type) ? Saturation::Count : Saturation::Ignore);
   executor.deliver(packed, target);
+}
+
+View Task::reachable_part(const View& side) const {
+  if (side.type != input.type || !executor.reaches(side)) return {};
+  return part_of_side(side).frame(frame).stacked(executor.frames(), side.frame_pitch);
 }
 
 }  // namespace volfilt::detail

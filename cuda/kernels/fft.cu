@@ -2,6 +2,7 @@
 
 #include "gpu/backend.h"
 #include "kernels/launch.cuh"
+#include "kernels/primitives.h"
 #include "kernels/weights.h"
 #include "runtime/fft_plans.h"
 #include "volfilt/detail/correlation.h"
@@ -121,6 +122,21 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+template <class T>
+__global__ void __launch_bounds__(kThreads)
+    apply_factors(Pair<T>* spectrum, const detail::SpectralFactors<T> factors, int3 size,
+                  Tiling tiling) {
+  const int3 corner = tiling.corner();
+  const int y = corner.y + static_cast<int>(threadIdx.x) / kLanes;
+  if (y >= size.y) return;
+  Pair<T>* const row = spectrum + (std::int64_t{corner.z} * size.y + y) * size.x;
+  for (int x = threadIdx.x % kLanes; x < size.x; x += kLanes) {
+    Pair<T> pair = row[x];
+    factors.apply(pair.re, pair.im, {x, y, corner.z});
+    row[x] = pair;
+  }
+}
+
 Tiling rows_of(int3 size) {
   return {size, {size.x, kRows, 1}};
 }
@@ -192,7 +208,45 @@ void convolve(const Queue& queue, const Convolve& op, const ConstView& input, co
   }
 }
 
+/// With room in each row for its spectrum.
+View layout_to_transform(const ConstView& volume) {
+  const std::int64_t pitch = volume.box.size.x / 2 * 2 + 2;
+  return {nullptr, volume.type, volume.box, pitch, pitch * volume.box.size.y};
+}
+
+std::int64_t bytes_to_transform(const ConstView& volume) {
+  return layout_to_transform(volume).slice_pitch * volume.box.size.z * size_of(volume.type);
+}
+
 }  // namespace
+
+void filter(const Queue& queue, const detail::Spectral& op, const ConstView& input,
+            const View& output) {
+  const Index3 size = input.box.size;
+  const auto memory = queue.allocate(bytes_to_transform(input));
+  View block = layout_to_transform(input);
+  block.data = memory.get();
+  // cuFFT may load the ends of the rows, though it does not use them.
+  check(cudaMemsetAsync(block.data, 0, bytes_to_transform(input), queue.stream), "clear a block");
+  convert(queue, input, block, nullptr);
+  transform(queue, FftDirection::Forward, input.type, size, block.data);
+  const int3 pairs = to_int3({block.row_pitch / 2, size.y, size.z});
+  visit_real_type(input.type, [&](auto zero) {
+    using T = decltype(zero);
+    Launcher(queue, apply_factors<T>, kThreads)(rows_of(pairs).blocks(),
+                                                static_cast<Pair<T>*>(block.data), {op, size},
+                                                pairs, rows_of(pairs));
+  });
+  transform(queue, FftDirection::Inverse, input.type, size, block.data);
+  convert(queue, block, output, nullptr);
+}
+
+std::int64_t scratch_bytes(const Limits& /*limits*/, const detail::Spectral& /*op*/,
+                           const ConstView& input, const View& /*output*/) {
+  // cuFFT's work area is the largest where a length has a large prime factor.
+  constexpr int kMostBlocks = 9;
+  return kMostBlocks * bytes_to_transform(input);
+}
 
 void convolve_by_fft(const Queue& queue, const Convolve& op, const ConstView& input,
                      const View& output) {

@@ -34,6 +34,8 @@ void filter(const Queue& queue, const detail::Relabel& op, const ConstView& inpu
             const View& output);
 void filter(const Queue& queue, const detail::BitMorphology& op, const ConstView& input,
             const View& output);
+void filter(const Queue& queue, const detail::Spectral& op, const ConstView& input,
+            const View& output);
 void filter(const Queue& queue, const detail::BiasFit& op, const ConstView& input,
             const View& output);
 
@@ -49,10 +51,16 @@ void filter(const Queue& queue, const detail::FusedBlur& op, const ConstView& in
             const View& output, VoxelCount* saturated);
 bool can_fuse(const Limits& limits, const detail::FusedBlur& op, const ConstView& input);
 
+bool try_products(const Queue& queue, const detail::SeparablePair& pair, const ConstView& input,
+                  const detail::PairOutputs& outputs);
+bool try_sum(const Queue& queue, const detail::SeparablePair& pair, const ConstView& input,
+             const View& output);
+
 /// Whether a primitive's kernels serve all the frames of a queue. Any other takes one at a time.
 template <class Op>
 constexpr bool takes_batches(const Op& /*op*/) {
-  return !std::is_same_v<Op, detail::ResampleArgmax> && !std::is_same_v<Op, detail::BitMorphology>;
+  return !std::is_same_v<Op, detail::ResampleArgmax> &&
+         !std::is_same_v<Op, detail::BitMorphology> && !std::is_same_v<Op, detail::Spectral>;
 }
 
 inline bool takes_batches(const Convolve& op) {
@@ -83,6 +91,8 @@ std::int64_t scratch_bytes(const Limits& limits, const detail::Components& op,
                            const ConstView& input, const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::BitMorphology& op,
                            const ConstView& input, const View& output);
+std::int64_t scratch_bytes(const Limits& limits, const detail::Spectral& op, const ConstView& input,
+                           const View& output);
 std::int64_t scratch_bytes(const Limits& limits, const detail::BiasFit& op, const ConstView& input,
                            const View& output);
 

@@ -174,6 +174,18 @@ struct PendingOutputs {
       }
     }
   }
+
+  /// Adds the same slice of another volume to the same outputs, under other weights.
+  __device__ void add_beside(const AxisWeights<Shape>& axis, const T (&slice)[kCount],
+                             T (&complete)[kCount]) {
+#pragma unroll
+    for (int tap = 0; tap < Shape::kTaps; ++tap) {
+      if (!Shape::kFull && tap >= axis.last) break;
+      T(&moved)[kCount] = tap == 0 ? complete : sums[tap - 1];
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) moved[i] = Shape::add(axis.weight[tap], slice[i], moved[i]);
+    }
+  }
 };
 
 template <class Shape, class T = typename Shape::Value>
@@ -229,11 +241,17 @@ AxisWeights<Shape> centred(const Taps& taps) {
 }
 
 template <class Shape>
+Weights<Shape> weights_of(const std::array<Taps, 3>& taps) {
+  return {centred<Shape>(taps[0]), centred<Shape>(taps[1]),
+          placed<Shape>({taps[2].begin(), taps[2].end()}, 0)};
+}
+
+constexpr int kStartUpSlices = 4;
+
+template <class Shape>
 void launch_between(const Queue& queue, const Separable& op, const typename Shape::Input& source,
                     const typename Shape::Output& target) {
-  constexpr int kStartUpSlices = 4;
-  const Weights<Shape> weights{centred<Shape>(op.taps[0]), centred<Shape>(op.taps[1]),
-                               placed<Shape>({op.taps[2].begin(), op.taps[2].end()}, 0)};
+  const Weights<Shape> weights = weights_of<Shape>(op.taps);
   const Launcher launcher(queue, separable_fused<Shape>, Shape::kThreads, Shape::kSharedBytes);
   const Tiling tiling = launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight},
                                                weights.z.last + kStartUpSlices);

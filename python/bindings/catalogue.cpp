@@ -33,7 +33,9 @@ void bind_enums(nb::module_& module) {
       .value("LABELS", Is::Labels)
       .value("LABEL_CHANGES", Is::LabelChanges)
       .value("COUNTS", Is::Counts)
-      .value("OUTPUT", Is::Output);
+      .value("OUTPUT", Is::Output)
+      .value("WORD", Is::Word)
+      .value("BAND", Is::Band);
   using Use = Parameter::Use;
   nb::enum_<Use>(module, "Use")
       .value("BY_NAME", Use::ByName)
@@ -64,6 +66,7 @@ void bind_catalogue(nb::module_& module) {
       .def_ro("summary", &Listing::summary)
       .def_ro("details", &Listing::details)
       .def_ro("parameters", &Listing::parameters)
+      .def_prop_ro("has_parts", [](const Listing& self) { return self.parts != nullptr; })
       .def_ro("examples", &Listing::examples);
   module.def("catalogue", &detail::catalogue, nb::rv_policy::reference)
       .def("in_python", &in_python)

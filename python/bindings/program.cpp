@@ -22,18 +22,21 @@ using Lines = std::vector<std::string>;
 using Sizes = std::array<std::int64_t, 3>;
 
 Draft draft_for(const Sizes& size, const Spacing& spacing, std::string_view dtype,
-                std::optional<std::string_view> orientation) {
+                std::optional<std::string_view> orientation,
+                const std::array<int, 3>& listed_axes) {
   const AffineMap scaled{{{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}}};
   const bool is_bool = dtype == "bool";
   return Draft({{size[0], size[1], size[2]},
                 type_named(dtype),
                 orientation ? detail::axes_towards(*orientation).after(scaled) : scaled,
                 orientation.has_value(),
-                is_bool ? Description::Meaning::Mask : Description::Meaning::Intensities});
+                is_bool ? Description::Meaning::Mask : Description::Meaning::Intensities,
+                listed_axes});
 }
 
-void add(Draft& draft, const detail::Listing& listing,
-         const std::vector<std::pair<const detail::Parameter*, detail::Value>>& given) {
+using Given = std::vector<std::pair<const detail::Parameter*, detail::Value>>;
+
+std::any step_with(const detail::Listing& listing, const Given& given) {
   std::any step = listing.blank;
   for (const auto& [parameter, value] : given) {
     try {
@@ -42,6 +45,17 @@ void add(Draft& draft, const detail::Listing& listing,
       throw InvalidArgument(detail::text("`", parameter->names, "`: ", error.what()));
     }
   }
+  return step;
+}
+
+Lines parts_of(const detail::Listing& listing, const Given& given) {
+  return listing.parts(step_with(listing, given));
+}
+
+void add(Draft& draft, const detail::Listing& listing, const Given& given,
+         const std::vector<SideOutput>& other_parts) {
+  std::any step = step_with(listing, given);
+  if (!other_parts.empty()) listing.set_other_parts(step, other_parts);
   listing.add(step, python_name(listing.name), draft);
 }
 
@@ -266,6 +280,7 @@ void bind_draft(nb::module_& module) {
 
 void bind_program(nb::module_& module) {
   bind_draft(module);
+  module.def("parts_of", &parts_of);
   nb::class_<RunReport>(module, "Report")
       .def_prop_ro("device", [](const RunReport& self) { return to_string(self.device); })
       .def_ro("fallback", &RunReport::fallback)

@@ -13,7 +13,16 @@ from . import steps as _steps
 from ._options import Options
 from ._run import run_steps
 from ._signatures import array_to_array
-from .steps import Boundary, ConvolveMethod, GaussianMethod, Interpolation, NormalizeMethod, Shape
+from .steps import (
+    Boundary,
+    ConvolveMethod,
+    GaussianMethod,
+    Interpolation,
+    NormalizeMethod,
+    Pool,
+    Shape,
+    Units,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,10 +43,13 @@ __all__ = [
     "divide",
     "erode",
     "fill_holes",
+    "gabor",
     "gaussian",
     "gradient_magnitude",
     "keep_largest",
     "laplacian",
+    "laplacian_of_gaussian",
+    "laws",
     "margin",
     "mean",
     "median",
@@ -58,6 +70,7 @@ __all__ = [
     "unsharp",
     "vesselness",
     "warp",
+    "wavelet",
 ]
 
 
@@ -261,6 +274,8 @@ def laplacian(
 ) -> Any:
     """Sum the second derivatives, per square mm.
 
+    It takes differences. For radiomics, the standard's filter is the step laplacian-of-gaussian.
+
     Args:
         sigma: Blur first with this Gaussian. In mm, or as "2vox". One value, or one for each axis.
         boundary: What lies beyond the faces.
@@ -314,6 +329,144 @@ def vesselness(
         dark: Find dark tubes, such as airways, and not bright ones.
     """
     step = _steps.Vesselness(sigmas, alpha=alpha, beta=beta, gamma=gamma, dark=dark)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def laplacian_of_gaussian(
+    array: Any,
+    /,
+    sigma: ArrayLike,
+    *,
+    cutoff: float = 4,
+    units: Units = "mm",
+    scale_normalize: bool = False,
+    riesz: ArrayLike | None = None,
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Convolve with the Laplacian of a Gaussian, as the IBSI defines it.
+
+    The kernel is the analytic one, sampled.
+
+    Args:
+        sigma: The standard deviation. 0 drops an axis. In mm, or as "2vox". One value, or one for
+            each axis.
+        cutoff: How many sigmas the kernel reaches.
+        units: The result is per the square of this. The IBSI's maps are per voxel.
+        scale_normalize: Multiply by the square of sigma, as PyRadiomics does.
+        riesz: Then take the Riesz transform of these orders. One for each axis.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.LaplacianOfGaussian(
+        sigma,
+        cutoff=cutoff,
+        units=units,
+        scale_normalize=scale_normalize,
+        riesz=riesz,
+        boundary=boundary,
+    )
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def laws(
+    array: Any,
+    /,
+    kernel: str,
+    *,
+    pool: Pool | None = None,
+    energy_radius: ArrayLike | None = None,
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Convolve with Laws' texture kernels.
+
+    It follows the IBSI: each kernel has a Euclidean norm of 1.
+
+    Args:
+        kernel: One of L3, E3, S3, L5, E5, S5, W5 or R5 for each axis, as in E5L5S5, or two for
+            slices.
+        pool: Combine the responses to the kernel's right-angle rotations.
+        energy_radius: Then average the absolute value in a box of this radius, along the same axes.
+            In voxels, or as "3mm". One value, or one for each axis.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Laws(kernel, pool=pool, energy_radius=energy_radius, boundary=boundary)
+    return run_steps(array, [step], options)
+
+
+@array_to_array
+def gabor(
+    array: Any,
+    /,
+    sigma: ArrayLike,
+    wavelength: ArrayLike,
+    *,
+    aspect: float = 1,
+    angle: float | None = None,
+    angle_step: float | None = None,
+    planes: int = 1,
+    pool: Pool = "mean",
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Give the modulus of the response to a Gabor filter.
+
+    It follows the IBSI: the filter lies in each slice of the first two axes, and is not normalised.
+
+    Args:
+        sigma: The standard deviation along the wave. In mm, or as "2vox". One value, or one for
+            each axis.
+        wavelength: That of the wave. In mm, or as "2vox". One value, or one for each axis.
+        aspect: How many times narrower the filter is across the wave.
+        angle: The wave's direction in degrees, from the first axis towards the second. The default
+            is 0.
+        angle_step: In place of angle, pool the directions from 0 up to 180 degrees, this far apart.
+        planes: With 3, also pool the planes of each two axes.
+        pool: How directions and planes are combined.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Gabor(
+        sigma,
+        wavelength,
+        aspect=aspect,
+        angle=angle,
+        angle_step=angle_step,
+        planes=planes,
+        pool=pool,
+        boundary=boundary,
+    )
+    return run_steps(array, [step], options)
+
+
+def wavelet(
+    array: Any,
+    /,
+    family: str,
+    band: str | None = None,
+    *,
+    level: int = 1,
+    pool: Pool | None = None,
+    riesz: ArrayLike | None = None,
+    boundary: Boundary = "clamp",
+    **options: Unpack[Options],
+) -> Any:
+    """Give a band of an undecimated wavelet transform.
+
+    It follows the IBSI. With several bands it is the last step, and gives a result for each.
+
+    Args:
+        family: One of haar, db1 to db20, sym2 to sym20, coif1 to coif5 or simoncelli.
+        band: L for low or H for high along each axis, as in LHL, or two letters for slices. A gives
+            both, and all is AAA. Simoncelli's wavelet has only one band. Several come in a dict, by
+            their names.
+        level: Each level halves the frequencies.
+        pool: Combine the responses to the filter's right-angle rotations.
+        riesz: Then take the Riesz transform of these orders. One for each axis.
+        boundary: What lies beyond the faces.
+    """
+    step = _steps.Wavelet(family, band, level=level, pool=pool, riesz=riesz, boundary=boundary)
     return run_steps(array, [step], options)
 
 

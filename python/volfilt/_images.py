@@ -127,4 +127,7 @@ def run(picture: Picture, steps: Sequence[Step], options: Options) -> Any:
         result = _in_memory.run_with(
             sides, library, array, library.export(array, "the image"), steps, options
         )
-        return picture.holding(result, picture.header.made_by(sides.draft), sides.like)
+        header = picture.header.made_by(sides.draft)
+        if sides.parts:
+            return {name: picture.holding(x, header, sides.like) for name, x in result.items()}
+        return picture.holding(result, header, sides.like)

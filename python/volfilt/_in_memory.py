@@ -34,12 +34,14 @@ def run_with(
     steps: Sequence[Step],
     options: Options,
 ) -> Any:
-    volume = sides.volume
+    volume, sides.wanted_dtype = sides.volume, options.get("dtype")
     draft = draft_of(steps, volume, source.dtype, sides)
     for line in draft.warnings:
         warn(line)
     shape = volume.result_shape(source.shape, draft)
     out, wanted = options.get("out"), options.get("dtype")
+    if out is not None and sides.parts:
+        raise TypeError("out holds one result, and this call gives several")
     if out is not None:
         wanted = _check_out(library, out, shape, wanted)
         sides.check_apart(out, "out")
@@ -55,7 +57,7 @@ def run_with(
     elif not work.try_into(out):
         copy(library, work.into_new(shape, dtype), out, options)
     sides.finish(options)
-    return out
+    return {**sides.parts, next(iter(sides.parts)): out} if sides.parts else out
 
 
 def _check_out(library: Library, out: Any, shape: tuple[int, ...], dtype: Any) -> str:

@@ -1,5 +1,6 @@
 """The second arrays that some steps fill, such as a bias field."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from . import _arguments, _engine
@@ -12,6 +13,8 @@ from ._volume import Volume
 
 class SideOutputs(SideVolumes):
     """For an input in memory. An array that the engine cannot write to is filled from a copy."""
+
+    wanted_dtype: Any = None
 
     def __init__(self, library: Library, volume: Volume, input_shape: tuple[int, ...]) -> None:
         super().__init__(library, volume, volume.shape)
@@ -33,6 +36,18 @@ class SideOutputs(SideVolumes):
             self._copies.append((library.empty(shape, dtype, layout), array))
             array = self._copies[-1][0]
         return _engine.Output(library.export(array, name), self.volume.order)
+
+    def make_parts(self, names: Sequence[str]) -> list[_engine.Output]:
+        library, volume = self._library, self.volume
+        shape = volume.result_shape(self._input_shape, self.draft)
+        dtype = "float64" if self.draft.dtype == "float64" else "float32"
+        if self.wanted_dtype is not None:
+            dtype = _arguments.voxel_type(self.wanted_dtype, "dtype")
+        others = {name: library.empty(shape, dtype, volume.layout) for name in names[1:]}
+        self.parts = {names[0]: None, **others}
+        return [
+            _engine.Output(library.export(x, "a result"), volume.order) for x in others.values()
+        ]
 
     def check_apart(self, array: Any, name: str) -> None:
         """Of another array to be written. The engine cannot tell where it is given a copy."""

@@ -1,6 +1,6 @@
 """The second arrays that some steps read: masks, operands and displacement fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class SideVolumes:
 
     draft: _engine.Draft
     regrids = False
+    parts: Mapping[str, Any] = {}  # Of a step with several results. The first is the run's own.
 
     def __init__(self, library: Library, volume: Volume, shape: tuple[int, ...]) -> None:
         self.volume = volume
@@ -46,6 +47,10 @@ class SideVolumes:
 
     def output(self, array: Any, name: str) -> _engine.Output:
         raise TypeError(f"a Dask array takes no {name}; divide the input by the result instead")
+
+    def make_parts(self, names: Sequence[str]) -> list[_engine.Output]:
+        """Returns those after the first."""
+        raise TypeError("a Dask array gives one result at a time; ask for each band by itself")
 
     def grid(self, like: Any, name: str) -> _engine.Grid:
         """An array has no place of its own, so only its shape counts."""

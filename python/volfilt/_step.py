@@ -64,6 +64,10 @@ def _label_changes(changes: Any, name: str, _: SideVolumes) -> str:
     )
 
 
+def _band(value: Any, name: str, sides: SideVolumes) -> str:
+    return "A" * len(sides.volume.axes) if _arguments.word(value, name) == "all" else value
+
+
 def _for_each_axis(read: Callable[[Any, str], object]) -> Callable[..., list[str]]:
     def convert(values: Any, name: str, sides: SideVolumes) -> list[str]:
         given = _arguments.one_or_several(values, name, read)
@@ -98,6 +102,8 @@ _CONVERTERS: dict[Form, Callable[[Any, str, SideVolumes], object]] = {
     Form.LABELS: _labels,
     Form.LABEL_CHANGES: _label_changes,
     Form.COUNTS: _counts,
+    Form.WORD: lambda value, name, _: _arguments.word(value, name),
+    Form.BAND: _band,
     Form.OUTPUT: lambda value, name, sides: sides.output(value, name),
 }
 
@@ -130,11 +136,15 @@ def draft_of(
     """Makes each step for what the one before it gives."""
     draft = sides.draft = volume.draft(sides.shape, dtype)
     for step in steps:
+        if sides.parts:
+            raise ValueError("a step that gives several results must be the last")
         given = []
         sides.regrids = step._function == "resample" or getattr(step, "like", None) is not None
         for keyword, parameter, convert, by_axes in _PARAMETERS[step._function]:
             value = getattr(step, keyword)
             if by_axes or value is not getattr(type(step), keyword, _NO_DEFAULT):
                 given.append((parameter, convert(sides.given(value), keyword, sides)))
-        draft.add(_LISTINGS[step._function], given)
+        listing = _LISTINGS[step._function]
+        parts = _engine.parts_of(listing, given) if listing.has_parts else ()
+        draft.add(listing, given, sides.make_parts(parts) if parts else ())
     return draft

@@ -71,6 +71,7 @@ class Volume:
         self.layout = self.order + tuple(axis for axis in inside_out if axis not in self.axes)
         self.places = tuple(self.axes.index(axis) for axis in self.order)
 
+        self._listed = [*map(self.order.index, self.axes), *range(len(self.axes), 3)]
         self._orientation = None if orientation is None else self._sides(orientation, "orientation")
         self.spacing = self.per_axis(spacing, "spacing", 1.0)
         if not all(0 < step < math.inf for step in self.spacing):
@@ -78,7 +79,9 @@ class Volume:
 
     def draft(self, shape: tuple[int, ...], dtype: str) -> _engine.Draft:
         """An empty one, for this volume or for a part of it."""
-        return _engine.Draft(self.xyz(shape, "shape", 1), self.spacing, dtype, self._orientation)
+        return _engine.Draft(
+            self.xyz(shape, "shape", 1), self.spacing, dtype, self._orientation, self._listed
+        )
 
     def shape_of(self, draft: _engine.Draft) -> tuple[int, ...]:
         """That of the volume that it gives."""

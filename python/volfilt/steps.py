@@ -34,12 +34,15 @@ __all__ = [
     "Divide",
     "Erode",
     "FillHoles",
+    "Gabor",
     "Gaussian",
     "GaussianMethod",
     "GradientMagnitude",
     "Interpolation",
     "KeepLargest",
     "Laplacian",
+    "LaplacianOfGaussian",
+    "Laws",
     "Margin",
     "Mean",
     "Median",
@@ -49,6 +52,7 @@ __all__ = [
     "NormalizeMethod",
     "Open",
     "Pad",
+    "Pool",
     "Rank",
     "Relabel",
     "RemoveSmall",
@@ -59,14 +63,18 @@ __all__ = [
     "Step",
     "Subtract",
     "Threshold",
+    "Units",
     "Unsharp",
     "Vesselness",
     "Warp",
+    "Wavelet",
 ]
 
 GaussianMethod: TypeAlias = Literal["discrete", "sampled", "itk", "recursive"]
 Boundary: TypeAlias = Literal["clamp", "zero", "wrap", "reflect", "mirror"]
 Shape: TypeAlias = Literal["box", "ball", "cross"]
+Units: TypeAlias = Literal["mm", "vox"]
+Pool: TypeAlias = Literal["mean", "max"]
 ConvolveMethod: TypeAlias = Literal["auto", "direct", "fft"]
 Interpolation: TypeAlias = Literal["linear", "nearest", "cubic", "sinc", "label"]
 NormalizeMethod: TypeAlias = Literal["zscore", "range"]
@@ -203,6 +211,66 @@ class Vesselness(Step):
     dark: bool = False
 
     _function = "vesselness"
+
+
+@dataclass(eq=False)
+class LaplacianOfGaussian(Step):
+    """See `volfilt.laplacian_of_gaussian`."""
+
+    sigma: ArrayLike
+    _: KW_ONLY
+    cutoff: float = 4
+    units: Units = "mm"
+    scale_normalize: bool = False
+    riesz: ArrayLike | None = None
+    boundary: Boundary = "clamp"
+
+    _function = "laplacian_of_gaussian"
+
+
+@dataclass(eq=False)
+class Laws(Step):
+    """See `volfilt.laws`."""
+
+    kernel: str
+    _: KW_ONLY
+    pool: Pool | None = None
+    energy_radius: ArrayLike | None = None
+    boundary: Boundary = "clamp"
+
+    _function = "laws"
+
+
+@dataclass(eq=False)
+class Gabor(Step):
+    """See `volfilt.gabor`."""
+
+    sigma: ArrayLike
+    wavelength: ArrayLike
+    _: KW_ONLY
+    aspect: float = 1
+    angle: float | None = None
+    angle_step: float | None = None
+    planes: int = 1
+    pool: Pool = "mean"
+    boundary: Boundary = "clamp"
+
+    _function = "gabor"
+
+
+@dataclass(eq=False)
+class Wavelet(Step):
+    """See `volfilt.wavelet`."""
+
+    family: str
+    band: str | None = None
+    _: KW_ONLY
+    level: int = 1
+    pool: Pool | None = None
+    riesz: ArrayLike | None = None
+    boundary: Boundary = "clamp"
+
+    _function = "wavelet"
 
 
 @dataclass(eq=False)

@@ -132,6 +132,19 @@ void check_pattern(const FilterCommand& command, const std::string& option,
                         option + ", so that each has its own file");
 }
 
+void check_parts(const FilterCommand& command) {
+  for (const Step& step : command.steps) {
+    if (&step != &command.steps.back() && !step.parts().empty())
+      throw InvalidArgument(step.name() +
+                            " gives several results here, so it must be the last step");
+  }
+  const bool has_parts = !command.steps.back().parts().empty();
+  if (has_parts == (for_part(command.output, "") != command.output)) return;
+  throw InvalidArgument(has_parts
+                            ? "several results need {part} in -o, so that each has its own file"
+                            : "-o has {part}, but the last step gives only one result");
+}
+
 /// Parses the step whose name is `arguments[next]`. Global options among its own go to `leftovers`.
 Step take_step(const Arguments& arguments, std::size_t& next, const Options& global,
                Arguments& leftovers) {
@@ -167,7 +180,8 @@ FilterCommand parse(const Arguments& arguments, StepTest is_first_step) {
   if (command.inputs.empty()) throw InvalidArgument("no input file; see 'volfilt --help'");
   if (command.output.empty()) throw InvalidArgument("no output file; add -o FILE");
   if (command.steps.empty()) throw InvalidArgument("no step; add " + step_names());
-  check_pattern(command, "-o", command.output);
+  check_parts(command);
+  check_pattern(command, "-o", for_part(command.output, "part"));
   check_pattern(command, "--preview", command.preview);
   for (const Step& step : command.steps) {
     for (const Step::File& file : step.outputs())

@@ -26,10 +26,10 @@ constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
 Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
-                     const std::function<SideOutput(const detail::Draft&)>& make_output) {
+                     const std::function<SideOutput(const detail::Draft&, bool)>& make_output) {
   detail::Draft draft(io::description_of(input));
   for (const Step& step : command.steps) {
-    step.add_to(draft, [&] { return make_output(draft); });
+    step.add_to(draft, [&](bool is_part) { return make_output(draft, is_part); });
     for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
     for (const detail::AnyOperation& operation : draft.steps().back().operations) {
       log.note(text("step ", draft.steps().size(), ", ", step.name(), ": ", operation.describe()));
@@ -39,15 +39,21 @@ Program make_program(const FilterCommand& command, const io::VolumeInfo& input, 
   return Program::of(std::move(draft));
 }
 
-VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
-                      const detail::Draft& draft) {
+/// For a result that is not whole.
+VoxelType real_output_type(const FilterCommand& command, const io::VolumeInfo& input,
+                           const detail::Draft& draft) {
   if (command.type || command.keep_type) return command.type.value_or(input.type);
-  const bool has_work = !draft.operations().empty();
-  if (has_work && (draft.keeps_type() || is_integer(draft.image().type))) return draft.image().type;
   // Scaled integers may be held as float64, and still give float32.
   return input.stored_type == VoxelType::Float64 && draft.image().type == VoxelType::Float64
              ? VoxelType::Float64
              : VoxelType::Float32;
+}
+
+VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
+                      const detail::Draft& draft) {
+  const bool is_free = !command.type && !command.keep_type && !draft.operations().empty();
+  if (is_free && (draft.keeps_type() || is_integer(draft.image().type))) return draft.image().type;
+  return real_output_type(command, input, draft);
 }
 
 std::int64_t slot_bytes(const View& layout) {
@@ -79,8 +85,8 @@ void FileJob::open(const FilterCommand& command) {
   io::VolumeReader& reader = reader_.emplace(paths_.input);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
   chunk_frames_ = std::min(kMaxChunkFrames, reader.info().frames);
-  const auto make_output = [&](const detail::Draft& so_far) {
-    return open_side_file(command, so_far);
+  const auto make_output = [&](const detail::Draft& so_far, bool is_part) {
+    return open_side_file(command, so_far, is_part);
   };
   const detail::Draft& draft =
       program_.emplace(make_program(command, reader.info(), log_, make_output)).draft();
@@ -93,11 +99,12 @@ void FileJob::open(const FilterCommand& command) {
   if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
 }
 
-SideOutput FileJob::open_side_file(const FilterCommand& command, const detail::Draft& draft) {
+SideOutput FileJob::open_side_file(const FilterCommand& command, const detail::Draft& draft,
+                                   bool is_part) {
   io::VolumeInfo info = io::made_by(draft, reader_->info());
-  info.type = VoxelType::Float32;
+  info.type = is_part ? real_output_type(command, reader_->info(), draft) : VoxelType::Float32;
   info.holds_labels = false;
-  info.has_new_scale = true;
+  info.has_new_scale |= !is_part;
 
   const std::string& path = paths_.side_outputs.at(side_files_.size());
   View frame = View::packed(nullptr, info.type, {{}, info.size});

@@ -68,7 +68,7 @@ class FileJob {
 
   void open(const FilterCommand& command);
   /// Opens the next of them, on the grid that `draft` has reached.
-  SideOutput open_side_file(const FilterCommand& command, const detail::Draft& draft);
+  SideOutput open_side_file(const FilterCommand& command, const detail::Draft& draft, bool is_part);
   void write_side_files(const Chunk& chunk);
   void commit();
 

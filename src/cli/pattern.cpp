@@ -35,6 +35,13 @@ fs::path named_folder(fs::path folder) {
 
 }  // namespace
 
+std::string for_part(std::string pattern, const std::string& part) {
+  constexpr std::string_view kPart = "{part}";
+  for (std::size_t at = 0; (at = pattern.find(kPart, at)) != std::string::npos; at += part.size())
+    pattern.replace(at, kPart.size(), part);
+  return pattern;
+}
+
 bool has_placeholder(const std::string& pattern) {
   return substitute(pattern, "", "") != pattern;
 }

@@ -5,6 +5,9 @@
 // The name of an output, in which {dir} and {name} stand for parts of the input's path.
 namespace volfilt::cli {
 
+/// With `part` in place of each {part}.
+std::string for_part(std::string pattern, const std::string& part);
+
 /// Throws `InvalidArgument` for a brace that does not open a known placeholder.
 bool has_placeholder(const std::string& pattern);
 

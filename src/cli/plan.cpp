@@ -186,13 +186,19 @@ bool is_done(const Paths& paths) {
 Plan make_plan(const FilterCommand& command) {
   std::vector<Paths> all;
   all.reserve(command.inputs.size());
+  const std::vector<std::string> parts = command.steps.back().parts();
   for (const std::string& input : command.inputs) {
-    all.push_back(
-        {input, expand_pattern(command.output, input), expand_pattern(command.preview, input)});
+    const auto output_of = [&](std::size_t part) {
+      return expand_pattern(parts.empty() ? command.output : for_part(command.output, parts[part]),
+                            input);
+    };
+    all.push_back({input, output_of(0), expand_pattern(command.preview, input)});
     for (const Step& step : command.steps) {
       for (const Step::File& file : step.outputs())
         all.back().side_outputs.push_back(expand_pattern(file.path, input));
     }
+    for (std::size_t part = 1; part < parts.size(); ++part)
+      all.back().side_outputs.push_back(output_of(part));
     check_side_outputs(all.back());
   }
   for (const Step& step : command.steps) {

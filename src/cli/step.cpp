@@ -89,9 +89,18 @@ void Step::check() const {
   listing_->check(settings_);
 }
 
-void Step::add_to(detail::Draft& draft, const std::function<SideOutput()>& make_output) const {
+std::vector<std::string> Step::parts() const {
+  return listing_->parts != nullptr ? listing_->parts(settings_) : std::vector<std::string>{};
+}
+
+void Step::add_to(detail::Draft& draft, const std::function<SideOutput(bool)>& make_output) const {
   std::any settings = settings_;
-  for (const File& output : outputs_) output.parameter->set(settings, make_output());
+  for (const File& output : outputs_) output.parameter->set(settings, make_output(false));
+  if (const std::size_t count = parts().size(); count > 0) {
+    std::vector<SideOutput> others(count - 1);
+    for (SideOutput& other : others) other = make_output(true);
+    listing_->set_other_parts(settings, others);
+  }
   listing_->add(settings, name(), draft);
 }
 

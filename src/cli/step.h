@@ -35,11 +35,16 @@ class Step {
   /// The volumes that it writes beside the result. Their paths may hold placeholders.
   const std::vector<File>& outputs() const { return outputs_; }
 
+  /// The names of its results, if it has several. The first is the run's own output.
+  std::vector<std::string> parts() const;
+
   /// Reads its `files()` once, before any input. A fault in one ends the whole command.
   void read_files();
 
-  /// Called for each input of a batch. `make_output` is called for each of `outputs()` in turn.
-  void add_to(detail::Draft& draft, const std::function<SideOutput()>& make_output) const;
+  /// Called for each input of a batch. `make_output` is called for each of `outputs()` in turn,
+  /// and then for each of `parts()` but the first.
+  void add_to(detail::Draft& draft,
+              const std::function<SideOutput(bool is_part)>& make_output) const;
 
   /// What was odd about its files. One line each.
   const std::vector<std::string>& warnings() const { return warnings_; }

@@ -97,30 +97,42 @@ void multiply_pairs(T* __restrict values, const T* __restrict by, std::int64_t r
   }
 }
 
-/// Convolves blocks with one kernel. It goes axis by axis, which lets it skip the rows and slices
-/// that are padding on the way in or halo on the way out, and cross the block only three times.
+/// Transforms a block and back. It goes axis by axis, which lets it skip the rows and slices that
+/// are padding on the way in or halo on the way out, and cross the block only three times.
 template <class T>
-class BlockConvolver {
+class BlockTransform {
  public:
-  BlockConvolver(const Kernel& kernel, Index3 size) : size_(size) {
-    // The kernel's spectrum carries the scale of the inverse transform.
-    std::vector<T> weights(kernel.weights.size());
-    const auto voxels = static_cast<double>(size.product());
-    std::transform(kernel.weights.begin(), kernel.weights.end(), weights.begin(),
-                   [&](double weight) { return static_cast<T>(weight / voxels); });
-    load({view_of(weights.data(), kernel.size), {{}, kernel.size}, Boundary::Zero});
-    for_each_along_z([&](T* columns, T* kernel_spectra, T* /*scratch*/) {
-      along_z_.forward(columns, kernel_spectra);
+  static constexpr std::int64_t kColumns = FftPlan<T>::kColumns;
+  static constexpr std::int64_t kLine = 2 * kColumns;
+
+  explicit BlockTransform(Index3 size) : size_(size) {}
+
+  /// Of `kColumns` spectra along z, one after the other.
+  std::int64_t groups() const { return size_.y * lines_; }
+
+  /// The frequency along x and y of one spectrum in a group. Along x it may be padding.
+  std::array<int, 2> frequency_of(std::int64_t group, std::int64_t column) const {
+    const std::int64_t packed = group / lines_ * kColumns + column;
+    return {static_cast<int>(group % lines_ * kColumns + packed / size_.y),
+            static_cast<int>(packed % size_.y)};
+  }
+
+  /// Stores each group's spectra in a row of `spectra`.
+  void transform(const Window<T>& input, const RowBuffer<T>& spectra) const {
+    load(input);
+    for_each_along_z([&](std::int64_t group, T* columns, T* /*scratch*/) {
+      along_z_.forward(columns, spectra[group]);
     });
   }
 
-  /// `input` is `output` with its halo. Returns whether it took any voxel as zero, for not being
-  /// finite.
-  bool convolve(const Window<T>& input, const View& output) {
+  /// `input` is `output` with its halo, and `change(group, spectra)` filters it. Returns whether it
+  /// took any voxel as zero, for not being finite.
+  template <class Change>
+  bool filter(const Window<T>& input, const View& output, const Change& change) const {
     const bool zeroed = load(input);
-    for_each_along_z([&](T* columns, const T* kernel_spectra, T* spectra) {
+    for_each_along_z([&](std::int64_t group, T* columns, T* spectra) {
       along_z_.forward(columns, spectra);
-      multiply_pairs(spectra, kernel_spectra, kLine * size_.z);
+      change(group, spectra);
       along_z_.inverse(spectra, columns);
     });
     save(input.size() - output.box.size, output.moved_to({}));
@@ -128,14 +140,12 @@ class BlockConvolver {
   }
 
  private:
-  static constexpr std::int64_t kLine = 2 * FftPlan<T>::kColumns;
-
   T* row(std::int64_t y, std::int64_t z) const { return block_[z * slice_rows_ + y]; }
 
   template <class Work>
   void for_each_along_z(const Work& work) const {
-    share<T>(size_.y * lines_, kLine * size_.z, [&](std::int64_t i, T* scratch) {
-      work(row(i / lines_, 0) + i % lines_ * kLine, kernel_spectra_[i], scratch);
+    share<T>(groups(), kLine * size_.z, [&](std::int64_t i, T* scratch) {
+      work(i, row(i / lines_, 0) + i % lines_ * kLine, scratch);
     });
   }
 
@@ -186,7 +196,6 @@ class BlockConvolver {
   std::int64_t lines_ = divide_up(size_.x + 2, kLine);  ///< In a transformed row.
   std::int64_t slice_rows_ = size_.y | 1;               ///< Odd, as a row's lines are.
   RowBuffer<T> block_{size_.x + 2, slice_rows_* size_.z};
-  RowBuffer<T> kernel_spectra_{kLine * size_.z, size_.y* lines_};
   FftPlan<T> along_x_ = FftPlan<T>::of_row(size_.x, block_[0]);
   FftPlan<T> along_y_ = FftPlan<T>::of_columns(size_.y, block_.pitch(), block_[0]);
   FftPlan<T> along_z_ = FftPlan<T>::of_columns(size_.z, slice_rows_* block_.pitch(), block_[0]);
@@ -234,16 +243,53 @@ template <class T>
 void convolve(const Convolve& operation, const ConstView& input, const View& output) {
   const Index3 kernel = operation.kernel.size;
   const auto blocks = detail::plan_fft_blocks(output.box.size, kernel, kFftBlockVoxels);
-  BlockConvolver<T> convolver(operation.kernel, blocks.transform);
+  const BlockTransform<T> block(blocks.transform);
+
+  // The kernel's spectrum carries the scale of the inverse transform.
+  std::vector<T> weights(operation.kernel.weights.size());
+  const auto voxels = static_cast<double>(blocks.transform.product());
+  std::transform(operation.kernel.weights.begin(), operation.kernel.weights.end(), weights.begin(),
+                 [&](double weight) { return static_cast<T>(weight / voxels); });
+  const std::int64_t reals = BlockTransform<T>::kLine * blocks.transform.z;
+  const RowBuffer<T> kernel_spectra(reals, block.groups());
+  block.transform({view_of(weights.data(), kernel), {{}, kernel}, Boundary::Zero}, kernel_spectra);
+  const auto multiply = [&](std::int64_t group, T* spectra) {
+    multiply_pairs(spectra, kernel_spectra[group], reals);
+  };
+
   for (const Box& part : blocks.cut(output.box)) {
     const Box read{part.begin - detail::reach_before(kernel), part.size + kernel - Index3{1, 1, 1}};
     const Window<T> window(input, read, operation.boundary);
     const View target = output.cropped(part);
-    if (convolver.convolve(window, target)) restore_nans(window, kernel, target);
+    if (block.filter(window, target, multiply)) restore_nans(window, kernel, target);
   }
 }
 
+template <class T>
+void multiply_spectrum(const detail::Spectral& op, const ConstView& input, const View& output) {
+  const Index3 size = input.box.size;
+  const BlockTransform<T> block(size);
+  const detail::SpectralFactors<T> factors(op, size);
+  const auto multiply = [&](std::int64_t group, T* pair) {
+    for (int column = 0; column < BlockTransform<T>::kColumns; ++column) {
+      const auto [x, y] = block.frequency_of(group, column);
+      for (int z = 0; z < size.z; ++z, pair += 2) {
+        if (x <= size.x / 2) factors.apply(pair[0], pair[1], {x, y, z});
+      }
+    }
+  };
+  if (!block.filter({input, input.box, Boundary::Wrap}, output, multiply)) return;
+  for_each_run(output.box, [&](Index3 first, std::int64_t count) {
+    std::fill_n(output.at<T>(first), count, std::numeric_limits<T>::quiet_NaN());
+  });
+}
+
 }  // namespace
+
+void filter(const detail::Spectral& operation, const ConstView& input, const View& output) {
+  visit_real_type(input.type,
+                  [&](auto zero) { multiply_spectrum<decltype(zero)>(operation, input, output); });
+}
 
 void convolve_by_fft(const Convolve& operation, const ConstView& input, const View& output) {
   visit_real_type(input.type,

@@ -19,6 +19,7 @@ void filter(const RecursiveGaussian& operation, const ConstView& input, const Vi
 void filter(const GradientMagnitude& operation, const ConstView& input, const View& output);
 void filter(const Bilateral& operation, const ConstView& input, const View& output);
 void filter(const detail::DiffusionStep& operation, const ConstView& input, const View& output);
+void filter(const detail::Spectral& operation, const ConstView& input, const View& output);
 void filter(const detail::PatchMeans& operation, const ConstView& input, const View& output);
 
 /// Each of these says what it takes.

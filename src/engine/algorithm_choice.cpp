@@ -8,6 +8,7 @@
 #include "cpu/filters.h"
 #include "engine/cost_model.h"
 #include "gpu/backend.h"
+#include "volfilt/detail/filter_bank.h"
 #include "volfilt/detail/resample.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/error.h"
@@ -86,6 +87,8 @@ struct Choice {
   VoxelType type;
   Device::Kind kind;
 
+  bool has_fft() const { return kind == Device::Kind::Cuda ? gpu::has_fft() : cpu::has_fft(); }
+
   void check_fits(const std::vector<double>& weights) const {
     for (const double weight : weights) {
       if (type != VoxelType::Float32 || std::abs(weight) <= std::numeric_limits<float>::max())
@@ -118,7 +121,7 @@ struct Choice {
     const bool wanted = asked == Method::Fft || (op.kernel.size.product() > kAlwaysDirectWeights &&
                                                  seconds(Method::Fft) < seconds(Method::Direct));
     // Asking loads the library, so it comes last.
-    const bool by_fft = wanted && (kind == Device::Kind::Cuda ? gpu::has_fft() : cpu::has_fft());
+    const bool by_fft = wanted && has_fft();
     op.method = by_fft ? Method::Fft : Method::Direct;
     return op;
   }
@@ -150,6 +153,18 @@ detail::AnyOperation choose_algorithm(const detail::AnyOperation& operation, Ind
   if (const auto* op = operation.as<detail::SplinePrefilter>()) return choose(op->taps_for(type));
   if (const auto* op = operation.as<MaskedBlur>()) return choose(*op);
   if (const auto* op = operation.as<Deconvolve>()) return choose(*op);
+  if (const auto* op = operation.as<detail::FilterBank>()) {
+    detail::FilterBank bank = *op;
+    for (detail::Operations& cascade : bank.filters) {
+      for (detail::AnyOperation& each : cascade) each = choose_algorithm(each, volume, type, kind);
+    }
+    return bank;
+  }
+  if (operation.as<detail::Spectral>() != nullptr && !choose.has_fft()) {
+    throw InvalidArgument(detail::text(
+        "a filter in frequency needs ",
+        kind == Device::Kind::Cuda ? "cuFFT, which did not load" : "FFTW, which this build lacks"));
+  }
   if (const auto* op = operation.as<Convolve>()) {
     return std::visit([](auto blur) { return detail::AnyOperation(std::move(blur)); }, choose(*op));
   }

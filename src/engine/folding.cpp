@@ -70,7 +70,7 @@ std::optional<AnyOperation> folded(const AnyOperation& operation, const Fold& fo
   if (operation.reach().halo[fold.axis] > 0 || operation.reach().whole[fold.axis] ||
       may_transform(operation) || traits.values == detail::Values::Measures)
     return std::nullopt;
-  if (!traits.grid && traits.sides.empty()) return operation;
+  if (!traits.grid && traits.sides.empty() && traits.side_outputs.empty()) return operation;
   if (const auto* blur = operation.as<MaskedBlur>()) return folded(*blur, fold);
   if (const auto* regrid = operation.as<detail::Regrid>()) return folded(*regrid, fold);
   if (const auto* resample = operation.as<detail::Resample>()) return folded(*resample, fold);

@@ -32,6 +32,8 @@ class HostExecutor final : public detail::Executor {
 
   detail::ConstBuffer import(const ConstView& side) override { return {nullptr, side}; }
 
+  bool reaches(const View& /*side*/) const override { return true; }
+
   void convert(const ConstView& input, const View& output, detail::Saturation saturation) override {
     note(cpu::convert(input, output), saturation);
   }

@@ -93,6 +93,12 @@ Program program_of(const std::string& example, Index3 size, VoxelType type) {
         listing.find("taps")->set(step, taps);
       }
     }
+    if (listing.parts != nullptr && !listing.parts(step).empty()) {
+      std::vector<SideOutput> others(listing.parts(step).size() - 1);
+      for (SideOutput& other : others)
+        other = std::get<SideOutput>(value_of(Is::Output, "", size, transforms));
+      listing.set_other_parts(step, others);
+    }
     listing.add(step, listing.name, draft);
   }
   return Program::of(std::move(draft));

@@ -143,6 +143,26 @@ TEST_F(CommandLine, RefusesAMaskThatDoesNotFit) {
   EXPECT_EQ(call(command).err, "");
 }
 
+TEST_P(Steps, EachBandGoesToItsPart) {
+  const Numbers frames = as_float64(random_volume<float>({9, 8, 14}).view()).voxels;
+  save(folder.path("in.nii"), grid({9, 8, 7}, kSpacing, 2), frames);
+  const std::string steps = " --type float64 median wavelet --family db2 --level 2 --band ";
+  const std::string command = "in.nii -o {name}_{part}.mha --device " + to_string(device());
+  ASSERT_EQ(Program(folder, command + steps + "all").wait().err, "");
+  for (const std::string band : {"LLL", "LLH", "LHL", "LHH", "HLL", "HLH", "HHL", "HHH"}) {
+    const Loaded part = load(folder.path("in_" + band + ".mha"));
+    EXPECT_EQ(part.info.type, VoxelType::Float64);
+    EXPECT_EQ(part.values, filtered("in.nii", steps + band).values) << band;
+  }
+}
+
+TEST_F(CommandLine, PartsAndTheirPlaceholderGoTogether) {
+  const std::string bands = " wavelet --family haar --band all";
+  expect_failure(2, "in.nii -o out.nii" + bands, "need {part} in -o");
+  expect_failure(2, "in.nii -o {part}.nii median", "gives only one result");
+  expect_failure(2, "in.nii -o {part}.nii" + bands + " median", "must be the last step");
+}
+
 TEST_F(CommandLine, AnOutputNeverReplacesAStepsFile) {
   for (const char* step : {"gaussian --sigma 1 --mask", "convolve --kernel", "warp --field"}) {
     for (const char* option : {"", " --skip-existing"}) {

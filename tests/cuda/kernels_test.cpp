@@ -1,5 +1,8 @@
 // The filters' kernels at ragged sizes, straight on device memory. scripts/sanitize runs this.
 
+#include <list>
+
+#include "cpu/filters.h"
 #include "gpu/backend.h"
 #include "kernels/primitives.h"
 #include "kernels/weights.h"
@@ -163,6 +166,67 @@ TEST_P(Kernels, Fft) {
   };
   expect_right_with_nan(random_volume<float>({203, 11, 5}));
   expect_right_with_nan(random_volume<double>({203, 11, 5}));
+}
+
+TEST_P(Kernels, Spectral) {
+  const detail::Spectral op{M_PI, {1, 0, 2}};
+  const Volume<float> input = random_volume<float>({70, 11, 6});
+  Volume<float> expected(input.box);
+  cpu::filter(op, input.view(), expected.view());
+  const DeviceVolume from(input);
+  const DeviceVolume to{Volume<float>(input.box)};
+  gpu::filter(queue(), op, from.view(), to.view());
+  EXPECT_TRUE(is_near(to.download().view(), expected.view(),
+                      tolerance({Separable{}}, input.view(), VoxelType::Float32)));
+}
+
+detail::SeparablePair random_pair(Index3 taps, Boundary boundary) {
+  detail::SeparablePair pair{random_separable(taps, boundary), {}};
+  for (int axis = 0; axis < 3; ++axis)
+    pair.second[axis].assign(pair.first.taps[axis].rbegin(), pair.first.taps[axis].rend());
+  return pair;
+}
+
+TEST_P(Kernels, ProductsOfAPairAreThoseOfEachFilter) {
+  const Volume<float> input = random_volume<float>({71, 19, 13});
+  const DeviceVolume from(input);
+  const Box region{{1, 2, 3}, {69, 17, 9}};
+  for (const auto& pair :
+       {random_pair({7, 7, 7}, Boundary::Wrap), random_pair({5, 5, 5}, Boundary::Zero),
+        random_pair({3, 3, 3}, Boundary::Mirror)}) {
+    std::list<DeviceVolume<float>> made;
+    detail::PairOutputs outputs;
+    for (int i = 1; i < detail::SeparablePair::kProducts; ++i)
+      outputs[i] = made.emplace_back(Volume<float>(region), 69 + i).view();
+    ASSERT_TRUE(gpu::try_products(queue(), pair, from.view(), outputs));
+    int number = 0;
+    for (const DeviceVolume<float>& product : made) {
+      const DeviceVolume alone{Volume<float>(region)};
+      gpu::filter(queue(), pair.product(++number), from.view(), alone.view());
+      EXPECT_TRUE(same_bits(product.download(), alone.download())) << number;
+    }
+  }
+}
+
+TEST_P(Kernels, SumOfAPair) {
+  const Volume<float> input = random_volume<float>({71, 37, 21});
+  const DeviceVolume from(input, 72);
+  for (const auto& pair :
+       {random_pair({17, 17, 17}, Boundary::Clamp), random_pair({9, 9, 9}, Boundary::Reflect),
+        random_pair({5, 17, 3}, Boundary::Wrap)}) {
+    const DeviceVolume to(Volume<float>(input.box), 72);
+    ASSERT_EQ(gpu::try_sum(queue(), pair, from.view(), to.view()), GetParam() != Chip::Small);
+    if (GetParam() == Chip::Small) continue;
+    Volume<double> sum(input.box);
+    std::fill(sum.voxels.begin(), sum.voxels.end(), 0);
+    double allowed = 0;
+    for (const int number : {1, 2, 4}) {
+      const Volume<double> term = reference({pair.product(number)}, input.view());
+      for (std::size_t i = 0; i < sum.voxels.size(); ++i) sum.voxels[i] += term.voxels[i];
+      allowed += tolerance({pair.product(number)}, input.view(), VoxelType::Float32);
+    }
+    EXPECT_TRUE(is_near(to.download().view(), sum.view(), allowed));
+  }
 }
 
 TEST_P(Kernels, ValueRange) {

@@ -175,6 +175,28 @@ Cases cases(detail::Product formula) {
 }
 
 template <class T>
+Cases cases(detail::Modulus formula) {
+  return {make_case<T>("Modulus", formula, {}, [](const Values& in) {
+    const double length = std::isnan(in[0]) || std::isnan(in[1]) ? kNan : std::hypot(in[0], in[1]);
+    return about<T>(length, length);
+  })};
+}
+
+template <class T>
+Cases cases(detail::Pooling /*kind*/) {
+  const auto largest = [](double a, double b) {
+    return std::isnan(a) || std::isnan(b) ? kNan : std::max(a, b);
+  };
+  return {make_case<T>("Largest magnitude", detail::Pooling{true, true}, {},
+                       [=](const Values& in) {
+                         return Expected{
+                             largest(std::abs(in[0]), largest(std::abs(in[1]), std::abs(in[2])))};
+                       }),
+          make_case<T>("Magnitude of a sum of two", detail::Pooling{false, false, true, 2}, {},
+                       [](const Values& in) { return Expected{std::abs(in[0] + in[1])}; })};
+}
+
+template <class T>
 Cases cases(detail::NoiseEvidence /*kind*/) {
   using Part = detail::NoiseEvidence::Part;
   Cases result;

@@ -358,6 +358,14 @@ Kind<Transforms> transforms() {
   return kind;
 }
 
+Kind<std::string> word(const char* placeholder) {
+  return {{Is::Word, placeholder}, text_of};
+}
+
+Kind<std::string> band() {
+  return {{Is::Band, "BAND", "In the output's name, {part} stands for each band"}, text_of};
+}
+
 Kind<SideOutput> output() {
   Kind<SideOutput> kind = file<SideOutput>(Is::Output);
   kind.form.note = "{dir} and {name} stand for each input's folder and name";

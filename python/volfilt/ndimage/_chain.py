@@ -34,7 +34,7 @@ class Chain:
         self._layout = (*self.order, *others[joining:])
         self._array = array
         self.dtype = dtype_name(array.dtype)
-        self.draft = _engine.Draft(self.xyz(array.shape, 1), (1, 1, 1), self.dtype, None)
+        self.draft = _engine.Draft(self.xyz(array.shape, 1), (1, 1, 1), self.dtype, None, (0, 1, 2))
 
     def xyz(self, values: Sequence[T], missing: T) -> list[T]:
         """From a value for each axis of the array."""

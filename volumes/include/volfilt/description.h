@@ -57,6 +57,9 @@ struct Description {
   bool oriented = true;  ///< If not, only the spacing of `to_space` is known.
   Meaning meaning = Meaning::Intensities;
 
+  /// The axes that a step's names, such as "LHL", go through in turn: those of an array's order.
+  std::array<int, 3> listed_axes = {0, 1, 2};
+
   /// Whether a voxel can take this value with no change of type or meaning.
   bool can_hold(double value) const;
 };

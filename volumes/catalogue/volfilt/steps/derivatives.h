@@ -21,7 +21,8 @@ struct Derivative {
         boundary_parameter(&Derivative::boundary)};
     if (kIsLaplacian) {
       return {"Sum the second derivatives, per square mm",
-              "",
+              "It takes differences. For radiomics, the standard's filter is the step "
+              "laplacian-of-gaussian.",
               parameters,
               {"ct.mha -o blobs.mha laplacian --sigma 2"}};
     }

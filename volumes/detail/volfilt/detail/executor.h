@@ -18,6 +18,8 @@
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/relabel.h"
 #include "volfilt/detail/sample.h"
+#include "volfilt/detail/separable_pair.h"
+#include "volfilt/detail/spectrum.h"
 #include "volfilt/detail/terms.h"
 #include "volfilt/operations.h"
 #include "volfilt/value_range.h"
@@ -37,7 +39,7 @@ struct DiffusionStep {
 using Primitive =
     std::variant<Separable, Convolve, RecursiveGaussian, Rank, Morphology, GradientMagnitude,
                  Bilateral, DiffusionStep, Rearrange, Sample, ResampleArgmax, Distances, Components,
-                 Relabel, BitMorphology, BiasFit, FusedBlur, PatchMeans, Guest>;
+                 Relabel, BitMorphology, BiasFit, FusedBlur, PatchMeans, Spectral, Guest>;
 
 /// What an executor notes while it works.
 struct Tally {
@@ -77,6 +79,17 @@ class Executor {
     return false;
   }
 
+  // These share the passes of a pair, where the back end has a kernel for it, and say if it had.
+  // The sum is that of the three products which take the second filter along one axis.
+  virtual bool try_products(const SeparablePair& /*pair*/, const ConstView& /*input*/,
+                            const PairOutputs& /*outputs*/) {
+    return false;
+  }
+  virtual bool try_sum(const SeparablePair& /*pair*/, const ConstView& /*input*/,
+                       const View& /*output*/) {
+    return false;
+  }
+
   virtual std::int64_t frames() const { return 1; }
 
   /// The operands cover the output and share its type, a real one. The output may be one of them.
@@ -99,6 +112,9 @@ class Executor {
 
   /// A part of a side volume, where primitives can read it.
   virtual ConstBuffer import(const ConstView& side) = 0;
+
+  /// Whether primitives can write straight to a side output.
+  virtual bool reaches(const View& /*side*/) const { return false; }
 
   /// Fills a side output from a packed volume of its type.
   virtual void deliver(const ConstView& made, const View& side) {

@@ -9,6 +9,7 @@
 #include "volfilt/detail/length.h"
 #include "volfilt/detail/noise_formulas.h"
 #include "volfilt/detail/objectness.h"
+#include "volfilt/detail/pooling.h"
 
 // Per-voxel formulas, for host and device. Each makes one value from the same voxel of `kOperands`
 // volumes. They select rather than branch, so that compilers vectorise them.
@@ -66,6 +67,16 @@ struct Length {
   }
 };
 
+/// Of the real and the imaginary part of a number.
+struct Modulus {
+  static constexpr int kOperands = 2;
+
+  template <class T>
+  constexpr T operator()(const std::array<T, kOperands>& in) const {
+    return length_of(in[0], in[1], T{0});
+  }
+};
+
 struct Sum {
   static constexpr int kOperands = 3;
 
@@ -120,7 +131,7 @@ struct Product {
 };
 
 using Formula = std::variant<KeepPresent, DivideByWeight, Length, Sum, Sharpen, RatioToBlur,
-                             Product, BestObjectness, NoiseEvidence, NoiseLevel>;
+                             Product, BestObjectness, NoiseEvidence, NoiseLevel, Pooling, Modulus>;
 
 /// What computes a formula in `T`. One that has real constants narrows them once, in its `In<T>`,
 /// because most GPUs are slow at any float64.

@@ -41,6 +41,8 @@ struct Form {
     LabelChanges,
     Counts,  ///< Between commas.
     Output,  ///< A volume that the step writes.
+    Word,
+    Band,
   };
 
   Is is;
@@ -90,6 +92,9 @@ Kind<OneOrEach<recipes::Length>> spacing();
 Kind<OneOrEach<std::int64_t>> size();
 Kind<std::array<Taps, 3>> taps();
 Kind<std::string> orientation();
+/// Text that its step reads.
+Kind<std::string> word(const char* placeholder);
+Kind<std::string> band();
 
 Kind<SideImage> mask();
 Kind<SideImage> mask_to_read();

@@ -67,6 +67,14 @@ struct Task {
   /// Fills this frame, or this batch, of a side output from a whole volume of any type.
   void deliver(const ConstView& made, const View& side) const;
 
+  /// What lies at the output's box, of a side output on its grid.
+  View part_of_side(const View& side) const {
+    return side.moved_to(volume.begin).cropped(output.box);
+  }
+
+  /// The same in this frame or batch, if primitives can write it as it is. If not, it has no data.
+  View reachable_part(const View& side) const;
+
   /// For work of many rounds, so that it can be followed and cancelled.
   void pass(std::int64_t round, std::int64_t rounds) const {
     if (checkpoint) checkpoint(static_cast<double>(round) / static_cast<double>(rounds));
