@@ -3,7 +3,7 @@ project(volfilt VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Fast filters for 3D medical volumes, on the GPU and the CPU")
 
 option(VOLFILT_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
-option(VOLFILT_IMPORT "Have the command line read NRRD and DICOM, if ITK is there" ON)
+option(VOLFILT_IMPORT "Have the command line read DICOM, if ITK is there" ON)
 option(VOLFILT_ITK "Build the ITK filters" ${PROJECT_IS_TOP_LEVEL})
 option(VOLFILT_PYTHON "Build the Python package" OFF)
 option(VOLFILT_TESTS "Build the tests" OFF)

@@ -5,10 +5,12 @@ channels:
   - conda-forge
 dependencies:
   - benchmark
+  - bzip2
   - c-compiler
   - cli11
   - cmake
   - cxx-compiler
+  - dcm2niix
   - eigen
   - fftw
   - gmock

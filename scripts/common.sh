@@ -23,10 +23,10 @@ portable_architectures=${CUDAARCHS:-75-real;80-real;90}
 
 declare -A debian_packages=(
   [library]="g++ cmake ninja-build libfftw3-dev libhwy-dev libtbb-dev"
-  [program]="libcli11-dev libisal-dev libpng-dev libinsighttoolkit5-dev nlohmann-json3-dev zlib1g-dev"
+  [program]="dcm2niix libbz2-dev libcli11-dev libisal-dev libpng-dev libinsighttoolkit5-dev nlohmann-json3-dev zlib1g-dev"
   [tests]="libgmock-dev libgtest-dev mricron-data"
   [benchmarks]="libbenchmark-dev"
-  [python]="libisal-dev python3-dev python3-venv zlib1g-dev"
+  [python]="libbz2-dev libisal-dev python3-dev python3-venv zlib1g-dev"
   [archive]="patchelf xz-utils"
   [lint]="clang-format clang-tidy-22 git shellcheck"
   [ci]="ccache"

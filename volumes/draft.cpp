@@ -31,6 +31,8 @@ void Draft::as_one_step(const std::string& name, const std::function<void(Draft&
     add(next);
   } catch (const WrongOptions& error) {
     throw WrongOptions(name + ": " + error.what());
+  } catch (const UnfitSide& error) {
+    throw UnfitSide(name + ": " + error.what(), error.file, error.remedy);
   } catch (const UnfitData& error) {
     throw UnfitData(name + ": " + error.what());
   } catch (const InvalidArgument& error) {
@@ -71,7 +73,7 @@ void Draft::add(const recipes::Step& made) {
 }
 
 void Draft::warn(const std::string& line) {
-  std::string named = steps_.back().name + ": " + line;
+  std::string named = steps_.empty() ? line : steps_.back().name + ": " + line;
   if (warnings_.empty() || warnings_.back() != named) warnings_.push_back(std::move(named));
 }
 

@@ -121,8 +121,8 @@ void bind_files(nb::module_& module) {
       .value("DEFAULT", io::Compression::Default)
       .value("SMALL", io::Compression::Small);
   nb::class_<io::VolumeReader>(module, "Reader")
-      .def("__init__",
-           [](io::VolumeReader* self, const Path& path) { new (self) io::VolumeReader(path); })
+      .def("__init__", [](io::VolumeReader* self, const Path& path,
+                          const std::string& series) { new (self) io::VolumeReader(path, series); })
       .def_prop_ro("header", &io::VolumeReader::info, nb::rv_policy::copy)
       .def_prop_ro("warnings", &io::VolumeReader::warnings)
       .def("read_into", &read_into);

@@ -1,4 +1,4 @@
-"""NIfTI and MetaImage files."""
+"""Volume files."""
 
 import os
 from typing import Any, Literal
@@ -12,12 +12,16 @@ from ._warnings import warn
 Path = str | os.PathLike[str]
 
 
-def read(path: Path) -> Image:
-    """Reads a NIfTI, Analyze or MetaImage file, and checks all of it.
+def read(path: Path, *, series: int | str | None = None) -> Image:
+    """Reads a NIfTI, Analyze, MetaImage or NRRD file, or DICOM, and checks all of it.
 
     Voxels that the header scales come as real numbers. A file that cannot be read raises OSError.
+
+    Args:
+        series: The one to read from a DICOM folder, by number or description. DICOM needs the
+            command line's `volfilt-import` on the PATH.
     """
-    reader = _engine.Reader(path)
+    reader = _engine.Reader(path, "" if series is None else str(series))
     header = reader.header
     shape = [*header.size, header.frames]
     while len(shape) > header.dimensions and shape[-1] == 1:
@@ -25,7 +29,7 @@ def read(path: Path) -> Image:
     array = NUMPY.empty(shape, header.dtype, tuple(range(len(shape))))
     reader.read_into(NUMPY.export(array, "the voxels"))
     for line in reader.warnings:
-        warn(f"{os.fspath(path)}: {line}")
+        warn(line)
     return Image(array, affine_of(header), header)
 
 
@@ -35,12 +39,12 @@ def write(
     *,
     compression: Literal["none", "fast", "default", "small"] | None = None,
 ) -> None:
-    """Writes .nii, .nii.gz, .mha or .mhd. A file that was there stays whole until this one is.
+    """Writes NIfTI, MetaImage or NRRD. A file that was there stays whole until this one is.
 
     Args:
         image: A `volfilt.Image`, or an image of nibabel, SimpleITK or itk. Of those three it writes
             the voxels and the geometry.
-        compression: The default is "default" for .nii.gz, and "none" for the others.
+        compression: The default is "default" for .nii.gz and .nrrd, and "none" for the others.
     """
     picture = picture_of(image)
     if picture is None:
@@ -62,4 +66,4 @@ def write(
     if not voxels.lies_in(order, True):
         voxels = repacked(NUMPY, array, order)
     for line in _engine.write(path, header, voxels, levels.get(compression or "")):
-        warn(f"{os.fspath(path)}: {line}")
+        warn(line)

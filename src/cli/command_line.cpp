@@ -210,7 +210,7 @@ Options global_options(FilterCommand& command) {
     command.keep_type = value == "input";
     if (command.keep_type) return;
     if (value == to_string(VoxelType::Float16) || value == to_string(VoxelType::BFloat16))
-      throw InvalidArgument("neither NIfTI nor MetaImage holds " + value + "; use float32");
+      throw InvalidArgument("no format of ours holds " + value + "; use float32");
     std::array<std::string_view, static_cast<std::size_t>(VoxelType::Float16)> in_files;
     for (std::size_t i = 0; i < in_files.size(); ++i)
       in_files[i] = to_string(static_cast<VoxelType>(i));
@@ -218,9 +218,12 @@ Options global_options(FilterCommand& command) {
   };
   return {
       {"--output", "FILE",
-       "The result: .nii, .nii.gz, .mha or .mhd. {dir} and {name} stand for each input's folder "
-       "and name",
+       "The result: .nii, .nii.gz, .mha, .mhd, .nrrd or .nhdr. Here and in a step's files, {dir} "
+       "and {name} stand for each input's folder "
+       "and name, and {stem} for that name less its last _suffix",
        output, "-o"},
+      {"--series", "WHICH", "The series to read from a DICOM folder, by number or description",
+       [&](const std::string& value) { command.series = value; }},
       {"--device", "DEVICE",
        "auto, cpu, cuda or cuda:N (default: $VOLFILT_DEVICE, or auto). cuda fails rather than fall "
        "back to the CPU",
@@ -230,7 +233,8 @@ Options global_options(FilterCommand& command) {
        "steps that make no new value keep the input's, and a mask is uint8)",
        type},
       {"--compression", "LEVEL",
-       "none, fast, default or small: trades time for size. MetaImage is compressed only if this "
+       "none, fast, default or small: trades time for size. MetaImage and .nhdr are compressed "
+       "only if this "
        "is given",
        compression},
       {"--preview", "FILE", "A PNG of three slices, before and after", preview},

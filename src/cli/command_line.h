@@ -16,6 +16,7 @@ struct FilterCommand {
   std::string output;   ///< A pattern, as `expand_pattern` takes it.
   std::string preview;  ///< Likewise, or empty.
   std::vector<Step> steps;
+  std::string series;  ///< Of a DICOM folder, or empty.
 
   std::optional<Device> device;
   std::optional<VoxelType> type;

@@ -20,11 +20,16 @@ void print(const std::string& text, bool is_status) {
 
 }  // namespace
 
-void print_message(std::string text) {
-  text = detail::spelt(std::move(text), detail::Spelling::CommandLine);
+std::string printable(std::string text) {
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
   std::replace_if(text.begin(), text.end(), is_control, '?');
-  print("volfilt: " + text + "\n", false);
+  return text;
+}
+
+void print_message(std::string text) {
+  print(
+      "volfilt: " + printable(detail::spelt(std::move(text), detail::Spelling::CommandLine)) + "\n",
+      false);
 }
 
 std::string cause_of(const std::exception& error) {

@@ -10,6 +10,9 @@ namespace volfilt::cli {
 /// Prints one line on stderr, whatever control characters a file's name or header put in `text`.
 void print_message(std::string text);
 
+/// With a question mark for each control character.
+std::string printable(std::string text);
+
 inline void print_warning(const std::string& text) {
   print_message("warning: " + text);
 }

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <utility>
 
+#include "cli/side_files.h"
 #include "cpu/threads.h"
 #include "io/drafts.h"
 #include "volfilt/detail/text.h"
@@ -25,11 +26,17 @@ constexpr double kReadShare = 0.1;
 constexpr double kFilterShare = 0.8;
 constexpr double kWriteShare = 0.1;
 
-Program make_program(const FilterCommand& command, const io::VolumeInfo& input, Log& log,
+Program make_program(const FilterCommand& command, const std::string& path,
+                     const io::VolumeInfo& input, Log& log,
                      const std::function<SideOutput(const detail::Draft&, bool)>& make_output) {
   detail::Draft draft(io::description_of(input));
-  for (const Step& step : command.steps) {
-    step.add_to(draft, [&](bool is_part) { return make_output(draft, is_part); });
+  for (const Step& shared : command.steps) {
+    const Step step = shared.for_input(path);
+    try {
+      step.add_to(draft, [&](bool is_part) { return make_output(draft, is_part); });
+    } catch (const detail::UnfitSide& error) {
+      throw with_remedy(error, path, draft);
+    }
     for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
     for (const detail::AnyOperation& operation : draft.steps().back().operations) {
       log.note(text("step ", draft.steps().size(), ", ", step.name(), ": ", operation.describe()));
@@ -41,19 +48,20 @@ Program make_program(const FilterCommand& command, const io::VolumeInfo& input, 
 
 /// For a result that is not whole.
 VoxelType real_output_type(const FilterCommand& command, const io::VolumeInfo& input,
-                           const detail::Draft& draft) {
-  if (command.type || command.keep_type) return command.type.value_or(input.type);
+                           VoxelType own_type, const detail::Draft& draft) {
+  if (command.type) return *command.type;
+  if (command.keep_type) return own_type;
   // Scaled integers may be held as float64, and still give float32.
   return input.stored_type == VoxelType::Float64 && draft.image().type == VoxelType::Float64
              ? VoxelType::Float64
              : VoxelType::Float32;
 }
 
-VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input,
+VoxelType output_type(const FilterCommand& command, const io::VolumeInfo& input, VoxelType own_type,
                       const detail::Draft& draft) {
   const bool is_free = !command.type && !command.keep_type && !draft.operations().empty();
   if (is_free && (draft.keeps_type() || is_integer(draft.image().type))) return draft.image().type;
-  return real_output_type(command, input, draft);
+  return real_output_type(command, input, own_type, draft);
 }
 
 std::int64_t slot_bytes(const View& layout) {
@@ -82,19 +90,23 @@ FileJob::FileJob(const FilterCommand& command, Paths paths, ProgressBar& bar)
 }
 
 void FileJob::open(const FilterCommand& command) {
-  io::VolumeReader& reader = reader_.emplace(paths_.input);
+  io::VolumeReader& reader = reader_.emplace(paths_.input, command.series);
   for (const std::string& warning : reader.warnings()) log_.warn(warning);
+  if (command.keep_type) own_type_ = io::own_type(reader.info(), command.series);
   chunk_frames_ = std::min(kMaxChunkFrames, reader.info().frames);
   const auto make_output = [&](const detail::Draft& so_far, bool is_part) {
     return open_side_file(command, so_far, is_part);
   };
   const detail::Draft& draft =
-      program_.emplace(make_program(command, reader.info(), log_, make_output)).draft();
+      program_.emplace(make_program(command, paths_.input, reader.info(), log_, make_output))
+          .draft();
 
   io::VolumeInfo info = io::made_by(draft, reader.info());
-  info.type = output_type(command, reader.info(), draft);
+  info.type = output_type(command, reader.info(), own_type_, draft);
   reader.scale_for(draft.has(detail::Values::MakesMask) ? VoxelType::UInt8 : info.type);
   workload_ = {reader.info().size, reader.info().type, info.type, info.frames};
+  make_folder_for(paths_, paths_.output);
+  make_folder_for(paths_, paths_.preview);
   writer_.emplace(paths_.output, info, command.compression);
   if (!paths_.preview.empty()) preview_.emplace(paths_.preview, reader.info(), info);
 }
@@ -102,11 +114,13 @@ void FileJob::open(const FilterCommand& command) {
 SideOutput FileJob::open_side_file(const FilterCommand& command, const detail::Draft& draft,
                                    bool is_part) {
   io::VolumeInfo info = io::made_by(draft, reader_->info());
-  info.type = is_part ? real_output_type(command, reader_->info(), draft) : VoxelType::Float32;
+  info.type =
+      is_part ? real_output_type(command, reader_->info(), own_type_, draft) : VoxelType::Float32;
   info.holds_labels = false;
   info.has_new_scale |= !is_part;
 
   const std::string& path = paths_.side_outputs.at(side_files_.size());
+  make_folder_for(paths_, path);
   View frame = View::packed(nullptr, info.type, {{}, info.size});
   chunk_frames_ = std::clamp<std::int64_t>(kChunkBytes / frame.bytes(), 1, chunk_frames_);
   const std::shared_ptr<void> memory =

@@ -89,6 +89,7 @@ class FileJob {
   std::optional<Preview> preview_;
   std::optional<Program> program_;
   Workload workload_;
+  VoxelType own_type_ = VoxelType::Float32;  ///< What `--type input` means.
 
   std::int64_t chunk_frames_ = 0;  ///< The most.
   std::int64_t next_frame_ = 0;

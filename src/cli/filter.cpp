@@ -7,6 +7,7 @@
 #include <future>
 #include <utility>
 
+#include "cli/cohort.h"
 #include "cli/commands.h"
 #include "cli/file_job.h"
 #include "engine/memory_limit.h"
@@ -179,7 +180,8 @@ void filter(FilterCommand command) {
   const tbb::global_control cap(kThreads, threads);
 
   if (!plan.files.empty()) {
-    for (Step& step : command.steps) step.read_files();
+    for (Step& step : command.steps) step.read_shared_files();
+    check_own_files(command, plan.files);
   }
   const std::vector<std::string> failed = Conveyor(command, plan.files).run(threads);
   if (!failed.empty()) throw Error(summary(plan, failed));

@@ -20,7 +20,7 @@ std::string program_help() {
       "Filter 3D medical volumes on the GPU or the CPU.\n\n"
       "Usage: volfilt INPUT... -o OUTPUT [OPTION...] STEP [STEP...]\n"
       "       volfilt info FILE     Describe a volume; --json is for scripts\n"
-      "       volfilt stats IMAGE   Measure it under each of --labels FILE\n"
+      "       volfilt stats FILE... Measure each under each of --labels FILE\n"
       "       volfilt devices       List the CPU and the GPUs\n"
       "       volfilt STEP --help   Show a step's options\n"
       "       volfilt --version\n\n"

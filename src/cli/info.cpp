@@ -107,14 +107,20 @@ void print_json(const std::string& path, const io::VolumeReader& reader, const M
 
 }  // namespace
 
+std::string as_json_string(const std::string& bytes) {
+  return json_string(bytes).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 void print_info(const Arguments& arguments) {
   bool as_json = false;
-  const Arguments files = parse_options({flag("--json", "", as_json)}, arguments);
+  FilterCommand shared;
+  const Arguments files = parse_options(
+      {flag("--json", "", as_json), *find_option(global_options(shared), "--series")}, arguments);
   if (files.size() != 1 || files[0][0] == '-') {
-    throw InvalidArgument("info takes one file: volfilt info FILE [--json]");
+    throw InvalidArgument("info takes one file: volfilt info FILE [--json] [--series WHICH]");
   }
 
-  io::VolumeReader reader(files[0]);
+  io::VolumeReader reader(files[0], shared.series);
   const io::VolumeInfo& info = reader.info();
   Moments values;
   for (std::int64_t frame = 0; frame < info.frames; ++frame) {

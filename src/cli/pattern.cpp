@@ -1,6 +1,8 @@
 #include "cli/pattern.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "io/strings.h"
 #include "volfilt/error.h"
@@ -10,20 +12,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string substitute(const std::string& pattern, const std::string& dir,
-                       const std::string& name) {
+using Values = std::map<std::string, std::string>;
+
+/// What is put in is not searched again.
+std::string substitute(const std::string& pattern, const Values& values) {
   std::string result;
-  std::size_t next = 0;
-  for (std::size_t open = 0; (open = pattern.find('{', next)) != std::string::npos;) {
-    const std::size_t close = std::min(pattern.find('}', open), pattern.size() - 1);
-    const std::string placeholder = pattern.substr(open, close + 1 - open);
-    if (placeholder != "{dir}" && placeholder != "{name}") {
-      throw InvalidArgument("unknown placeholder '" + placeholder + "'; use {dir} or {name}");
-    }
-    result.append(pattern, next, open - next).append(placeholder == "{dir}" ? dir : name);
-    next = close + 1;
+  for (std::size_t at = 0; at < pattern.size();) {
+    const auto starts_here = [&](const auto& value) {
+      return pattern.compare(at, value.first.size(), value.first) == 0;
+    };
+    const auto found = std::find_if(values.begin(), values.end(), starts_here);
+    result += found != values.end() ? found->second : pattern.substr(at, 1);
+    at += found != values.end() ? found->first.size() : 1;
   }
-  return result + pattern.substr(next);
+  return result;
+}
+
+std::string filled(const std::string& pattern, const std::string& dir, const std::string& name) {
+  const std::size_t suffix = name.rfind('_');
+  return substitute(
+      pattern,
+      {{"{dir}", dir}, {"{name}", name}, {"{stem}", suffix == 0 ? name : name.substr(0, suffix)}});
 }
 
 /// The path of a folder, such that its last part is the folder's name.
@@ -35,15 +44,23 @@ fs::path named_folder(fs::path folder) {
 
 }  // namespace
 
-std::string for_part(std::string pattern, const std::string& part) {
-  constexpr std::string_view kPart = "{part}";
-  for (std::size_t at = 0; (at = pattern.find(kPart, at)) != std::string::npos; at += part.size())
-    pattern.replace(at, kPart.size(), part);
-  return pattern;
+std::string for_part(const std::string& pattern, const std::string& part) {
+  return substitute(pattern, {{"{part}", part}});
 }
 
 bool has_placeholder(const std::string& pattern) {
-  return substitute(pattern, "", "") != pattern;
+  const std::string rest = filled(pattern, "", "");
+  if (const std::size_t open = rest.find('{'); open != std::string::npos) {
+    const std::size_t close = std::min(rest.find('}', open), rest.size() - 1);
+    throw InvalidArgument("unknown placeholder '" + rest.substr(open, close + 1 - open) +
+                          "'; use {dir}, {name} or {stem}");
+  }
+  return rest != pattern;
+}
+
+bool is_pattern(const std::string& name) {
+  std::error_code unreadable;
+  return filled(name, "", "") != name && !fs::exists(name, unreadable);
 }
 
 std::string expand_pattern(const std::string& pattern, const std::string& input) {
@@ -52,7 +69,7 @@ std::string expand_pattern(const std::string& pattern, const std::string& input)
   const fs::path path = is_folder ? named_folder(input) : fs::path(input);
   fs::path name = path.filename();
   if (!is_folder) name = io::has_extension(input, ".gz") ? name.stem().stem() : name.stem();
-  return substitute(pattern, path.has_parent_path() ? path.parent_path() : ".", name);
+  return filled(pattern, path.has_parent_path() ? path.parent_path() : ".", name);
 }
 
 }  // namespace volfilt::cli

@@ -2,17 +2,21 @@
 
 #include <string>
 
-// The name of an output, in which {dir} and {name} stand for parts of the input's path.
+// A file's name in which {dir}, {name} and {stem} stand for parts of an input's path.
 namespace volfilt::cli {
 
 /// With `part` in place of each {part}.
-std::string for_part(std::string pattern, const std::string& part);
+std::string for_part(const std::string& pattern, const std::string& part);
 
-/// Throws `InvalidArgument` for a brace that does not open a known placeholder.
+/// Of an output. Throws `InvalidArgument` for a brace that does not open a known placeholder.
 bool has_placeholder(const std::string& pattern);
 
-/// {dir} is the folder that holds `input`. {name} is a file's name without its extension and any
-/// .gz, or the whole name of a folder.
+/// Of a file to read, whose name may hold any brace: it has a placeholder, and no file has that
+/// name.
+bool is_pattern(const std::string& name);
+
+/// {dir} is the input's folder, or ".". {name} is its name less the extension, where .nii.gz counts
+/// as one and a folder has none. {stem} is {name} up to its last underscore. Other braces stay.
 std::string expand_pattern(const std::string& pattern, const std::string& input);
 
 }  // namespace volfilt::cli

@@ -24,8 +24,8 @@ namespace fs = std::filesystem;
 using detail::text;
 
 /// Formats whose voxels may lie in another file than their header.
-constexpr std::array<const char*, 7> kDetachedFormats = {".mha",    ".mhd", ".nhdr",  ".hdr",
-                                                         ".hdr.gz", ".img", ".img.gz"};
+constexpr std::array<const char*, 8> kDetachedFormats = {".mha", ".mhd",    ".nrrd", ".nhdr",
+                                                         ".hdr", ".hdr.gz", ".img",  ".img.gz"};
 
 fs::file_status status_of(const std::string& path) {
   std::error_code unreadable;  // Whoever opens the file reports that.
@@ -62,9 +62,10 @@ std::vector<std::string> files_read(const std::string& path) {
 }
 
 std::vector<std::string> files_of_volume(const std::string& path) {
-  if (!io::has_extension(path, ".mhd")) return {path};
+  const bool is_meta = io::has_extension(path, ".mhd");
+  if (!is_meta && !io::has_extension(path, ".nhdr")) return {path};
   return {path, fs::path(path).replace_extension(".raw"),
-          fs::path(path).replace_extension(".zraw")};
+          fs::path(path).replace_extension(is_meta ? ".zraw" : ".raw.gz")};
 }
 
 std::vector<std::string> files_written(const Paths& paths) {
@@ -113,15 +114,31 @@ void check_clashes(const std::vector<Paths>& batch) {
   }
 }
 
-void check_side_file(const std::string& step, const std::string& path,
-                     const std::vector<Paths>& batch) {
-  std::set<std::string> read;
-  for (const std::string& file : files_read(path)) read.insert(real_path(file));
+/// Calls `visit(step, path)` once for each file that a step reads.
+template <class Visitor>
+void for_each_side_file(const std::vector<Step>& steps, const std::vector<Paths>& batch,
+                        const Visitor& visit) {
+  for (const Step& step : steps) {
+    for (const Step::File& file : step.files()) {
+      std::set<std::string> paths;
+      for (const Paths& each : batch) paths.insert(file.path_for(each.input));
+      for (const std::string& path : paths) visit(step, path);
+    }
+  }
+}
+
+void check_side_files(const std::vector<Paths>& batch, const std::vector<Step>& steps) {
+  std::map<std::string, std::string> readers;
+  for_each_side_file(steps, batch, [&](const Step& step, const std::string& path) {
+    for (const std::string& file : files_read(path)) readers.emplace(real_path(file), step.name());
+  });
+  if (readers.empty()) return;
   for (const Paths& paths : batch) {
     for (const std::string& file : files_written(paths)) {
-      if (read.count(real_path(file)) == 0) continue;
+      const auto reader = readers.find(real_path(file));
+      if (reader == readers.end()) continue;
       throw InvalidArgument(text("the output of ", paths.input, " would replace ", file, ", which ",
-                                 step, " reads; choose another name"));
+                                 reader->second, " reads; choose another name"));
     }
   }
 }
@@ -156,19 +173,43 @@ void check_previews(const std::vector<Paths>& batch, const std::vector<Step>& st
     check(is_folder ? files_in(paths.input) : files_read(paths.input), "is an input");
     check(files_written({paths.input, paths.output, "", paths.side_outputs}), "is an output");
   }
-  for (const Step& step : steps) {
-    for (const Step::File& file : step.files())
-      check(files_read(file.path), step.name() + " reads");
-  }
+  for_each_side_file(steps, batch, [&](const Step& step, const std::string& path) {
+    check(files_read(path), step.name() + " reads");
+  });
 }
 
 void check_folders(const Paths& paths) {
   // A missing input, whose {dir} may be missing too, fails alone.
   if (!fs::exists(status_of(paths.input))) return;
-  for (const std::string& file : files_written(paths)) {
-    if (fs::is_directory(status_of(io::folder_of(file) + "."))) continue;
-    throw io::FileError(file, "its folder does not exist; create it first");
+  std::vector<std::string> files = paths.side_outputs;
+  files.insert(files.begin(), {paths.output, paths.preview});
+  for (const std::string& file : files) {
+    fs::path folder = fs::absolute(io::folder_of(file) + ".").parent_path();
+    while (paths.from_patterns.count(file) > 0 && !fs::exists(status_of(folder)))
+      folder = folder.parent_path();
+    if (fs::is_directory(status_of(folder))) continue;
+    throw io::FileError(file, fs::exists(status_of(folder))
+                                  ? folder.string() + " is a file, not a folder"
+                                  : "its folder does not exist; create it first");
   }
+}
+
+Paths paths_for(const FilterCommand& command, const std::string& input) {
+  Paths paths{input, "", ""};
+  const auto named = [&](const std::string& pattern, const std::string& part = "") {
+    std::string path = expand_pattern(for_part(pattern, part), input);
+    if (path != pattern) paths.from_patterns.insert(path);
+    return path;
+  };
+  const std::vector<std::string> parts = command.steps.back().parts();
+  paths.output = named(command.output, parts.empty() ? "" : parts[0]);
+  paths.preview = named(command.preview);
+  for (const Step& step : command.steps) {
+    for (const Step::File& file : step.outputs()) paths.side_outputs.push_back(named(file.path));
+  }
+  for (std::size_t i = 1; i < parts.size(); ++i)
+    paths.side_outputs.push_back(named(command.output, parts[i]));
+  return paths;
 }
 
 bool is_done(const Paths& paths) {
@@ -183,27 +224,18 @@ bool is_done(const Paths& paths) {
 
 }  // namespace
 
+void make_folder_for(const Paths& paths, const std::string& file) {
+  std::error_code error;
+  if (paths.from_patterns.count(file) > 0) fs::create_directories(io::folder_of(file) + ".", error);
+  if (error) throw io::FileError(file, "its folder cannot be made: " + error.message());
+}
+
 Plan make_plan(const FilterCommand& command) {
   std::vector<Paths> all;
   all.reserve(command.inputs.size());
-  const std::vector<std::string> parts = command.steps.back().parts();
-  for (const std::string& input : command.inputs) {
-    const auto output_of = [&](std::size_t part) {
-      return expand_pattern(parts.empty() ? command.output : for_part(command.output, parts[part]),
-                            input);
-    };
-    all.push_back({input, output_of(0), expand_pattern(command.preview, input)});
-    for (const Step& step : command.steps) {
-      for (const Step::File& file : step.outputs())
-        all.back().side_outputs.push_back(expand_pattern(file.path, input));
-    }
-    for (std::size_t part = 1; part < parts.size(); ++part)
-      all.back().side_outputs.push_back(output_of(part));
-    check_side_outputs(all.back());
-  }
-  for (const Step& step : command.steps) {
-    for (const Step::File& file : step.files()) check_side_file(step.name(), file.path, all);
-  }
+  for (const std::string& input : command.inputs)
+    check_side_outputs(all.emplace_back(paths_for(command, input)));
+  check_side_files(all, command.steps);
   check_previews(all, command.steps);
   if (command.is_batch()) check_clashes(all);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,11 @@ struct Paths {
   std::string output;
   std::string preview;                         ///< Empty for none.
   std::vector<std::string> side_outputs = {};  ///< Those of all the steps, in order.
+  std::set<std::string> from_patterns = {};    ///< Those whose folders are made.
 };
+
+/// Makes the folder of one of the files, if a pattern named it.
+void make_folder_for(const Paths& paths, const std::string& file);
 
 struct Plan {
   std::vector<Paths> files;  ///< In the order of the command line.
@@ -22,7 +27,7 @@ struct Plan {
 };
 
 /// Fills in the patterns. Throws, before any work, if a file would be written twice, would replace
-/// another input or a step's file, or has no folder, or if a preview is a link to a volume.
+/// another input or a step's file, or can have no folder, or if a preview is a link to a volume.
 Plan make_plan(const FilterCommand& command);
 
 }  // namespace volfilt::cli

@@ -1,6 +1,8 @@
 #include "cli/side_files.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 
 #include "cpu/filters.h"
 #include "io/transform/transform_file.h"
@@ -80,7 +82,32 @@ GridImage read_grid(const std::string& path, Warnings& warnings) {
   return {info.size, place_of(info, path), info};
 }
 
+/// A file's name as one word of a shell command, and never an option or a step.
+std::string in_shell(std::string path) {
+  if (path[0] == '-' || path.find_first_of("./") == std::string::npos) path.insert(0, "./");
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::strchr("./_-+", c) != nullptr;
+  };
+  if (std::all_of(path.begin(), path.end(), is_plain)) return path;
+  std::string quoted = "'";
+  for (const char c : path) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace
+
+UnfitData with_remedy(const detail::UnfitSide& error, const std::string& input,
+                      const detail::Draft& draft) {
+  using Remedy = detail::UnfitSide::Remedy;
+  if (error.remedy == Remedy::None) return UnfitData(error.what());
+  // A crop or a flip keeps the input's lattice, and resampling does not.
+  const bool keeps_lattice = detail::keeps_lattice(draft);
+  return UnfitData(detail::text(
+      error.what(), keeps_lattice ? "" : ", with the result of the steps before as GRID",
+      ": volfilt ", in_shell(error.file), " -o resampled.nii.gz resample --like ",
+      keeps_lattice ? in_shell(input) : "GRID",
+      error.remedy == Remedy::Select ? " --interpolation nearest" : ""));
+}
 
 SideImage read_labels(const std::string& path, Warnings& warnings) {
   return read_image(path, "volume of labels", warnings);

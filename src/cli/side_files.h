@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "volfilt/detail/draft.h"
 #include "volfilt/detail/kinds.h"
 
 namespace volfilt::cli {
@@ -18,5 +19,10 @@ SideImage read_labels(const std::string& path, std::vector<std::string>& warning
 /// The same for a file of transforms, or a displacement field.
 Transforms read_transforms(const std::string& path, bool inverted,
                            std::vector<std::string>& warnings);
+
+/// The error, with the command that puts its file on the grid of `input` if that helps. `draft` has
+/// the steps before the one that failed.
+UnfitData with_remedy(const detail::UnfitSide& error, const std::string& input,
+                      const detail::Draft& draft);
 
 }  // namespace volfilt::cli

@@ -7,9 +7,15 @@
 
 namespace volfilt::cli {
 
-struct StatsTable {
+struct ImageStats {
+  std::string file;
   std::vector<std::vector<RegionStats>> frames;
   bool oriented = true;  ///< If not, no centroid is known.
+};
+
+struct StatsTable {
+  std::vector<ImageStats> images;
+  bool names_files = false;
 };
 
 std::string as_json(const StatsTable& table);

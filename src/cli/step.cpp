@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/pattern.h"
 #include "cli/side_files.h"
 #include "io/volume_file.h"
 #include "volfilt/detail/strings.h"
@@ -73,7 +74,8 @@ void Step::set(const Parameter& parameter, const std::string& word) {
   constexpr std::string_view kInverse = "inverse:";
   const bool inverted = parameter.form.is == Is::Transforms && detail::starts_with(word, kInverse);
   if (inverted && word == kInverse) throw InvalidArgument("give a file after inverse:");
-  files_.push_back({&parameter, word.substr(inverted ? kInverse.size() : 0), inverted});
+  const std::string path = word.substr(inverted ? kInverse.size() : 0);
+  files_.push_back({&parameter, path, inverted, is_pattern(path)});
 }
 
 void Step::check() const {
@@ -95,27 +97,47 @@ std::vector<std::string> Step::parts() const {
 
 void Step::add_to(detail::Draft& draft, const std::function<SideOutput(bool)>& make_output) const {
   std::any settings = settings_;
-  for (const File& output : outputs_) output.parameter->set(settings, make_output(false));
-  if (const std::size_t count = parts().size(); count > 0) {
-    std::vector<SideOutput> others(count - 1);
+  if (make_output) {
+    for (const File& output : outputs_) output.parameter->set(settings, make_output(false));
+    std::vector<SideOutput> others(std::max<std::size_t>(parts().size(), 1) - 1);
     for (SideOutput& other : others) other = make_output(true);
-    listing_->set_other_parts(settings, others);
+    if (!others.empty()) listing_->set_other_parts(settings, others);
   }
   listing_->add(settings, name(), draft);
 }
 
-void Step::read_files() {
-  Transforms transforms;
-  for (const auto& [parameter, path, inverted] : files_) {
-    if (parameter->form.is == Is::Transforms) {
-      for (Transform& next : read_transforms(path, inverted, warnings_))
-        transforms.push_back(std::move(next));
-      parameter->set(settings_, transforms);
-    } else {
-      parameter->set(settings_, read_side_file(path, parameter->form.is, warnings_));
-    }
+bool Step::varies() const {
+  return std::any_of(files_.begin(), files_.end(), [](const File& file) { return file.varies; });
+}
+
+void Step::read(File& file, const std::string& path) {
+  const Is form = file.parameter->form.is;
+  if (form != Is::Transforms)
+    return file.parameter->set(settings_, read_side_file(path, form, warnings_));
+  file.transforms = read_transforms(path, file.inverted, warnings_);
+  Transforms all;
+  for (const File& each : files_)
+    all.insert(all.end(), each.transforms.begin(), each.transforms.end());
+  file.parameter->set(settings_, all);
+}
+
+void Step::read_shared_files() {
+  for (File& file : files_) {
+    if (!file.varies) read(file, file.path);
   }
-  listing_->check(settings_);
+  if (!varies()) listing_->check(settings_);
+}
+
+Step Step::for_input(const std::string& input) const {
+  Step own = *this;
+  for (File& file : own.files_) {
+    if (file.varies) own.read(file, file.path_for(input));
+  }
+  return own;
+}
+
+std::string Step::File::path_for(const std::string& input) const {
+  return varies ? expand_pattern(path, input) : path;
 }
 
 }  // namespace volfilt::cli

@@ -16,7 +16,11 @@ class Step {
   struct File {
     const detail::Parameter* parameter;
     std::string path;
-    bool inverted = false;  ///< It was given as `inverse:FILE`.
+    bool inverted = false;       ///< It was given as `inverse:FILE`.
+    bool varies = false;         ///< Its path is a pattern, so each input has its own.
+    Transforms transforms = {};  ///< Those that it holds, once it is read.
+
+    std::string path_for(const std::string& input) const;
   };
 
   explicit Step(const detail::Listing& listing) : listing_(&listing), settings_(listing.blank) {}
@@ -38,11 +42,17 @@ class Step {
   /// The names of its results, if it has several. The first is the run's own output.
   std::vector<std::string> parts() const;
 
-  /// Reads its `files()` once, before any input. A fault in one ends the whole command.
-  void read_files();
+  /// Whether any of its `files()` does.
+  bool varies() const;
 
-  /// Called for each input of a batch. `make_output` is called for each of `outputs()` in turn,
-  /// and then for each of `parts()` but the first.
+  /// Reads those that do not, once, before any input. A fault in one ends the whole command.
+  void read_shared_files();
+
+  /// A copy that has read the others too.
+  Step for_input(const std::string& input) const;
+
+  /// Without `make_output`, it gets no second outputs. That is called for each of `outputs()` in
+  /// turn, and then for each of `parts()` but the first.
   void add_to(detail::Draft& draft,
               const std::function<SideOutput(bool is_part)>& make_output) const;
 
@@ -51,6 +61,7 @@ class Step {
 
  private:
   void set(const detail::Parameter& parameter, const std::string& word);
+  void read(File& file, const std::string& path);
 
   const detail::Listing* listing_;
   std::any settings_;

@@ -43,6 +43,12 @@ std::int64_t ByteSource::drain() {
   return count;
 }
 
+void ByteSource::refuse_surplus() {
+  char next = 0;
+  if (read_up_to(&next, 1) > 0)
+    throw Error("it holds more data than its header calls for; check the size and the type");
+}
+
 void ByteSource::require(std::int64_t count) const {
   if (count <= most_left()) return;
   throw Error("truncated: the header calls for " + std::to_string(count) + " bytes, and at most " +

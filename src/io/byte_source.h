@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 namespace volfilt::io {
 
@@ -31,6 +29,9 @@ class ByteSource {
 
   /// Reads to the end, and returns how many bytes that took.
   std::int64_t drain();
+
+  /// Throws if anything is left.
+  void refuse_surplus();
 
   /// Throws if `count` bytes cannot be left, so that no memory is taken on a header's word alone.
   void require(std::int64_t count) const;
@@ -61,12 +62,11 @@ enum class Surplus { Ignore, Refuse };
 std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file,
                                      Surplus surplus = Surplus::Ignore);
 
-using OpenFile = std::function<std::unique_ptr<ByteSource>(const std::string& path)>;
+/// The same for a deflate stream with no header or checksum.
+std::unique_ptr<ByteSource> inflated_bare(std::unique_ptr<FileSource> file);
 
-/// The files that a header points to, end to end, taking `bytes_each` from each. All are checked at
-/// once, one is open at a time, and an error names the file.
-std::unique_ptr<ByteSource> data_files(std::vector<std::string> paths, std::int64_t bytes_each,
-                                       OpenFile open);
+/// The same for one or more bzip2 streams. It refuses a surplus.
+std::unique_ptr<ByteSource> bunzipped(std::unique_ptr<FileSource> file);
 
 bool file_exists(const std::string& path);
 

@@ -22,6 +22,7 @@ inline VolumeInfo made_by(const detail::Draft& draft, const VolumeInfo& input) {
                           draft.image().size, adopted->to_grid)
               : regridded(input, draft.image().size, draft.to_original());
   info.holds_labels = draft.image().meaning == Description::Meaning::Labels;
+  info.has_new_labels |= draft.has(detail::Values::MakesLabels) || draft.has(detail::Values::Mixes);
   info.has_moved |= draft.has_moved();
   info.has_new_scale |= draft.has(detail::Values::MakesMask) || draft.has(detail::Values::Maps);
   return info;

@@ -15,18 +15,9 @@ namespace {
 
 struct Format {
   std::string_view extension;
-  decltype(&open_volume) open;
+  decltype(&nifti::open) open;      ///< Null for DICOM, which has series to choose from.
   decltype(&create_volume) create;  ///< Null for a format that is only read.
 };
-
-template <StoredVolume (*Open)(const std::string&)>
-StoredVolume scalars_only(const std::string& path, Content content) {
-  if (content == Content::Scalars) return Open(path);
-  throw Error("a displacement field must be NIfTI or MetaImage");
-}
-
-constexpr auto kOpenNrrd = scalars_only<import::open_nrrd>;
-constexpr auto kOpenDicom = scalars_only<import::open_dicom>;
 
 constexpr std::array<Format, 11> kFormats = {{
     {".nii", nifti::open, nifti::create},
@@ -37,9 +28,9 @@ constexpr std::array<Format, 11> kFormats = {{
     {".img.gz", nifti::open, nullptr},
     {".mha", meta::open, meta::create},
     {".mhd", meta::open, meta::create},
-    {".nrrd", kOpenNrrd, nullptr},
-    {".nhdr", kOpenNrrd, nullptr},
-    {".dcm", kOpenDicom, nullptr},
+    {".nrrd", nrrd::open, nrrd::create},
+    {".nhdr", nrrd::open, nrrd::create},
+    {".dcm", nullptr, nullptr},
 }};
 
 enum class Use { Read, Write };
@@ -54,6 +45,14 @@ const Format& format_of(const std::string& path, Use use) {
   throw InvalidArgument(std::string("not a format that volfilt ") +
                         (use == Use::Read ? "reads" : "writes") + "; the name must end in " +
                         alternatives(known) + (use == Use::Read ? ", or be a DICOM folder" : ""));
+}
+
+bool is_dicom(const std::string& path) {
+  const auto names = [&](const Format& format) { return has_extension(path, format.extension); };
+  const auto* named = std::find_if(kFormats.begin(), kFormats.end(), names);
+  if (named != kFormats.end()) return named->open == nullptr;
+  struct stat status {};
+  return (::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) || has_dicom_magic(path);
 }
 
 }  // namespace
@@ -90,19 +89,27 @@ bool may_be_dicom(const std::string& path) {
   return has_dicom_magic(path) || ((start[0] == 2 || start[0] == 8) && start[1] == 0);
 }
 
-StoredVolume open_volume(const std::string& path, Content content) {
-  const auto names = [&](const Format& format) { return has_extension(path, format.extension); };
-  if (std::none_of(kFormats.begin(), kFormats.end(), names)) {
-    struct stat status {};
-    const bool folder = ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-    if (folder || has_dicom_magic(path)) return kOpenDicom(path, content);
+StoredVolume open_volume(const std::string& path, Content content, const std::string& series) {
+  if (is_dicom(path)) {
+    if (content == Content::Scalars) return import::open_dicom(path, series);
+    throw Error("a displacement field must be NIfTI, MetaImage or NRRD");
   }
-  return format_of(path, Use::Read).open(path, content);
+  StoredVolume volume = format_of(path, Use::Read).open(path, content);
+  if (!series.empty()) volume.warnings.emplace_back("it is not DICOM, so it has no series to pick");
+  return volume;
 }
 
 std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
                                           std::optional<Compression> compression) {
-  return format_of(path, Use::Write).create(path, info, compression);
+  const Format& format = format_of(path, Use::Write);
+  std::unique_ptr<VolumeSink> sink = format.create(path, info, compression);
+  const bool is_nrrd = format.create == nrrd::create;
+  if (!info.segments.empty() && is_nrrd != info.keeps_segments()) {
+    sink->warnings.push_back(
+        std::string("the segments' names and colours are dropped, since ") +
+        (is_nrrd ? "a step changed what the values mean" : "only NRRD holds them"));
+  }
+  return sink;
 }
 
 void check_output_name(const std::string& path) {

@@ -52,8 +52,9 @@ class VolumeSink {
 /// The bytes in all stored frames. Throws if a dimension is below 1 or the product is absurd.
 std::int64_t stored_bytes(const VolumeInfo& info);
 
-// These choose the format by the path's extension. A folder is DICOM.
-StoredVolume open_volume(const std::string& path, Content content);
+// These choose the format by the path's extension. A folder is DICOM, and `series`, if it is not
+// empty, picks one of its series by number or description.
+StoredVolume open_volume(const std::string& path, Content content, const std::string& series = {});
 std::unique_ptr<VolumeSink> create_volume(const std::string& path, const VolumeInfo& info,
                                           std::optional<Compression> compression);
 
@@ -69,9 +70,14 @@ std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& in
                                    std::optional<Compression> compression);
 }  // namespace meta
 
+namespace nrrd {
+StoredVolume open(const std::string& path, Content content);
+std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
+                                   std::optional<Compression> compression);
+}  // namespace nrrd
+
 namespace import {
-StoredVolume open_nrrd(const std::string& path);
-StoredVolume open_dicom(const std::string& path);
+StoredVolume open_dicom(const std::string& path, const std::string& series);
 }  // namespace import
 
 /// Whether a file starts with DICOM's preamble. Its name need not show it.

@@ -18,14 +18,14 @@ constexpr std::int64_t kMaxBytesPerCall = 1 << 30;  // ISA-L counts in 32 bits.
 
 class InflateSource final : public ByteSource {
  public:
-  InflateSource(std::unique_ptr<FileSource> file, Surplus surplus)
+  InflateSource(std::unique_ptr<FileSource> file, Surplus surplus, bool is_bare)
       : file_(std::move(file)),
         surplus_(surplus),
-        gzip_(file_->at_gzip_magic()),
+        gzip_(!is_bare && file_->at_gzip_magic()),
         most_left_(file_->most_left() * kMaxDeflateRatio),
         input_(kInputBytes) {
     isal_inflate_init(&state_);
-    state_.crc_flag = gzip_ ? ISAL_GZIP : ISAL_ZLIB;
+    state_.crc_flag = is_bare ? ISAL_DEFLATE : gzip_ ? ISAL_GZIP : ISAL_ZLIB;
     state_.next_in = input_.data();
   }
 
@@ -42,9 +42,7 @@ class InflateSource final : public ByteSource {
 
   // The checksum comes last, after whatever follows the voxels.
   void finish() override {
-    if (surplus_ == Surplus::Refuse && drain() > 0) {
-      throw Error("it holds more data than its header calls for; check the size and the type");
-    }
+    if (surplus_ == Surplus::Refuse) refuse_surplus();
     std::array<std::uint8_t, 1 << 14> unused;
     while (!member_ended()) inflate_some(unused.data(), unused.size());
   }
@@ -101,7 +99,11 @@ class InflateSource final : public ByteSource {
 }  // namespace
 
 std::unique_ptr<ByteSource> inflated(std::unique_ptr<FileSource> file, Surplus surplus) {
-  return std::make_unique<InflateSource>(std::move(file), surplus);
+  return std::make_unique<InflateSource>(std::move(file), surplus, false);
+}
+
+std::unique_ptr<ByteSource> inflated_bare(std::unique_ptr<FileSource> file) {
+  return std::make_unique<InflateSource>(std::move(file), Surplus::Ignore, true);
 }
 
 }  // namespace volfilt::io

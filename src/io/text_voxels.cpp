@@ -47,7 +47,7 @@ class TextVoxels final : public ByteSource {
   }
 
   void finish() override {
-    if (!next_word().empty()) throw Error("it holds more numbers than DimSize calls for");
+    if (!next_word().empty()) throw Error("it holds more numbers than its header calls for");
     text_->finish();
   }
 

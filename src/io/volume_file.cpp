@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/filters.h"
 #include "io/formats.h"
 #include "volfilt/detail/text.h"
 #include "volfilt/memory.h"
@@ -59,7 +60,8 @@ void check_field_shape(const VolumeInfo& info) {
   if (info.frames > 1) {
     throw Error(text("it is a series of ", info.frames,
                      " frames, not a displacement field as ITK and ANTs write it, with a vector "
-                     "in each voxel"));
+                     "in each voxel; convert one of FSL's with: wb_command -convert-warpfield "
+                     "-from-fnirt FIELD MOVING_IMAGE -to-itk itk_field.nii.gz"));
   }
   // NIfTI does not tell a 2D field from a 3D one of one slice.
   const bool fits =
@@ -72,9 +74,9 @@ void check_field_shape(const VolumeInfo& info) {
 
 }  // namespace
 
-VolumeReader::VolumeReader(std::string path) : path_(std::move(path)) {
+VolumeReader::VolumeReader(std::string path, const std::string& series) : path_(std::move(path)) {
   naming_file(path_, [&] {
-    stored_ = std::make_unique<StoredVolume>(open_volume(path_, Content::Scalars));
+    stored_ = std::make_unique<StoredVolume>(open_volume(path_, Content::Scalars, series));
   });
   scale_for(VoxelType::Float32);
   for (std::string& warning : stored_->warnings) warning.insert(0, path_ + ": ");
@@ -148,6 +150,16 @@ VolumeInfo read_info(const std::string& path, std::vector<std::string>& warnings
   for (const std::string& warning : stored.warnings)
     warnings.push_back(detail::text(path, ": ", warning));
   return stored.info;
+}
+
+VoxelType own_type(const VolumeInfo& info, const std::string& series) {
+  if (!info.scales_to_whole) return info.type;
+  VolumeReader reader(info.files[0], series);
+  for (std::int64_t frame = 0; frame < info.frames; ++frame) {
+    const ValueRange range = cpu::value_range(reader.read());
+    if (range.least < INT16_MIN || range.greatest > INT16_MAX) return info.type;
+  }
+  return VoxelType::Int16;
 }
 
 VolumeWriter::VolumeWriter(std::string path, VolumeInfo info,

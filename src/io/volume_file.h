@@ -42,7 +42,8 @@ class VolumeSink;
 class VolumeReader {
  public:
   /// Reads the header, and refuses one that claims more than the file can hold.
-  explicit VolumeReader(std::string path);
+  /// `series` picks one of a DICOM folder, by number or description.
+  explicit VolumeReader(std::string path, const std::string& series = {});
   ~VolumeReader();
 
   const VolumeInfo& info() const;
@@ -69,7 +70,7 @@ class VolumeReader {
   std::int64_t frames_read_ = 0;
 };
 
-/// A whole file of displacements in mm, as ITK and ANTs write them: NIfTI or MetaImage.
+/// A whole file of displacements in mm, as ITK and ANTs write them.
 struct DisplacementField {
   /// Refuses a file that does not have one component for each axis of space.
   explicit DisplacementField(const std::string& path);
@@ -83,12 +84,16 @@ struct DisplacementField {
 /// The header of a volume, a series or a displacement field. Adds what is odd to `warnings`.
 VolumeInfo read_info(const std::string& path, std::vector<std::string>& warnings);
 
+/// The type in which an input is written as it came. That of a CT is int16 if its values fit, which
+/// takes reading it again.
+VoxelType own_type(const VolumeInfo& info, const std::string& series);
+
 /// Nothing appears at the path, and an earlier file there stays whole, until `commit`.
 class VolumeWriter {
  public:
   /// The extension chooses the format. Fails at once if the path cannot be written. Unless
-  /// `compression` says otherwise, .nii.gz is compressed at `Default` and MetaImage not at all. A
-  /// .nii never is.
+  /// `compression` says otherwise, .nii.gz and .nrrd are compressed at `Default`, and the others
+  /// not at all. A .nii never is.
   VolumeWriter(std::string path, VolumeInfo info, std::optional<Compression> compression = {});
   ~VolumeWriter();
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/affine.h"
@@ -14,6 +15,8 @@ namespace nifti {
 struct Header;
 }
 
+using KeyValues = std::vector<std::pair<std::string, std::string>>;
+
 /// All that a file says about its voxels. A writer takes what a reader gave, with another `type`.
 struct VolumeInfo {
   Index3 size;                  ///< Of one frame.
@@ -23,9 +26,10 @@ struct VolumeInfo {
 
   VoxelType type = VoxelType::Float32;  ///< In memory: the stored type, unless the file scales it.
   VoxelType stored_type = VoxelType::Float32;
-  bool holds_labels = false;   ///< The header says that values name regions.
-  bool has_new_scale = false;  ///< The values are no longer the statistic that a header may name.
-  bool has_moved = false;      ///< Its axes and slices are no longer those that were acquired.
+  bool holds_labels = false;    ///< The header says that values name regions.
+  bool has_new_scale = false;   ///< The values are no longer the statistic that a header may name.
+  bool has_new_labels = false;  ///< The labels no longer have the numbers that `segments` name.
+  bool has_moved = false;       ///< Its axes and slices are no longer those that were acquired.
 
   AffineMap affine;           ///< From a voxel's index to its centre, in RAS and mm.
   bool oriented = true;       ///< If not, only the spacing of `affine` comes from the file.
@@ -34,6 +38,13 @@ struct VolumeInfo {
 
   std::string format;              ///< Such as "NIfTI-1".
   std::vector<std::string> files;  ///< The header's file, then any that hold only voxels.
+
+  /// The keys by which 3D Slicer names and colours the labels of an NRRD file, as stored.
+  KeyValues segments;
+  bool keeps_segments() const { return holds_labels && !has_new_labels && !has_new_scale; }
+
+  /// It is DICOM that scales integers by whole numbers only, as a CT does.
+  bool scales_to_whole = false;
 
   /// The header of a NIfTI input, as stored. A NIfTI output takes its geometry and timing from
   /// here, so whoever changes those above, other than by `regridded`, resets this.

@@ -127,7 +127,7 @@ TEST_F(Batch, RefusesBeforeAnyWork) {
       {"in.nii a.nii -o out.nii", "2 inputs need {dir} or {name} in -o"},
       {"in.nii a.nii -o {name}.mha --preview p.png", "{name} in --preview"},
       {"in.nii --preview p.jpg -o out.nii", "must end in .png"},
-      {"in.nii -o {stem}.nii", "unknown placeholder '{stem}'"},
+      {"in.nii -o {base}.nii", "unknown placeholder '{base}'"},
       {"in.nii -o {name.nii", "unknown placeholder '{name.nii'"},
       {"in.nii a.nii a.mha -o {name}_x.nii", "a.nii and a.mha would both make a_x.nii"},
       {"in.nii a.nii s1/a.nii -o {name}_x.nii", "would both make"},
@@ -141,8 +141,6 @@ TEST_F(Batch, RefusesBeforeAnyWork) {
   for (const auto& [arguments, message] : cases) {
     expect_failure(2, std::string(arguments) + " separable --x 2", message);
   }
-  expect_failure(1, "in.nii s1/a.nii -o {dir}/s1/x.nii separable --x 2", "s1/s1/x.nii: its folder");
-  EXPECT_FALSE(fs::exists(folder.path("s1/x.nii")));
   expect_failure(1, "in.nii -o out.nii --preview no/p.png separable --x 2", "p.png: its folder");
   expect_failure(1, "in.nii a.nii m.nii -o {name}_x.nii --device cuda:99 separable --x 2", "");
 }

@@ -198,7 +198,7 @@ TEST_F(CommandLine, WrongUsageNamesTheCause) {
       {"separable --x 1,-1 --normalize", "sums to 0"},
       {"separable --x 1,1 --normalize=false", "takes no value"},
       {"convolve", "--kernel"},
-      {"--type float16 separable --x 1", "neither NIfTI nor MetaImage holds float16"},
+      {"--type float16 separable --x 1", "no format of ours holds float16"},
       {"--type half separable --x 1", "--type: "},
       {"--device tpu separable --x 1", "--device: "},
       {"--threads 0 separable --x 1", "--threads: "},
@@ -208,7 +208,7 @@ TEST_F(CommandLine, WrongUsageNamesTheCause) {
   }
   expect_failure(2, "", "--help");
   expect_failure(2, "in.nii gaussian --sigma 1", "-o");
-  expect_failure(2, "in.nii -o out.png gaussian --sigma 1", ".nii, .nii.gz, .mha or .mhd");
+  expect_failure(2, "in.nii -o out.png gaussian --sigma 1", ".mhd, .nrrd or .nhdr");
   expect_failure(2, "info", "info FILE");
 }
 

@@ -254,7 +254,7 @@ TEST_F(CommandLine, RefusesWhatDoesNotFitTheFiles) {
   refused("f.nii", nifti_field(1007, {1, 2, 3}).bytes().substr(0, 400), "truncated");
   refused("f.mha", meta_field(slice, 3, "1 2 3"), "each voxel has 3 components,");
   refused("f.mha", meta_field(slice, 2, "1 2"), "each voxel has 2 components, which is too few");
-  refused("f.nrrd", "NRRD0004\n", "a displacement field must be NIfTI or MetaImage");
+  refused("f.dcm", "DICM", "a displacement field must be NIfTI, MetaImage or NRRD");
 }
 
 }  // namespace

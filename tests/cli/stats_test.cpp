@@ -81,7 +81,7 @@ TEST_F(Stats, EmptyLabelsGiveAnEmptyList) {
 
 TEST_F(Stats, RefusesWhatMakesNoSense) {
   expect_failure(1, "stats organs.nii --labels ct.nii", "ct.nii: labels are whole numbers");
-  expect_failure(2, "stats", "one image");
+  expect_failure(2, "stats", "stats takes images");
   expect_failure(2, "stats ct.nii --json --csv", "not both");
   expect_failure(2, "stats ct.nii -o table.csv", "unknown option -o");
 }

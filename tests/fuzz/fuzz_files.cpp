@@ -1,10 +1,11 @@
-// Reads each input as NIfTI, as MetaImage and as a transform. A volume that is accepted must
-// survive being written and read.
+// Reads each input as NIfTI, MetaImage, NRRD, a transform and the start of DICOM. A volume that is
+// accepted must survive being written and read.
 
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 
+#include "io/import/syntax.h"
 #include "io/transform/transform_file.h"
 #include "io/volume_file.h"
 #include "support/program.h"
@@ -46,6 +47,16 @@ void check_transform(const std::string& input) {
   }
 }
 
+void check_the_rest(const std::string& input) {
+  try {
+    io::import::syntax_of(input);
+    if (std::vector<std::string> warnings;
+        io::read_info(input, warnings).size.product() <= kMaxVoxels)
+      io::DisplacementField{input};
+  } catch (const Error&) {
+  }
+}
+
 }  // namespace
 }  // namespace volfilt::test
 
@@ -55,9 +66,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string bytes(data, data + size);
   folder.write("in.img", bytes);
   volfilt::test::check_transform(folder.write("in.tfm", bytes));
-  for (const char* input : {"in.nii", "in.hdr", "in.mha"}) {
+  volfilt::test::check_the_rest(folder.write("in.nrrd", bytes));
+  for (const char* input : {"in.nii", "in.hdr", "in.mha", "in.nrrd", "in.nhdr"}) {
     volfilt::test::check(folder.write(input, bytes),
-                         folder.path(size % 2 == 0 ? "out.nii" : "out.mha"));
+                         folder.path(std::array{"out.nii", "out.mha", "out.nrrd"}[size % 3]));
   }
   return 0;
 }

@@ -34,16 +34,49 @@ double corner_distance(const AffineMap& a, const AffineMap& b, Index3 size) {
   return largest;
 }
 
-Lattice by_geometry(const AffineMap& to_space, const Description& image) {
+/// Whether the grids differ as two spellings of one would: the origin of either to a tenth of a
+/// millimetre, and the axes to three digits. Every voxel must still lie nearest to its own.
+bool differ_by_rounding(const AffineMap& side, const Lattice& lattice, const Description& image) {
+  constexpr double kOfOrigin = 0.051;  // In mm.
+  constexpr double kOfOriginInVoxels = 0.25;
+  constexpr double kOfAxis = 5e-3;  // Of its length.
+  const AffineMap to_image = image.to_space.inverse().after(side);
+  const AffineMap miss = to_image.after(lattice.affine());
+  const AffineMap snapped = side.after(lattice.affine());
+  const auto origins_agree = [&](const PerAxis& index) {
+    for (int i = 0; i < 3; ++i) {
+      if (std::abs(snapped(index)[i] - image.to_space(index)[i]) > kOfOrigin ||
+          std::abs(miss(index)[i] - index[i]) > kOfOriginInVoxels)
+        return false;
+    }
+    return true;
+  };
+  const Spacing spacing = image.to_space.spacing();
+  for (int i = 0; i < 9; ++i) {
+    const double error = snapped.rows[i / 3][i % 3] - image.to_space.rows[i / 3][i % 3];
+    if (std::abs(error) > kOfAxis * spacing[i % 3]) return false;
+  }
+  return (origins_agree({}) || origins_agree(lattice.affine().inverse().shift)) &&
+         corner_distance(miss, {}, image.size) < 0.5;
+}
+
+Lattice by_geometry(const Place& where, const std::string& role, Draft& draft) {
+  const AffineMap& to_space = *where.to_space;
+  const Description& image = draft.image();
   const Lattice lattice = nearest_lattice(to_space.inverse().after(image.to_space));
   const Spacing spacing = image.to_space.spacing();
-  if (spacing_drifts(to_space.spacing(), lattice, image)) {
-    throw UnfitData(differs("spacing", spacing_text(to_space.spacing()), spacing_text(spacing)));
-  }
   const AffineMap snapped = to_space.after(lattice.affine());
   const double tolerance = kGridTolerance * *std::min_element(spacing.begin(), spacing.end());
   const double apart = corner_distance(snapped, image.to_space, image.size);
-  if (apart <= tolerance) return lattice;
+  const bool drifts = spacing_drifts(to_space.spacing(), lattice, image);
+  if (apart <= tolerance && !drifts) return lattice;
+  if (differ_by_rounding(to_space, lattice, image)) {
+    draft.warn(about(where, text("the ", role, " lies up to ", apart,
+                                 " mm off the image's voxels, which was taken as rounding")));
+    return lattice;
+  }
+  if (drifts)
+    throw UnfitData(differs("spacing", spacing_text(to_space.spacing()), spacing_text(spacing)));
   const double shift = corner_distance(snapped, image.to_space, {1, 1, 1});
   if (apart - shift <= tolerance && shift > tolerance) {
     throw UnfitData(text("its origin is ", shift, " mm off the image's voxel centres"));
@@ -56,8 +89,7 @@ Lattice by_size(const SideImage& side, const std::string& role, Draft& draft) {
   const Index3 size = side.voxels.view.box.size;
   // Once the image is resampled, the input's voxels are no longer its own.
   const Lattice moved = nearest_lattice(draft.to_original());
-  const bool on_lattice =
-      corner_distance(moved.affine(), draft.to_original(), draft.image().size) <= kGridTolerance;
+  const bool on_lattice = keeps_lattice(draft);
   if (!on_lattice && size != draft.image().size) {
     throw UnfitData(differs("size", to_string(size), to_string(draft.image().size)) +
                     " after resampling");
@@ -83,17 +115,19 @@ Box part_under(const Placed& placed, Index3 image) {
   return placed.to_side(Box{{}, image}).clipped_to(placed.side.view.box);
 }
 
-Placed place(const SideImage& side, const std::string& role, Draft& draft) {
+Placed place(const SideImage& side, const std::string& role, UnfitSide::Remedy remedy,
+             Draft& draft) {
   check_view(side.voxels.view, role.c_str());
   const Place& where = side.place;
   const bool oriented = draft.image().oriented;
   Placed placed{{side.voxels.view.moved_to({}), side.voxels.owner}};
+  const bool is_placed = where.to_space && where.oriented && oriented;
   try {
-    placed.to_side = where.to_space && where.oriented && oriented
-                         ? by_geometry(*where.to_space, draft.image())
-                         : by_size(side, role, draft);
+    placed.to_side = is_placed ? by_geometry(where, role, draft) : by_size(side, role, draft);
   } catch (const UnfitData& error) {
-    throw UnfitData(about(where, text("the ", role, " is on another grid: ", error.what())));
+    throw UnfitSide(about(where, text("the ", role, " is on another grid: ", error.what(),
+                                      is_placed ? "; resample it like the image" : "")),
+                    where.name, is_placed ? remedy : UnfitSide::Remedy::None);
   }
   if (where.to_space && where.oriented != oriented) {
     draft.warn(
@@ -101,7 +135,7 @@ Placed place(const SideImage& side, const std::string& role, Draft& draft) {
                           " stores no orientation, so only size and spacing were compared")));
   }
   if (part_under(placed, draft.image().size).empty()) {
-    throw UnfitData(about(where, text("the ", role, " lies wholly outside the image")));
+    throw UnfitSide(about(where, text("the ", role, " lies wholly outside the image")), where.name);
   }
   return placed;
 }
@@ -136,20 +170,27 @@ bool holds(const T* row, std::int64_t count, Test test) {
 
 }  // namespace
 
+bool keeps_lattice(const Draft& draft) {
+  const AffineMap& moved = draft.to_original();
+  return corner_distance(nearest_lattice(moved).affine(), moved, draft.image().size) <=
+         kGridTolerance;
+}
+
 Placed place_mask(const SideImage& mask, Draft& draft) {
-  Placed placed = place(mask, "mask", draft);
+  Placed placed = place(mask, "mask", UnfitSide::Remedy::Select, draft);
   const auto has_inside = [](Index3, const auto* row, std::int64_t count) {
     return holds(row, count, kIsInside);
   };
   if (mask.can_be_read && !any_row(placed, draft.image().size, has_inside)) {
-    throw UnfitData(
-        about(mask.place, "the mask is empty: every voxel within the image is 0 or NaN"));
+    throw UnfitSide(
+        about(mask.place, "the mask is empty: every voxel within the image is 0 or NaN"),
+        mask.place.name);
   }
   return placed;
 }
 
 Placed place_operand(const SideImage& operand, Draft& draft) {
-  Placed placed = place(operand, "second volume", draft);
+  Placed placed = place(operand, "second volume", UnfitSide::Remedy::Interpolate, draft);
   const Index3 size = draft.image().size;
   if (part_under(placed, size).voxels() < size.product()) {
     draft.warn(about(operand.place,

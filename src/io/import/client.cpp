@@ -17,17 +17,21 @@
 namespace volfilt::io::import {
 namespace {
 
-/// Beside the running program, as in a build, an installation and an archive.
-std::string find_program(const std::string& format) {
+/// Beside the running program, as in a build, an installation and an archive. Python's
+/// interpreter lies elsewhere, and finds it on the PATH.
+std::string find_program() {
   std::array<char, PATH_MAX> self{};
   const bool known = ::readlink("/proc/self/exe", self.data(), self.size() - 1) > 0;
-  std::string path = folder_of(self.data()) + kProgram;
-  if (known && file_exists(path)) return path;
-  throw Error("reading " + format + " needs " + path +
-              ", which is built only where ITK is installed; install ITK and build again");
+  const std::string path = folder_of(self.data()) + kProgram;
+  return known && file_exists(path) ? path : kProgram;
 }
 
 [[noreturn]] void fail_to_start(int code) {
+  if (code == ENOENT) {
+    throw Error(std::string("reading DICOM needs ") + kProgram +
+                " beside this program or on the PATH; it is built with the command line, where ITK "
+                "is installed");
+  }
   throw Error(std::string("cannot start ") + kProgram + ": " +
               std::generic_category().message(code));
 }
@@ -35,8 +39,8 @@ std::string find_program(const std::string& format) {
 /// The running program, as a source of voxels.
 class Importer final : public ByteSource {
  public:
-  Importer(std::string format, std::string path) {
-    std::string program = find_program(format);
+  Importer(std::string path, std::string series) {
+    std::string program = find_program();
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start(errno);
     pipe_ = ends[0];
@@ -48,9 +52,9 @@ class Importer final : public ByteSource {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
     }
-    const std::array<char*, 4> arguments = {program.data(), format.data(), path.data(), nullptr};
+    const std::array<char*, 4> arguments = {program.data(), path.data(), series.data(), nullptr};
     const int code =
-        posix_spawn(&id_, program.c_str(), &actions, nullptr, arguments.data(), environ);
+        posix_spawnp(&id_, program.c_str(), &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     ::close(ends[1]);
     if (code == 0) return;
@@ -80,7 +84,8 @@ class Importer final : public ByteSource {
     info.oriented = header.oriented;
     info.frame_interval = header.frame_interval;
     info.first_frame_time = header.first_frame_time;
-    volume.big_endian = header.big_endian;
+    info.holds_labels = header.holds_labels;
+    info.scales_to_whole = header.scales_to_whole;
     volume.scaling = header.scaling;
     voxel_bytes_left_ = stored_bytes(info);
   }
@@ -143,23 +148,15 @@ class Importer final : public ByteSource {
   std::int64_t voxel_bytes_left_ = 0;
 };
 
-StoredVolume open(const std::string& format, const std::string& path) {
-  auto importer = std::make_unique<Importer>(format, path);
+}  // namespace
+
+StoredVolume open_dicom(const std::string& path, const std::string& series) {
+  auto importer = std::make_unique<Importer>(path, series);
   StoredVolume volume;
-  volume.info.format = format;
+  volume.info.format = "DICOM";
   importer->describe(volume);
   volume.voxels = std::move(importer);
   return volume;
-}
-
-}  // namespace
-
-StoredVolume open_nrrd(const std::string& path) {
-  return open("NRRD", path);
-}
-
-StoredVolume open_dicom(const std::string& path) {
-  return open("DICOM", path);
 }
 
 }  // namespace volfilt::io::import

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "io/formats.h"
+#include "io/strings.h"
+#include "volfilt/error.h"
 
-// Single DICOM files, through GDCM. No attribute that describes the patient is ever read.
+// What a single DICOM file says of its images.
 namespace volfilt::io::import {
 
 /// The stored values that mark pixels as outside the image.
@@ -19,25 +21,51 @@ struct Padding {
 /// One image plane. Lengths are in mm, and coordinates are LPS.
 struct Slice {
   std::string path;
-  std::int64_t frame = 0;  ///< Within a multi-frame file.
-  std::string series;
+  std::int64_t frame = 0;              ///< Within a multi-frame file.
+  std::vector<std::uint32_t> indices;  ///< Along the dimensions of an enhanced multi-frame file.
+  int segment = 0;                     ///< Of a segmentation that has frames for each.
 
   std::int64_t columns = 0;
   std::int64_t rows = 0;
   VoxelType type = VoxelType::Int16;
+  bool is_binary = false;  ///< It is stored as one bit for each pixel.
   Scaling scaling;
   std::optional<Padding> padding;
   std::vector<std::string> warnings;  ///< They name no file, since the slices mostly share them.
 
   std::array<Vector3, 2> steps{};   ///< To the next column, and to the next row.
   std::optional<Vector3> position;  ///< Unset if the file gives no position or no orientation.
+  bool oriented = true;             ///< If not, `position` only puts the slices in their order.
   double thickness = 1;
+  double between = 0;  ///< From each slice to the next, if the file says.
 };
 
-/// None if the file is DICOM but no image, such as a report or a DICOMDIR.
-std::vector<Slice> read_slices(const std::string& path);
+struct DicomFile {
+  /// A report, a structure set or a DICOMDIR holds nothing.
+  enum class Holds { Nothing, Images, Mosaic, Dose, Segmentation };
 
-/// The decoded pixels of all the file's frames, each widened from its stored bits to its type.
-std::vector<char> read_pixels(const std::string& path);
+  std::string path;
+  Holds holds = Holds::Nothing;
+  std::string instance = {};  ///< Its UID, as the next is.
+  std::string series = {};
+  std::string series_number = {};
+  std::string description = {};
+
+  std::vector<Slice> slices = {};
+  std::string fault = {};  ///< Why it has no slices. It counts only if its series is wanted.
+};
+
+/// Throws if the file cannot be parsed.
+DicomFile read_file(const std::string& path);
+
+/// Does `work` on the file, and puts its name before any error.
+template <class Work>
+auto naming_slice(const std::string& path, const Work& work) {
+  try {
+    return work(path);
+  } catch (const Error& error) {
+    throw Error(name_of(path) + ": " + error.what());
+  }
+}
 
 }  // namespace volfilt::io::import

@@ -38,9 +38,10 @@ void send(const StoredVolume& volume) {
   const VolumeInfo& info = volume.info;
   for (const std::string& file : info.files) send(Message::File, file);
   for (const std::string& warning : volume.warnings) send(Message::Warning, warning);
-  const Header header{info.size,         info.frames,   info.dimensions,     info.stored_type,
-                      info.affine,       info.oriented, info.frame_interval, info.first_frame_time,
-                      volume.big_endian, volume.scaling};
+  const Header header{
+      info.size,         info.frames,          info.dimensions,     info.stored_type,
+      info.affine,       info.oriented,        info.frame_interval, info.first_frame_time,
+      info.holds_labels, info.scales_to_whole, volume.scaling};
   send(Message::Header, &header, sizeof(header));
 
   constexpr std::int64_t kChunk = 1 << 18;
@@ -65,15 +66,15 @@ void announce(const std::string& path) {
 int main(int argc, char** argv) {
   using namespace volfilt::io::import;
   if (argc != 3) {
-    std::fputs("volfilt runs this program to read NRRD and DICOM. See volfilt --help.\n", stderr);
+    std::fputs("volfilt runs this program to read DICOM. See volfilt --help.\n", stderr);
     return 2;
   }
   // A core file would hold the patient's details.
   const rlimit none{0, 0};
   ::setrlimit(RLIMIT_CORE, &none);
   try {
-    announce(argv[2]);
-    send(std::string_view(argv[1]) == "NRRD" ? read_nrrd(argv[2]) : read_dicom(argv[2]));
+    announce(argv[1]);
+    send(read_dicom(argv[1], argv[2]));
     return 0;
   } catch (const std::bad_alloc&) {
     send(Message::Failure, "out of memory");

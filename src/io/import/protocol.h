@@ -4,7 +4,7 @@
 
 #include "io/formats.h"
 
-// NRRD and DICOM are read by a program of their own, `volfilt-import FORMAT PATH`, which sends the
+// DICOM is read by a program of its own, `volfilt-import PATH SERIES`, which sends the
 // volume down a pipe. Its libraries are slow to load, print what they like and abort on some
 // damaged files, and none of that reaches the caller.
 namespace volfilt::io::import {
@@ -40,7 +40,8 @@ struct Header {
   bool oriented;
   double frame_interval;
   double first_frame_time;
-  bool big_endian;
+  bool holds_labels;
+  bool scales_to_whole;
   Scaling scaling;
 };
 

@@ -50,7 +50,4 @@ class Header {
   std::optional<std::vector<std::string>> listed_files_;
 };
 
-/// Appends a character of Latin-1 or UTF-16 as UTF-8.
-void append_utf8(std::string& text, char32_t character);
-
 }  // namespace volfilt::io::meta

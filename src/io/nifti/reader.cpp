@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/data_files.h"
 #include "io/formats.h"
 #include "io/nifti/geometry.h"
 #include "io/nifti/header.h"
@@ -205,9 +206,9 @@ StoredVolume open(const std::string& path, Content content) {
   if (header.pair) {
     read_extensions(*source, source->most_left(), header, volume.warnings);
     source->finish();
-    const auto open_file = [offset = voxel_offset(header), bytes](const std::string& file) {
-      return open_voxel_file(file, offset, bytes);
-    };
+    const auto open_file = [offset = voxel_offset(header)](
+                               const std::string& file, std::int64_t /*start*/,
+                               std::int64_t count) { return open_voxel_file(file, offset, count); };
     volume.voxels = data_files({info.files[1]}, bytes, open_file);
   } else {
     const std::int64_t room = voxel_offset(header) - header.size();

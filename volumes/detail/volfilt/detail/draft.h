@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "volfilt/description.h"
@@ -19,6 +20,19 @@ namespace volfilt::detail {
 class WrongOptions : public InvalidArgument {
  public:
   using InvalidArgument::InvalidArgument;
+};
+
+/// A mask or an operand does not go with the image.
+class UnfitSide : public UnfitData {
+ public:
+  /// What resampling it to the image's grid would take, if that is the remedy.
+  enum class Remedy { None, Select, Interpolate };
+
+  UnfitSide(const std::string& cause, std::string its_file, Remedy its_remedy = Remedy::None)
+      : UnfitData(cause), file(std::move(its_file)), remedy(its_remedy) {}
+
+  std::string file;
+  Remedy remedy;
 };
 
 template <class Step, class = void>

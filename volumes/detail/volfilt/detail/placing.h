@@ -27,4 +27,7 @@ recipes::Step with_kernel(const KernelImage& kernel, const recipes::Grid& grid, 
 /// Of a field whose values have this range. Refuses it unless they are all finite.
 double longest_component(const ValueRange& range, const Place& place);
 
+/// Whether the voxels of the image are still at those of the original.
+bool keeps_lattice(const Draft& draft);
+
 }  // namespace volfilt::detail

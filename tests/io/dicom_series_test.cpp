@@ -8,93 +8,6 @@
 namespace volfilt::test {
 namespace {
 
-class Nrrd : public Files {
- protected:
-  const std::string kVoxels = bytes_of<std::int16_t>(sample_values());
-  const std::string kHeader =
-      "NRRD0004\ntype: short\ndimension: 3\nsizes: 4 3 2\nendian: little\nencoding: raw\n"
-      "space: RAS\nspace directions: (0,2,0) (-3,0,0) (0,0,-4)\nspace origin: (10,20,30)\n";
-
-  std::string with(const std::string& from, const std::string& to) const {
-    return replaced(kHeader, from, to) + "\n";
-  }
-};
-
-TEST_F(Nrrd, ReadsEachEncoding) {
-  std::string numbers;
-  for (const double value : sample_values()) numbers += std::to_string(value) + " ";
-  expect_sample("a.nrrd", kHeader + "\n" + kVoxels, kTurned);
-  expect_sample("a.NRRD", with("raw", "gzip") + gzip(kVoxels), kTurned);
-  expect_sample("a.nrrd", with("raw", "text") + numbers, kTurned);
-  expect_sample("a.nrrd", with("little", "big") + bytes_of<std::int16_t>(sample_values(), true),
-                kTurned);
-  expect_sample("a.nrrd", replaced(kHeader + "\n", "\n", "\r\n") + kVoxels, kTurned);
-}
-
-TEST_F(Nrrd, FindsItsDataFiles) {
-  folder.write("a.raw", "line\nxy" + kVoxels);
-  folder.write("s1.gz", gzip(kVoxels.substr(0, 24)));
-  folder.write("s2.gz", gzip(kVoxels.substr(24)));
-  expect_sample("a.nhdr", kHeader + "line skip: 1\nbyte skip: 2\ndata file: a.raw\n", kTurned);
-  expect_sample("a.nhdr", kHeader + "byte skip: -1\ndata file: a.raw\n", kTurned);
-  const std::string packed = replaced(kHeader, "raw", "gzip");
-  expect_sample("a.nhdr", packed + "data file: s%d.gz 1 2 1\n", kTurned);
-  expect_sample("a.nhdr", packed + "data file: LIST\ns1.gz\ns2.gz\n", kTurned);
-  expect_refused("a.nhdr", kHeader + "data file: gone.raw\n", "gone.raw");
-}
-
-TEST_F(Nrrd, ConvertsSpacesAndUnits) {
-  expect_sample("a.nrrd", with("RAS", "LAS") + kVoxels, {0, 3, 0, -10, 2, 0, 0, 20, 0, 0, -4, 30});
-  expect_sample("a.nrrd", with("RAS", "LPS") + kVoxels,
-                {0, 3, 0, -10, -2, 0, 0, -20, 0, 0, -4, 30});
-  expect_sample("a.nrrd", kHeader + "space units: \"cm\" \"m\" \"microns\"\n\n" + kVoxels,
-                {0, -30, 0, 100, 2000, 0, 0, 20000, 0, 0, -0.004, 0.03});
-  expect_refused("a.nrrd", kHeader + "space units: \"ell\" \"m\" \"m\"\n\n" + kVoxels, "'ell'");
-  const std::string bare = kHeader.substr(0, kHeader.find("space:"));
-  expect_sample("a.nrrd", bare + "spacings: 2 3 4\n\n" + kVoxels, kUpright);
-  EXPECT_THAT(open("a.nrrd", bare + "\n" + kVoxels).warnings, ElementsAre(HasSubstr("no spacing")));
-}
-
-TEST_F(Nrrd, TellsTimeFromComponents) {
-  const std::string start = "NRRD0004\ntype: short\nendian: little\nencoding: raw\n";
-  const std::string four = start + "dimension: 4\nsizes: 3 2 2 2\nspacings: 1 1 1 2.5\nkinds: ";
-  const Loaded series = open("a.nrrd", four + "space space space time\n\n" + kVoxels);
-  EXPECT_EQ(series.info.frames, 2);
-  EXPECT_EQ(series.info.frame_interval, 2.5);
-  EXPECT_EQ(series.values, sample_values());
-  expect_refused("a.nrrd", four + "RGB-color space space space\n\n" + kVoxels, "3 components");
-  expect_refused("a.nrrd", four + "space space space vector\n\n" + kVoxels, "2 components");
-  const Loaded slice = open(
-      "a.nrrd",
-      start + "dimension: 2\nsizes: 6 4\nspace dimension: 2\nspace directions: (2,0) (0,3)\n\n" +
-          kVoxels);
-  EXPECT_EQ(slice.info.dimensions, 2);
-  expect_place(slice, {-2, 0, 0, 0, 0, -3, 0, 0, 0, 0, 1, 0});
-}
-
-TEST_F(Nrrd, RefusesDamage) {
-  expect_refused("a.nrrd", kHeader + "\n" + kVoxels.substr(1), "truncated");
-  expect_refused("a.nrrd", kHeader.substr(0, 30), "truncated");
-  expect_refused("a.nrrd", with("4 3 2", "4000 3000 2000") + kVoxels, "truncated");
-  expect_refused("a.nrrd", with("raw", "gzip") + flipped(gzip(kVoxels), 6), "corrupt");
-  expect_refused("a.nrrd", with("(0,2,0)", "(0,0,0)") + kVoxels, "flat");
-}
-
-TEST_F(Nrrd, NoticesDataBeyondItsSizes) {
-  const auto warning = ElementsAre(HasSubstr("48 of 50 bytes"));
-  EXPECT_THAT(open("a.nrrd", kHeader + "\n" + kVoxels + "xx").warnings, warning);
-  folder.write("a.raw", kVoxels + "xx");
-  EXPECT_THAT(open("a.nhdr", kHeader + "data file: a.raw\n").warnings, warning);
-  expect_refused("a.nrrd", with("raw", "gzip") + gzip(kVoxels + "xx"), "more data");
-}
-
-TEST_F(Nrrd, WarnsOfAPlacementWithNoSpace) {
-  const std::string bare = kHeader.substr(0, kHeader.find("space:"));
-  for (const char* keys : {"spacings: 2 -3 4\n\n", "spacings: 2 3 4\naxis mins: 0 5 0\n\n"}) {
-    EXPECT_THAT(open("a.nrrd", bare + keys + kVoxels).warnings, ElementsAre(HasSubstr("dropped")));
-  }
-}
-
 TEST_F(Dicom, SortsByPositionSkipsStraysAndNamesNoPatient) {
   folder.write("ct/notes.txt", "notes");
   folder.write("ct/report", dicom({{0x0008'0016, "1.2.840.10008.5.1.4.1.1.88.11"}}));
@@ -154,8 +67,7 @@ TEST_F(Dicom, RefusesWhatIsNotOneVolume) {
   expect_error([&] { load(folder.path("other")); }, "other", "no DICOM images");
 }
 
-TEST_F(Dicom, RefusesUnitedImagingMosaics) {
-  expect_no_series(dicom(slice(1, {{0x0008'0008, R"(ORIGINAL\PRIMARY\M\VFRAME)"}})), "mosaic");
+TEST_F(Dicom, KnowsUnitedImagingMosaicsByTheirTiles) {
   const auto with_tiles = [](const char* count) {
     return dicom(slice(1, {{0x0065'0011, "Image Private Header"}, {0x0065'1150, count}}));
   };
@@ -176,8 +88,10 @@ TEST_F(Dicom, ACutOffSliceIsRefusedInSilence) {
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
 }
 
-TEST_F(Dicom, RefusesPixelsBeyondThePadByte) {
-  expect_no_series(dicom(slice(1, {{kPixels, std::string(26, 0)}})), "more pixels");
+TEST_F(Dicom, RefusesMorePixelsThanPadding) {
+  expect_no_series(dicom(slice(1, {{kPixels, std::string(36, 1)}})), "more pixels");
+  expect_no_series(dicom(slice(1, {{kPixels, std::string(36, 0)}})), "more pixels");
+  expect_no_series(dicom(slice(1, {{kPixels, std::string(52, 0)}})), "more pixels");
   const Attributes odd = {{0x0028'0011, word(3)},
                           {0x0028'0100, word(8)},
                           {0x0028'0101, word(8)},
