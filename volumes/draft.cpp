@@ -74,7 +74,8 @@ void Draft::add(const recipes::Step& made) {
 
 void Draft::warn(const std::string& line) {
   std::string named = steps_.empty() ? line : steps_.back().name + ": " + line;
-  if (warnings_.empty() || warnings_.back() != named) warnings_.push_back(std::move(named));
+  if (std::find(warnings_.begin(), warnings_.end(), named) == warnings_.end())
+    warnings_.push_back(std::move(named));
 }
 
 void Draft::adopt(const GridImage& grid) {

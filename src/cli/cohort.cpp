@@ -23,7 +23,7 @@ void check_steps(const FilterCommand& command, const std::string& input) {
     draft.emplace(io::description_of(*image));
     for (const Step& step : steps) step.add_to(*draft, {});
   } catch (const detail::UnfitSide& error) {
-    if (draft) throw with_remedy(error, input, *draft);
+    if (draft) throw with_remedy(error, input, command.series, *draft);
   } catch (const InvalidArgument&) {
     return;  // The input's own fault.
   }
@@ -57,7 +57,7 @@ void check_each(const Arguments& inputs, const std::function<void(const std::str
   }
   if (faults > 0)
     throw Error(detail::text("nothing was done, as ", faults, " of ", inputs.size(),
-                             " inputs lack a file that goes with them"));
+                             " inputs have a file that is missing or unfit"));
 }
 
 void check_own_files(const FilterCommand& command, const std::vector<Paths>& batch) {

@@ -220,7 +220,8 @@ Options global_options(FilterCommand& command) {
       {"--output", "FILE",
        "The result: .nii, .nii.gz, .mha, .mhd, .nrrd or .nhdr. Here and in a step's files, {dir} "
        "and {name} stand for each input's folder "
-       "and name, and {stem} for that name less its last _suffix",
+       "and name, and {stem} for that name less its last _suffix. {part} names each of several "
+       "results",
        output, "-o"},
       {"--series", "WHICH", "The series to read from a DICOM folder, by number or description",
        [&](const std::string& value) { command.series = value; }},

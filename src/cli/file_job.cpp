@@ -35,7 +35,7 @@ Program make_program(const FilterCommand& command, const std::string& path,
     try {
       step.add_to(draft, [&](bool is_part) { return make_output(draft, is_part); });
     } catch (const detail::UnfitSide& error) {
-      throw with_remedy(error, path, draft);
+      throw with_remedy(error, path, command.series, draft);
     }
     for (const std::string& warning : step.warnings()) log.warn(text(step.name(), ": ", warning));
     for (const detail::AnyOperation& operation : draft.steps().back().operations) {
@@ -234,10 +234,10 @@ void FileJob::commit() {
   for (const std::string& warning : writer_->warnings()) log_.warn(warning);
   if (saturated_ == 0) return;
   const VoxelType type = workload_.output_type;
-  log_.warn(text(paths_.output, ": ", saturated_, saturated_ == 1 ? " voxel" : " voxels",
-                 " did not fit ", to_string(type), " and saturated",
-                 is_integer(type) ? " (any NaN became 0)" : "", "; --type ",
-                 is_integer(type) ? "float32" : "float64", " keeps every value"));
+  log_.warn(text(paths_.output, side_files_.empty() ? ": " : " and the files beside it: ",
+                 saturated_, saturated_ == 1 ? " voxel" : " voxels", " did not fit ",
+                 to_string(type), " and saturated", is_integer(type) ? " (any NaN became 0)" : "",
+                 "; --type ", is_integer(type) ? "float32" : "float64", " keeps every value"));
 }
 
 void FileJob::advance(const Chunk& chunk, double share) {

@@ -29,10 +29,15 @@ std::string substitute(const std::string& pattern, const Values& values) {
 }
 
 std::string filled(const std::string& pattern, const std::string& dir, const std::string& name) {
+  // Under another folder, as in out/{dir}, ".." would lead out of it.
+  const bool is_below = !io::starts_with(pattern, "{dir}") && !io::starts_with(pattern, "./{dir}");
+  fs::path inside;
+  for (const fs::path& part : fs::path(dir).lexically_normal()) inside /= part == ".." ? "." : part;
+  const bool climbs = io::starts_with(fs::path(dir).lexically_normal().string() + "/", "../");
   const std::size_t suffix = name.rfind('_');
-  return substitute(
-      pattern,
-      {{"{dir}", dir}, {"{name}", name}, {"{stem}", suffix == 0 ? name : name.substr(0, suffix)}});
+  return substitute(pattern, {{"{dir}", is_below && climbs ? inside.string() : dir},
+                              {"{name}", name},
+                              {"{stem}", suffix == 0 ? name : name.substr(0, suffix)}});
 }
 
 /// The path of a folder, such that its last part is the folder's name.
@@ -60,7 +65,7 @@ bool has_placeholder(const std::string& pattern) {
 
 bool is_pattern(const std::string& name) {
   std::error_code unreadable;
-  return filled(name, "", "") != name && !fs::exists(name, unreadable);
+  return filled(name, "", "") != name && !fs::exists(name, unreadable) && has_placeholder(name);
 }
 
 std::string expand_pattern(const std::string& pattern, const std::string& input) {

@@ -97,15 +97,15 @@ std::string in_shell(std::string path) {
 }  // namespace
 
 UnfitData with_remedy(const detail::UnfitSide& error, const std::string& input,
-                      const detail::Draft& draft) {
+                      const std::string& series, const detail::Draft& draft) {
   using Remedy = detail::UnfitSide::Remedy;
   if (error.remedy == Remedy::None) return UnfitData(error.what());
-  // A crop or a flip keeps the input's lattice, and resampling does not.
-  const bool keeps_lattice = detail::keeps_lattice(draft);
+  // A crop or a flip keeps the input's lattice. Resampling does not, and `--like` picks no series.
+  const bool is_like_input = detail::keeps_lattice(draft) && series.empty();
   return UnfitData(detail::text(
-      error.what(), keeps_lattice ? "" : ", with the result of the steps before as GRID",
+      error.what(), is_like_input ? "" : ", which you first save as GRID, as it is at this step",
       ": volfilt ", in_shell(error.file), " -o resampled.nii.gz resample --like ",
-      keeps_lattice ? in_shell(input) : "GRID",
+      is_like_input ? in_shell(input) : "GRID",
       error.remedy == Remedy::Select ? " --interpolation nearest" : ""));
 }
 

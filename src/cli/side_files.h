@@ -23,6 +23,6 @@ Transforms read_transforms(const std::string& path, bool inverted,
 /// The error, with the command that puts its file on the grid of `input` if that helps. `draft` has
 /// the steps before the one that failed.
 UnfitData with_remedy(const detail::UnfitSide& error, const std::string& input,
-                      const detail::Draft& draft);
+                      const std::string& series, const detail::Draft& draft);
 
 }  // namespace volfilt::cli

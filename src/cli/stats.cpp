@@ -83,15 +83,15 @@ class LabelFiles {
   SideImage labels_;
 };
 
-detail::Placed place(const SideImage& labels, const std::string& path, const io::VolumeInfo& image,
-                     Warnings& warnings) {
+detail::Placed place(const SideImage& labels, const std::string& path, const std::string& series,
+                     const io::VolumeInfo& image, Warnings& warnings) {
   detail::Draft draft({image.size, image.type, image.affine, image.oriented});
   try {
     detail::Placed placed = detail::place_mask(labels, draft);
     warnings.insert(warnings.end(), draft.warnings().begin(), draft.warnings().end());
     return placed;
   } catch (const detail::UnfitSide& error) {
-    throw with_remedy(error, path, draft);
+    throw with_remedy(error, path, series, draft);
   }
 }
 
@@ -113,7 +113,8 @@ ImageStats measure(const StatsCommand& command, const std::string& path, LabelFi
   Warnings warnings = reader.warnings();
   std::optional<SideVolume> labels;
   if (!command.labels.empty())
-    labels = on_grid(place(files.of(path, warnings), path, info, warnings), info);
+    labels =
+        on_grid(place(files.of(path, warnings), path, command.shared.series, info, warnings), info);
 
   ImageStats measured{path, {}, info.oriented};
   for (std::int64_t frame = 0; frame < info.frames; ++frame) {
@@ -147,7 +148,7 @@ void check_labels(const StatsCommand& command, LabelFiles& files) {
   check_each(command.images, [&](const std::string& path) {
     const SideImage& labels = files.of(path, warnings);
     if (const auto image = header_of(path, command.shared.series))
-      place(labels, path, *image, warnings);
+      place(labels, path, command.shared.series, *image, warnings);
   });
 }
 

@@ -5,6 +5,16 @@
 #include "io/header_text.h"
 
 namespace volfilt::io {
+namespace {
+
+std::string unescaped(std::string_view text) {
+  std::string plain(text);
+  for (std::size_t at = 0; (at = plain.find("%%", at)) != std::string::npos; ++at)
+    plain.erase(at, 1);
+  return plain;
+}
+
+}  // namespace
 
 std::string locate(const std::string& folder, std::string name) {
   const auto path_of = [&](const std::string& to) { return (to[0] == '/' ? "" : folder) + to; };
@@ -27,15 +37,17 @@ std::optional<Pattern> Pattern::parse(std::string_view value) {
     if (blank == std::string_view::npos || !number) break;
     pattern.range_.insert(pattern.range_.begin(), *number);
   }
-  const std::size_t percent = value.find('%');
+  std::size_t percent = value.find('%');
+  while (percent != std::string_view::npos && value.substr(percent, 2) == "%%")
+    percent = value.find('%', percent + 2);
   if (percent == std::string_view::npos) return std::nullopt;
   const std::size_t letter = value.find_first_not_of("0123456789", percent + 1);
   if (letter > percent + 3 || letter >= value.size() ||
       std::string_view("diu").find(value[letter]) == std::string_view::npos) {
     return std::nullopt;
   }
-  pattern.before_ = value.substr(0, percent);
-  pattern.after_ = value.substr(letter + 1);
+  pattern.before_ = unescaped(value.substr(0, percent));
+  pattern.after_ = unescaped(value.substr(letter + 1));
   pattern.fill_ = value[percent + 1] == '0' ? '0' : ' ';
   pattern.width_ = to_number<int>(value.substr(percent + 1, letter - percent - 1)).value_or(0);
   return pattern;

@@ -44,6 +44,14 @@ TEST_F(Cohort, EachInputGetsItsOwnMaskAndFolder) {
   EXPECT_TRUE(fs::exists(folder.path("pictures/s3/anat/a.png")));
 }
 
+TEST_F(Cohort, AnInputFromAboveStaysWithinTheOutputsFolder) {
+  const std::string here = fs::path(folder.path("in.nii")).parent_path().filename();
+  EXPECT_EQ(call("../" + here + "/in.nii -o out/{dir}/{name}.nii median").err, "");
+  EXPECT_TRUE(fs::exists(folder.path("out/" + here + "/in.nii")));
+  expect_failure(2, "in.nii -o out.nii apply-mask --mask {dir}/{sub}.nii",
+                 "unknown placeholder '{sub}'");
+}
+
 TEST_F(Cohort, SharedAndOwnTransformsKeepTheirOrder) {
   const auto transform = [&](const std::string& name, const std::string& scale,
                              const std::string& shift) {

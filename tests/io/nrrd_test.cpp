@@ -105,6 +105,12 @@ TEST_F(Nrrd, ReadsHeadersAsPeopleTypeThem) {
         replaced(clean, "a b.raw", R"(".\a b.raw")")})
     expect_sample("a.nhdr", typed, kTurned);
 
+  expect_sample("a.nhdr", replaced(replaced(clean, "4 3 2", "4, 3, 2"), "30)", "30mm) mm"),
+                kTurned);
+  folder.write("5%_1", kVoxels.substr(0, 24));
+  folder.write("5%_2", kVoxels.substr(24));
+  expect_sample("a.nhdr", kHeader + "data file: 5%%_%d 1 2 1\n", kTurned);
+
   expect_refused("a.nhdr", clean + "byte skp: 2\n", "line 11");
   expect_refused("a.nhdr", clean + "endian: big\n", "again, with another value");
   expect_refused("a.nhdr", replaced(clean, "(0,2,0)", "(0,2,5,0)"), "decimal points");

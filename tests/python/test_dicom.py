@@ -138,6 +138,7 @@ def test_enhanced_files_of_a_volume_each(tmp_path, voxels):
     expect(volfilt.read(save(tmp_path, files)), voxels)
 
 
+@pytest.mark.filterwarnings("ignore:.*order of their indices")
 @pytest.mark.parametrize("maker", ["Philips", "SIEMENS", "GE MEDICAL SYSTEMS", None])
 @pytest.mark.parametrize("order", ["by level", "by time", "shuffled"])
 def test_an_enhanced_file_of_several_volumes(tmp_path, voxels, rng, maker, order):
@@ -147,6 +148,49 @@ def test_an_enhanced_file_of_several_volumes(tmp_path, voxels, rng, maker, order
     if order == "shuffled":
         places = rng.permutation(places).tolist()
     expect(volfilt.read(save(tmp_path, [frames_of(voxels, places, Manufacturer=maker)])), voxels)
+
+
+@pytest.mark.filterwarnings("ignore:.*dcm2niix")
+@pytest.mark.parametrize("maker", ["Philips", "SIEMENS", "GE MEDICAL SYSTEMS", None])
+@pytest.mark.parametrize("clock", ["AcquisitionTime", "TriggerTime", "TemporalPositionIdentifier"])
+@pytest.mark.parametrize("by_level_and_time", [(1, 0), (3, 1), (1, -4), (0, 1)])
+def test_time_orders_the_frames_whatever_their_numbers(
+    tmp_path, voxels, maker, clock, by_level_and_time
+):
+    files = [
+        image(
+            voxels[:, :, k, t],
+            k,
+            Manufacturer=maker,
+            InstanceNumber=20 + int(np.dot(by_level_and_time, (k, t))),
+            **{clock: str(120000 + 2 * t)},
+        )
+        for k in range(4)
+        for t in (1, 2, 0)
+    ]
+    expect(volfilt.read(save(tmp_path, files)), voxels)
+
+
+@pytest.mark.filterwarnings("ignore:.*dcm2niix")
+def test_a_series_may_be_deflated_or_have_spare_bits(tmp_path, voxels):
+    files = time_series(voxels)
+    for file in files:
+        file.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    expect(volfilt.read(save(tmp_path, files)), voxels)
+    files = time_series((voxels - 1000) & 0xFFF)
+    for file in files:
+        file.BitsStored, file.HighBit = 12, 11
+    expect(volfilt.read(save(tmp_path, files)), voxels - 1000)
+
+
+def test_a_gap_between_mosaics_is_told(tmp_path, rng):
+    voxels = rng.integers(0, 2000, (8, 8, 4), np.int16)
+    files = [
+        siemens_mosaic(voxels, InstanceNumber=n, syntax=uid.DeflatedExplicitVRLittleEndian)
+        for n in (1, 2, 4)
+    ]
+    with pytest.warns(UserWarning, match="missing|Missing"):
+        expect(volfilt.read(save(tmp_path, files)), np.stack([voxels] * 3, axis=3))
 
 
 def test_mosaics(tmp_path, rng):

@@ -97,6 +97,22 @@ void read_plane(const Attributes& attributes, const Attributes& place, Slice& sl
                                   real.intercept, ", is not applied"));
 }
 
+std::vector<double> order_of(const Attributes& attributes, bool is_enhanced) {
+  std::vector<double> order;
+  if (is_enhanced) {
+    const Attribute& indices = attributes.bytes(kIndices).empty() ? kTimeIndex : kIndices;
+    while (const auto index = attributes.binary<std::uint32_t>(indices, order.size()))
+      order.push_back(*index);
+    return order;
+  }
+  for (const Attribute* key :
+       {&kEcho, &kEchoTime, &kTimePoint, &kDate, &kTime, &kTrigger, &kAcquisition}) {
+    const double value = to_number<double>(attributes.text(*key)).value_or(0);
+    order.push_back(std::isfinite(value) ? value : 0);
+  }
+  return order;
+}
+
 void move_along_normal(Slice& slice, double mm) {
   slice.oriented = slice.position.has_value();
   slice.position = minus(slice.position.value_or(Vector3{}),
@@ -131,6 +147,8 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
   if (first.columns * first.rows == 0) throw Error("corrupt: its Rows or Columns is 0");
   first.type = format.type;
   first.is_binary = format.allocated == 1;
+  first.extends_sign = attributes.word(kSigned) != 0 && format.count < format.allocated;
+  first.instance_number = to_number<int>(attributes.text(kInstanceNumber)).value_or(0);
   first.padding = padding_of(attributes);
   first.warnings = pixel_warnings(attributes, format);
 
@@ -138,11 +156,14 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
   if (count > kMaxFrames) throw Error(text("it has ", count, " frames, and the limit is 1048576"));
   const auto frames = static_cast<std::size_t>(count);
   const bool is_enhanced = attributes.described_frames() == frames;
+  first.is_enhanced = is_enhanced;
+  if (attributes.described_frames() > frames)
+    throw Error("corrupt: it describes more frames than its NumberOfFrames");
   const bool is_dose = !is_enhanced && frames > 1 && !attributes.text(kFrameOffsets).empty();
   const std::string type = attributes.text(kImageType);
   const bool is_tomogram =
       !is_enhanced && frames > 1 && type.find("RECON TOMO") != std::string::npos;
-  if (!is_enhanced && !is_dose && !is_tomogram && (frames > 1 || attributes.described_frames() > 0))
+  if (!is_enhanced && !is_dose && !is_tomogram && frames > 1)
     throw Error(
         "unsupported: it has several frames, and no position for each, as in a cine loop or "
         "projections");
@@ -162,9 +183,7 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
     read_plane(attributes,
                detectors ? Attributes(detectors->GetItem(1).GetNestedDataSet()) : attributes,
                slice);
-    const Attribute& indices = attributes.bytes(kIndices).empty() ? kTimeIndex : kIndices;
-    while (const auto index = attributes.binary<std::uint32_t>(indices, slice.indices.size()))
-      slice.indices.push_back(*index);
+    slice.order = order_of(attributes, is_enhanced);
     if (file.holds != DicomFile::Holds::Segmentation) continue;
     slice.segment = attributes.word(kSegment, 1);
     slice.between = std::abs(attributes.number(kBetween, 0));
@@ -217,6 +236,12 @@ DicomFile read_file(const std::string& path) {
       throw Error("its pixels need a decoder for " + syntax.missing_codec +
                   ", which volfilt lacks; export it uncompressed");
     file.slices = read_slices(set, file);
+    if (syntax.is_big_endian && attributes.word(kBits) == 32) {
+      const std::string doubt =
+          "its pixels are 32 bits and big-endian, whose halves programs write in either order";
+      if (holds == Holds::Dose) throw Error(doubt + "; export it as little-endian");
+      file.slices[0].warnings.push_back(doubt + "; check the values");
+    }
   } catch (const Error& error) {
     file.fault = error.what();
   }

@@ -21,14 +21,19 @@ struct Padding {
 /// One image plane. Lengths are in mm, and coordinates are LPS.
 struct Slice {
   std::string path;
-  std::int64_t frame = 0;              ///< Within a multi-frame file.
-  std::vector<std::uint32_t> indices;  ///< Along the dimensions of an enhanced multi-frame file.
-  int segment = 0;                     ///< Of a segmentation that has frames for each.
+  std::int64_t frame = 0;  ///< Within a multi-frame file.
+  /// Among the slices at its position: its echo and then its time, or in an enhanced file its
+  /// indices.
+  std::vector<double> order;
+  bool is_enhanced = false;
+  int instance_number = 0;
+  int segment = 0;  ///< Of a segmentation that has frames for each.
 
   std::int64_t columns = 0;
   std::int64_t rows = 0;
   VoxelType type = VoxelType::Int16;
-  bool is_binary = false;  ///< It is stored as one bit for each pixel.
+  bool is_binary = false;     ///< It is stored as one bit for each pixel.
+  bool extends_sign = false;  ///< It is signed, and stores fewer bits than its type has.
   Scaling scaling;
   std::optional<Padding> padding;
   std::vector<std::string> warnings;  ///< They name no file, since the slices mostly share them.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <set>
 #include <utility>
 
@@ -128,34 +127,6 @@ std::int64_t count_frames(const std::vector<Level>& levels, const std::vector<Di
                    most->size(), "; files are missing, or do not belong"));
 }
 
-std::vector<Total> totals_of(const std::vector<Level>& levels) {
-  std::vector<std::pair<const Slice*, std::size_t>> by_file;
-  for (std::size_t z = 0; z < levels.size(); ++z) {
-    for (const Slice& slice : levels[z]) by_file.emplace_back(&slice, z);
-  }
-  std::sort(by_file.begin(), by_file.end(),
-            [](const auto& a, const auto& b) { return a.first->path < b.first->path; });
-  std::vector<Total> totals(levels.size());
-  PixelReader reader;
-  for (const auto& [slice, z] : by_file)
-    totals[z].add(reader.pixels_of(*slice), slice->type, slice->columns * slice->rows,
-                  slice->scaling);
-  return totals;
-}
-
-/// For an enhanced file that dcm2niix gets wrong. The standard orders its frames.
-void sort_by_indices(std::vector<Level>& levels) {
-  const auto before = [](const Slice& a, const Slice& b) { return a.indices < b.indices; };
-  for (Level& level : levels) {
-    std::sort(level.begin(), level.end(), before);
-    if (std::adjacent_find(level.begin(), level.end(), std::not_fn(before)) == level.end())
-      continue;
-    throw Error(text("it holds ", level.size(),
-                     " volumes, but dcm2niix does not find them whole and in place; "
-                     "keep one volume in the folder, or try a later dcm2niix"));
-  }
-}
-
 }  // namespace
 
 StoredVolume read_dicom(const std::string& path, const std::string& series) {
@@ -177,9 +148,7 @@ StoredVolume read_dicom(const std::string& path, const std::string& series) {
     return file.holds == DicomFile::Holds::Mosaic;
   };
   if (std::any_of(files.begin(), files.end(), is_mosaic)) {
-    if (!std::all_of(files.begin(), files.end(), is_mosaic))
-      throw Error("its series mixes mosaics and single slices; keep one kind in the folder");
-    convert_series(files, static_cast<std::int64_t>(files.size()), {}, volume);
+    read_mosaics(files, volume);
     return volume;
   }
   std::vector<Level> levels = levels_of(std::move(slices));
@@ -189,9 +158,7 @@ StoredVolume read_dicom(const std::string& path, const std::string& series) {
   }
   const std::int64_t frames = count_frames(levels, files);
   place_levels(levels, volume);
-  if (frames > 1 && convert_series(files, frames, totals_of(levels), volume)) return volume;
-  if (frames > 1) sort_by_indices(levels);
-  read_stack(std::move(levels), volume);
+  if (frames == 1 || !read_frames(files, levels, volume)) read_stack(std::move(levels), volume);
   return volume;
 }
 

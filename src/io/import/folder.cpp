@@ -71,8 +71,8 @@ std::vector<DicomFile> images_in(const std::string& folder, std::vector<std::str
 
 /// Such a file is a volume by itself, and is often kept beside the scan that it belongs to.
 bool stands_alone(const DicomFile& file) {
-  return (file.holds == Holds::Dose && file.slices.size() != 1) ||
-         file.holds == Holds::Segmentation;
+  return (file.holds == Holds::Dose || file.holds == Holds::Segmentation) &&
+         file.slices.size() != 1;
 }
 
 /// In the order of their numbers.

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kExplicit = "1.2.840.10008.1.2.1";
 constexpr std::string_view kDeflated = "1.2.840.10008.1.2.1.99";
+constexpr std::string_view kBigEndian = "1.2.840.10008.1.2.2";
 constexpr std::string_view kCompressed = "1.2.840.10008.1.2.4.";
 constexpr std::string_view kJpeg2000 = "1.2.840.10008.1.2.4.91";
 
@@ -92,6 +93,7 @@ Syntax syntax_of(const std::string& path) {
   file->seek(static_cast<std::int64_t>(meta.bytes.size()));
   const std::string given = meta.syntax();
   Syntax syntax;
+  syntax.is_big_endian = given == kBigEndian;
   if (given == kDeflated) {
     syntax.recoded = meta.saying(kExplicit);
     append_rest(*inflated_bare(std::move(file)), syntax.recoded);

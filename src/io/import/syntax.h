@@ -9,6 +9,7 @@ struct Syntax {
   /// The codec that the pixels need and that no build has, or else empty.
   std::string missing_codec;
   bool is_htj2k = false;
+  bool is_big_endian = false;
 
   /// The whole file in a syntax that GDCM parses, or empty if it is in one.
   std::string recoded;

@@ -62,7 +62,11 @@ std::vector<std::string> items_of(std::string_view value) {
 }
 
 double number_in(std::string_view field, std::string_view word) {
-  const std::optional<double> number = to_number<double>(trimmed(word));
+  std::string_view digits = trimmed(word);
+  for (const std::string_view habit : {",", "mm", "f"}) {
+    if (detail::ends_in(digits, habit)) digits.remove_suffix(habit.size());
+  }
+  const std::optional<double> number = to_number<double>(digits);
   if (number && !std::isinf(*number)) return *number;
   throw Error(text("'", field, "' holds '", word.substr(0, 40),
                    "', which is not a number; use decimal points, and spaces between numbers"));
@@ -161,6 +165,7 @@ const std::string& Header::at(std::string_view field) const {
 std::vector<std::string> Header::words(std::string_view field, std::size_t count) const {
   if (!has(field)) return std::vector<std::string>(count);
   std::vector<std::string> items = items_of(at(field));
+  if (items.size() == count + 1 && items.back() == "mm") items.pop_back();
   if (items.size() == count) return items;
   throw Error(text("'", field, "' has ", items.size(), " values, but needs ", count));
 }
