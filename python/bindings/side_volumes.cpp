@@ -1,4 +1,5 @@
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
@@ -48,13 +49,26 @@ SideVolume stand_in(const Sizes& size) {
   return {view_of(&kNeverRead, {size[0], size[1], size[2]})};
 }
 
+using Corners = std::array<Sizes, 2>;  // A box's first voxel, and its end.
+
+SideImage image_with_bounds(const Sizes& size, const std::function<Corners(Sizes, Sizes)>& within) {
+  const auto of_box = [within](const Box& box) {
+    const auto [first, end] =
+        within({box.begin.x, box.begin.y, box.begin.z}, {box.end().x, box.end().y, box.end().z});
+    return Box{{first[0], first[1], first[2]},
+               {end[0] - first[0], end[1] - first[1], end[2] - first[2]}};
+  };
+  return {stand_in(size), {}, false, of_box};
+}
+
 }  // namespace
 
 void bind_side_volumes(nb::module_& module) {
   nb::class_<KernelImage>(module, "Kernel").def(nb::new_(&kernel_of));
   nb::class_<SideImage>(module, "Image")
       .def(nb::new_(&image_of))
-      .def_static("stand_in", [](const Sizes& size) { return SideImage{stand_in(size)}; });
+      .def_static("stand_in", [](const Sizes& size) { return SideImage{stand_in(size)}; })
+      .def_static("with_bounds", &image_with_bounds);
   nb::class_<SideOutput>(module, "Output").def(nb::new_(&output_of));
   nb::class_<FieldImage>(module, "Field")
       .def(nb::new_(&field_of), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())

@@ -1,6 +1,6 @@
 import enum
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +81,10 @@ class Image:
     def __init__(self, array: Array, axes: Sequence[int], can_be_read: bool, /) -> None: ...
     @staticmethod
     def stand_in(size: Sequence[int], /) -> Image: ...
+    @staticmethod
+    def with_bounds(
+        size: Sequence[int], within: Callable[[list[int], list[int]], Sequence[Sequence[int]]], /
+    ) -> Image: ...
 
 class Output:
     def __init__(self, array: Array, axes: Sequence[int], /) -> None: ...

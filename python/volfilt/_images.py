@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _arguments, _engine, _in_memory
+from ._bounds import with_bounds
 from ._libraries import NUMPY, Library, library_of, on_host
 from ._options import Options
 from ._pictures import Picture, affine_of, picture_of
@@ -63,7 +64,9 @@ class ImageSides(SideOutputs):
     def image_to_read(self, array: Any, name: str) -> _engine.Image:
         if not isinstance(array, Picture):
             return super().image_to_read(self._in_order(array), name)
-        return self._placed(NUMPY, array, name)
+        if library_of(array.array).gpu is None:
+            return self._placed(NUMPY, array, name)
+        return array.header.place(with_bounds(_volume_of(array, array.array, name), (0, 1, 2)))
 
     def output(self, array: Any, name: str) -> _engine.Output:
         if isinstance(array, Picture):
@@ -103,11 +106,14 @@ class ImageSides(SideOutputs):
             raise ValueError(f"{error}{note if self._reverses else ''}") from None
 
     def _placed(self, library: Library, picture: Picture, name: str) -> _engine.Image:
-        array = library.adopt(picture.array)
-        if any(length > 1 for length in array.shape[picture.axes :]):
-            raise ValueError(f"{name} must have one value in a voxel, but has shape {array.shape}")
-        volume = array.reshape([*array.shape[: picture.axes], 1, 1][:3])
+        volume = _volume_of(picture, library.adopt(picture.array), name)
         return picture.header.place(self.any_image(library, volume, (0, 1, 2), name))
+
+
+def _volume_of(picture: Picture, array: Any, name: str) -> Any:
+    if any(length > 1 for length in array.shape[picture.axes :]):
+        raise ValueError(f"{name} must have one value in a voxel, but has shape {array.shape}")
+    return array.reshape([*array.shape[: picture.axes], 1, 1][:3])
 
 
 def check_options(options: Any) -> None:

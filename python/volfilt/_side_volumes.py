@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _engine
+from ._bounds import with_bounds
 from ._copies import repacked
 from ._libraries import NUMPY, Library, is_from, library_of, on_host
 from ._pictures import refuse_image
@@ -43,7 +44,10 @@ class SideVolumes:
         return self._image(self._library, array, name)
 
     def image_to_read(self, array: Any, name: str) -> _engine.Image:
-        return self._image(NUMPY, on_host(array), name)
+        if library_of(array).gpu is None:
+            return self._image(NUMPY, on_host(array), name)
+        self._check_shape(array, name)
+        return with_bounds(array, self.volume.places)
 
     def output(self, array: Any, name: str) -> _engine.Output:
         raise TypeError(f"a Dask array takes no {name}; divide the input by the result instead")

@@ -255,3 +255,16 @@ def test_an_image_on_the_device(gpu, import_peer, volume):
     result = volfilt.run(volfilt.Image(cupy.asarray(volume), affine), chain)
     np.testing.assert_array_equal(result.affine, expected.affine)
     np.testing.assert_allclose(result.array.get(), expected.array, atol=2e-6)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_crop_finds_the_bounds_of_its_mask_there(library, volume, order):
+    mask = np.zeros(volume.shape, np.float32)
+    mask[2, 5, 20], mask[9, 3, 7], mask[0, 0, 0] = 1, -2, np.nan
+    array, inside = (library.permute(library.upload(each), order) for each in (volume, mask))
+    expected = volume[2:10, 3:6, 7:21].transpose(order)
+    assert_array_equal(library.download(volfilt.crop(array, inside)), expected)
+    images = (volfilt.Image(each, np.eye(4)) for each in (array, inside))
+    assert_array_equal(library.download(volfilt.crop(*images).array), expected)
+    with pytest.raises(ValueError, match="empty"):
+        volfilt.crop(array, inside * 0)

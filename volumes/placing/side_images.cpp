@@ -168,6 +168,27 @@ bool holds(const T* row, std::int64_t count, Test test) {
   return any != 0;
 }
 
+/// In its own indices.
+Box read_bounds(const Placed& mask, Index3 image) {
+  Index3 first = mask.side.view.box.end();
+  Index3 last = mask.side.view.box.begin;
+  any_row(mask, image, [&](Index3 at, const auto* row, std::int64_t count) {
+    if (!holds(row, count, kIsInside)) return false;
+    std::int64_t end = count;
+    while (!kIsInside(row[end - 1])) --end;
+    const std::int64_t begin = std::find_if(row, row + end, kIsInside) - row;
+    first = {std::min(first.x, at.x + begin), std::min(first.y, at.y), std::min(first.z, at.z)};
+    last = {std::max(last.x, at.x + end - 1), std::max(last.y, at.y), at.z};
+    return false;
+  });
+  return {first, last - first + Index3{1, 1, 1}};
+}
+
+[[noreturn]] void refuse_empty(const SideImage& mask) {
+  throw UnfitSide(about(mask.place, "the mask is empty: every voxel within the image is 0 or NaN"),
+                  mask.place.name);
+}
+
 }  // namespace
 
 bool keeps_lattice(const Draft& draft) {
@@ -181,11 +202,7 @@ Placed place_mask(const SideImage& mask, Draft& draft) {
   const auto has_inside = [](Index3, const auto* row, std::int64_t count) {
     return holds(row, count, kIsInside);
   };
-  if (mask.can_be_read && !any_row(placed, draft.image().size, has_inside)) {
-    throw UnfitSide(
-        about(mask.place, "the mask is empty: every voxel within the image is 0 or NaN"),
-        mask.place.name);
-  }
+  if (mask.can_be_read && !any_row(placed, draft.image().size, has_inside)) refuse_empty(mask);
   return placed;
 }
 
@@ -206,20 +223,13 @@ bool has_zero(const Placed& placed, Index3 image) {
          });
 }
 
-Box bounds_of(const Placed& mask, Index3 image) {
-  Index3 first = mask.side.view.box.end();
-  Index3 last = mask.side.view.box.begin;
-  any_row(mask, image, [&](Index3 at, const auto* row, std::int64_t count) {
-    if (!holds(row, count, kIsInside)) return false;
-    std::int64_t end = count;
-    while (!kIsInside(row[end - 1])) --end;
-    const std::int64_t begin = std::find_if(row, row + end, kIsInside) - row;
-    first = {std::min(first.x, at.x + begin), std::min(first.y, at.y), std::min(first.z, at.z)};
-    last = {std::max(last.x, at.x + end - 1), std::max(last.y, at.y), at.z};
-    return false;
-  });
-  return nearest_lattice(mask.to_side.affine().inverse())(
-      Box{first, last - first + Index3{1, 1, 1}});
+Box bounds_of(const SideImage& mask, Draft& draft) {
+  const Placed placed = place_mask(mask, draft);
+  const Index3 image = draft.image().size;
+  const Box own =
+      mask.can_be_read ? read_bounds(placed, image) : mask.bounds_within(part_under(placed, image));
+  if (own.empty()) refuse_empty(mask);
+  return nearest_lattice(placed.to_side.affine().inverse())(own);
 }
 
 }  // namespace volfilt::detail

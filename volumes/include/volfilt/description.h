@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -78,6 +79,10 @@ struct SideImage {
   SideVolume voxels;  ///< Their box starts at 0.
   Place place = {};
   bool can_be_read = false;  ///< Whether it is in host memory now, where a step can check it.
+
+  /// If not, `crop` needs this: the least box that holds the mask within a box of its voxels, or an
+  /// empty one.
+  std::function<Box(const Box&)> bounds_within = {};
 };
 
 /// A second volume that a step writes, of a real type and of the size of the step's image. It lies

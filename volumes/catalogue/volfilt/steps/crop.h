@@ -47,9 +47,9 @@ struct Crop {
   }
 
   Box round_the_mask(detail::Draft& draft) const {
-    if (!mask->can_be_read)
+    if (!mask->can_be_read && !mask->bounds_within)
       throw InvalidArgument("the mask decides the size, so it must be readable");
-    const Box bounds = bounds_of(place_mask(*mask, draft), draft.image().size);
+    const Box bounds = bounds_of(*mask, draft);
     return bounds.grown(detail::voxels_to_cover(margin.value_or(Lengths{}), draft.grid()));
   }
 };

@@ -29,7 +29,7 @@ struct Form {
     Taps,     ///< Numbers for each axis, or none.
     Letters,  ///< One for each axis.
     Mask,
-    MaskToRead,  ///< It must be in host memory.
+    MaskToRead,  ///< It must be in host memory, or tell its bounds.
     Operand,     ///< A number or a volume.
     Kernel,
     Field,

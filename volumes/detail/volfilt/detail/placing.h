@@ -16,8 +16,8 @@ Placed place_operand(const SideImage& operand, Draft& draft);
 /// Whether any voxel of a readable volume is 0 within the image.
 bool has_zero(const Placed& placed, Index3 image);
 
-/// The least box that holds a readable mask's voxels within the image.
-Box bounds_of(const Placed& mask, Index3 image);
+/// The least box that holds a mask's voxels within the image. It is readable, or tells its bounds.
+Box bounds_of(const SideImage& mask, Draft& draft);
 
 /// Calls `use(kernel)`, with the kernel resampled to the image's spacing or else with a warning if
 /// it should be. A fault in a file's kernel is that file's.
