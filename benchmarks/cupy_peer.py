@@ -51,7 +51,12 @@ def window(function: Filter) -> Callable[[list[int], str], Filter]:
     return lambda parameters, _: functools.partial(function, size=2 * parameters[0] + 1)
 
 
-def derivative(plain: Filter, smoothed: Filter) -> Callable[[list[int], str], Filter]:
+def derivative(plain: Filter) -> Callable[[list[int], str], Filter]:
+    """With a sigma it blurs once and then takes differences, as volfilt does."""
+
+    def smoothed(volume: Any, output: Any, mode: str, sigma: int) -> Any:
+        return plain(ndimage.gaussian_filter(volume, sigma, mode=mode), output=output, mode=mode)
+
     return lambda parameters, _: (
         functools.partial(smoothed, sigma=parameters[0]) if parameters[0] else plain
     )
@@ -76,10 +81,8 @@ FILTERS = {
     "median": window(ndimage.median_filter),
     "mean": window(ndimage.uniform_filter),
     "dilate": window(ndimage.maximum_filter),
-    "gradient-magnitude": derivative(
-        central_gradient_magnitude, ndimage.gaussian_gradient_magnitude
-    ),
-    "laplacian": derivative(ndimage.laplace, ndimage.gaussian_laplace),
+    "gradient-magnitude": derivative(central_gradient_magnitude),
+    "laplacian": derivative(ndimage.laplace),
 }
 
 

@@ -1,0 +1,164 @@
+#!/usr/bin/env python3
+"""Times the jobs of examples/jobs beside their peers, and compares the results.
+
+    benchmarks/jobs.py cpu CT TEMPLATES [--only JOB]
+    benchmarks/jobs.py gpu CT TEMPLATES
+
+TEMPLATES is MRIcron's folder, with ch2.nii.gz, ch2bet.nii.gz and aal.nii.gz. On the CPU a job goes
+from files to files, and on a GPU from arrays on the device to arrays there.
+"""
+
+import argparse
+import contextlib
+import importlib
+import io
+import os
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import job_peers
+import numpy as np
+
+import volfilt
+
+sys.path.append(str(Path(__file__).parent.parent / "examples/jobs"))
+JOBS = ("ct_for_a_network", "after_the_network", "t1_preparation", "radiomics_images")
+
+# How far a peer's result may lie from ours. The first figure is the root mean square over the range
+# of ours, and for labels the share of voxels. ANTs' denoising and ITK's Laplacian are other filters.
+ROUNDING = 1e-5
+ALLOWED = {"t1_preparation": 0.02, "log": 0.01, "after_the_network": 1e-4}
+
+
+def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
+    """A CT of a clinical size with a scanner's noise, a noisy biased T1, and scores of its atlas."""
+    rng = np.random.default_rng(1)
+    body = volfilt.resample(
+        volfilt.reorient(volfilt.read(ct_path), "LPS"), shape=(468, 388, 224)
+    ).array
+    noisy = (body + 15 * rng.standard_normal(body.shape[::-1], np.float32).T).astype(np.int16)
+    padded = np.pad(noisy, [(22, 22), (62, 62), (0, 0)], constant_values=-1024)
+    ct = volfilt.Image(np.asfortranarray(padded), np.diag([-0.78125, -0.78125, 1.5, 1]))
+
+    scan, brain, atlas = (volfilt.read(templates / f"{n}.nii.gz") for n in ("ch2", "ch2bet", "aal"))
+    x, y, z = np.meshgrid(
+        *(np.linspace(-1, 1, n) for n in scan.array.shape), indexing="ij", sparse=True
+    )
+    noise = 5 * rng.standard_normal((2, *scan.array.shape))
+    t1 = np.hypot(scan.array * np.exp(0.2 * x - 0.25 * y * y + 0.15 * x * z) + noise[0], noise[1])
+
+    regions = volfilt.resample(atlas, new_spacing=2, interpolation="label").array.T
+    scores = rng.standard_normal((regions.max() + 1, *regions.shape), np.float32)
+    for label, own in enumerate(scores):
+        own += 20 * volfilt.gaussian(regions == label, 1) - 10
+    return {
+        "ct": ct,
+        "t1": volfilt.Image(t1.astype(np.int16, order="F"), scan.affine),
+        "brain": volfilt.threshold(brain, 1),
+        "scores": scores.astype(np.float16),
+    }
+
+
+def check(job: str, pairs: Iterator[tuple[str, Any, Any]]) -> str:
+    worst = 0.0
+    for name, ours, theirs in pairs:
+        if job == "after_the_network":
+            apart = float((ours != theirs).mean())
+        else:
+            apart = float(((ours - theirs) ** 2).mean() ** 0.5 / (ours.max() - ours.min()))
+        if not apart <= ALLOWED.get(job, ALLOWED["log"] if name.startswith("log") else ROUNDING):
+            sys.exit(f"{job}: {name} differs from the peer's by {apart:.2g}")
+        worst = max(worst, apart)
+    return f"they differ by {worst:.1g}"
+
+
+def seconds(call: Callable[[], object], runs: int) -> float:
+    with contextlib.redirect_stdout(io.StringIO()):
+        return min(timeit.repeat(call, number=1, repeat=runs))
+
+
+def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
+    np.save(folder / "scores.npy", inputs.pop("scores"))
+    for name, image in inputs.items():
+        volfilt.write(image, folder / f"{name}.nii.gz", compression="small")
+    names = ["ct.nii.gz"], ["scores.npy", "t1.nii.gz"], ["t1.nii.gz", "brain.nii.gz"], ["ct.nii.gz"]
+    for job in jobs:
+        given = [str(folder / name) for name in names[JOBS.index(job)]]
+        ending = "" if job == "radiomics_images" else ".nii.gz"
+        ours, theirs = (folder / f"{who}_{job}{ending}" for who in ("ours", "theirs"))
+        own = seconds(partial(importlib.import_module(job).main, *given, str(ours)), 3)
+        peer = seconds(partial(getattr(job_peers.FromFiles(), job), *given, str(theirs)), 1)
+        files = [(ours, theirs)] if ending else [(it, theirs / it.name) for it in ours.iterdir()]
+        agreement = check(
+            job, ((a.name, volfilt.read(a).array, volfilt.read(b).array) for a, b in files)
+        )
+        print(
+            f"{job:<20}{own:7.2f} s; the peer takes {peer:.1f} s, {peer / own:.0f} times; {agreement}",
+            flush=True,
+        )
+
+
+def on_gpu(inputs: dict[str, Any], jobs: list[str]) -> None:
+    from python_calls import gpu_microseconds, median_of
+
+    peers = job_peers.OnGpu()
+    scores = peers.cupy.asarray(inputs.pop("scores"))
+    ct, t1, brain = (
+        volfilt.Image(peers.cupy.asarray(it.array.T).T, it.affine) for it in inputs.values()
+    )
+    spacing = np.linalg.norm(ct.affine[:3, :3], axis=0)[::-1]
+    for_network, after, for_t1, radiomics = map(importlib.import_module, JOBS)
+    calls: dict[str, tuple[Callable[[], Any], Callable[[], Any] | None]] = {
+        JOBS[0]: (
+            lambda: {"ct": for_network.prepared(ct)},
+            lambda: {"ct": peers.ct_for_a_network(ct.array.T, spacing)},
+        ),
+        JOBS[1]: (
+            lambda: {"labels": after.measured(scores, t1)[0]},
+            lambda: {"labels": peers.after_the_network(scores, t1.array.T)[0]},
+        ),
+        JOBS[2]: (lambda: for_t1.prepared(t1, brain), None),
+        JOBS[3]: (
+            lambda: dict(radiomics.filtered(ct)),
+            lambda: dict(peers.radiomics_images(ct.array.T, spacing)),
+        ),
+    }
+    for job in jobs:
+        ours, theirs = calls[job]
+        own = median_of(partial(gpu_microseconds, ours, 1), 11, warm_up=2) / 1e3
+        line = f"{job:<20}{own:7.2f} ms"
+        if theirs:
+            peer = median_of(partial(gpu_microseconds, theirs, 1), 3, warm_up=1) / 1e3
+            expected = theirs()
+            agreement = check(
+                job, ((name, it.array.T, expected[name]) for name, it in ours().items())
+            )
+            line += f"; the peer takes {peer:.1f} ms, {peer / own:.1f} times; {agreement}"
+        print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", choices=["cpu", "gpu"])
+    parser.add_argument("ct")
+    parser.add_argument("templates", type=Path)
+    parser.add_argument("--only", choices=JOBS, action="append")
+    given = parser.parse_args()
+    os.environ["VOLFILT_DEVICE"] = "cpu"
+    inputs, jobs = make_inputs(given.ct, given.templates), given.only or list(JOBS)
+    print(volfilt.devices())
+    if given.device == "gpu":
+        os.environ["VOLFILT_DEVICE"] = "cuda:0"
+        on_gpu(inputs, jobs)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            from_files(inputs, jobs, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
