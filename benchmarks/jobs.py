@@ -29,14 +29,14 @@ import volfilt
 sys.path.append(str(Path(__file__).parent.parent / "examples/jobs"))
 JOBS = ("ct_for_a_network", "after_the_network", "t1_preparation", "radiomics_images")
 
-# How far a peer's result may lie from ours. The first figure is the root mean square over the range
-# of ours, and for labels the share of voxels. ANTs' denoising and ITK's Laplacian are other filters.
+# How far a peer's result may lie from ours: the root mean square over the range of ours, and for
+# labels the share of voxels. ANTs' denoising and ITK's Laplacian are other filters.
 ROUNDING = 1e-5
 ALLOWED = {"t1_preparation": 0.02, "log": 0.01, "after_the_network": 1e-4}
 
 
 def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
-    """A CT of a clinical size with a scanner's noise, a noisy biased T1, and scores of its atlas."""
+    """A noisy CT of a clinical size, a noisy and biased T1, and scores of its atlas."""
     rng = np.random.default_rng(1)
     body = volfilt.resample(
         volfilt.reorient(volfilt.read(ct_path), "LPS"), shape=(468, 388, 224)
@@ -97,10 +97,8 @@ def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
         agreement = check(
             job, ((a.name, volfilt.read(a).array, volfilt.read(b).array) for a, b in files)
         )
-        print(
-            f"{job:<20}{own:7.2f} s; the peer takes {peer:.1f} s, {peer / own:.0f} times; {agreement}",
-            flush=True,
-        )
+        lead = f"the peer takes {peer:.1f} s, {peer / own:.0f} times"
+        print(f"{job:<20}{own:7.2f} s; {lead}; {agreement}", flush=True)
 
 
 def on_gpu(inputs: dict[str, Any], jobs: list[str]) -> None:

@@ -29,7 +29,7 @@ def laws_in_scipy(image: Any) -> Any:
         response = image
         for axis, line in enumerate(lines):
             response = ndimage.convolve1d(
-                response, line / np.linalg.norm(line), axis, mode="nearest"
+                response, np.divide(line, np.linalg.norm(line)), axis, mode="nearest"
             )
         np.maximum(largest, abs(response), out=largest)
     return ndimage.uniform_filter(largest, 15, mode="nearest")

@@ -217,7 +217,7 @@ def test_a_series_with_missing_or_doubled_files_is_refused(tmp_path, voxels):
 def test_the_error_says_if_dcm2niix_is_missing(tmp_path, voxels, monkeypatch):
     (tmp_path / "volfilt-import").symlink_to(shutil.which("volfilt-import"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(OSError, match="needs dcm2niix .* install it"):
+    with pytest.raises(OSError, match=r"needs dcm2niix .* install it"):
         volfilt.read(save(tmp_path / "bold", time_series(voxels)))
 
 

@@ -108,8 +108,19 @@ def test_the_laplacian_of_a_paraboloid_is_constant(device):
     assert result[20, 20, 10] == pytest.approx(4, rel=1e-8)
 
 
-@pytest.mark.parametrize(("kernel", "pool"), [("E5L5S5", None), ("E5L5S5", "max"), ("E3W5R5", "max"),
-    ("L3S3L3", "mean"), ("L5S5", "max"), ("E3E3", "max"), ("E3E3E3", "max"), ("W5L3", None)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("kernel", "pool"),
+    [
+        ("E5L5S5", None),
+        ("E5L5S5", "max"),
+        ("E3W5R5", "max"),
+        ("L3S3L3", "mean"),
+        ("L5S5", "max"),
+        ("E3E3", "max"),
+        ("E3E3E3", "max"),
+        ("W5L3", None),
+    ],
+)
 def test_laws(image, device, kernel, pool):
     lines = [LAWS[kernel[i : i + 2]] for i in range(0, len(kernel), 2)]
     whole = outer([line / np.linalg.norm(line) for line in lines])
@@ -173,8 +184,16 @@ def wavelet_kernel(family, band, level):
 
 
 @pytest.mark.parametrize("boundary", ["reflect", "wrap"])
-@pytest.mark.parametrize(("family", "band", "level", "pool"), [("db2", "LHL", 1, None), ("db2", "HHL", 2, "mean"),
-    ("haar", "LLL", 3, "mean"), ("sym2", "HL", 2, "max"), ("coif1", "HLH", 1, "max")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("family", "band", "level", "pool"),
+    [
+        ("db2", "LHL", 1, None),
+        ("db2", "HHL", 2, "mean"),
+        ("haar", "LLL", 3, "mean"),
+        ("sym2", "HL", 2, "max"),
+        ("coif1", "HLH", 1, "max"),
+    ],
+)
 def test_wavelets(image, device, boundary, family, band, level, pool):
     cascade = [wavelet_kernel(family, "L" * len(band), i) for i in range(1, level)]
     cascade.append(wavelet_kernel(family, band, level))

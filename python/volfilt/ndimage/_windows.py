@@ -85,4 +85,4 @@ def offsets_of(footprint: NDArray[Any], origin: Any, axes: Sequence[int], ndim: 
 
 
 def axes_reached(offsets: Offsets) -> list[int]:
-    return [axis for axis, reaches in enumerate(offsets.any(axis=0).tolist()) if reaches]
+    return [axis for axis, steps in enumerate(offsets.T.tolist()) if any(steps)]

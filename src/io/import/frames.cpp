@@ -95,9 +95,9 @@ bool keep_whole(std::vector<Part>& parts, std::int64_t frames) {
 
 /// Of each slice, by frame and then by level. It decodes each file once.
 std::vector<Total> totals_of(const std::vector<Level>& levels) {
-  std::vector<std::pair<const Slice*, std::size_t>> by_file;
-  for (std::size_t i = 0; i < levels.size() * levels[0].size(); ++i)
-    by_file.emplace_back(&levels[i % levels.size()][i / levels.size()], i);
+  std::vector<std::pair<const Slice*, std::size_t>> by_file(levels.size() * levels[0].size());
+  for (std::size_t i = 0; i < by_file.size(); ++i)
+    by_file[i] = {&levels[i % levels.size()][i / levels.size()], i};
   std::sort(by_file.begin(), by_file.end(),
             [](const auto& a, const auto& b) { return a.first->path < b.first->path; });
   std::vector<Total> totals(by_file.size());

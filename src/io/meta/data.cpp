@@ -86,7 +86,7 @@ void open_voxels(const Header& header, StoredVolume& volume) {
   VolumeInfo& info = volume.info;
   const Encoding encoding = encoding_of(header, info.stored_type);
   if (encoding.text) volume.big_endian = false;
-  const auto open = [encoding](auto... where) { return encoding.open(where...); };
+  const auto open = [encoding](const auto&... where) { return encoding.open(where...); };
   const std::optional<std::int64_t> offset = header.local_offset();
   take_voxels(volume, offset ? std::vector<std::string>{} : data_paths(header, info),
               offset.value_or(0), open,

@@ -118,7 +118,7 @@ void open_voxels(const Header& header, StoredVolume& volume) {
     if (order != "big" && order != "little") throw Error("'endian' must be little or big");
     volume.big_endian = order == "big";
   }
-  const auto open = [encoding](auto... where) { return encoding.open(where...); };
+  const auto open = [encoding](const auto&... where) { return encoding.open(where...); };
   const bool is_detached = header.has("data file");
   take_voxels(
       volume,
