@@ -10,6 +10,7 @@ option(VOLFILT_TESTS "Build the tests" OFF)
 option(VOLFILT_BENCHMARKS "Build the benchmarks" OFF)
 option(VOLFILT_FUZZ "Build the fuzzer of the file parsers, with clang" OFF)
 option(VOLFILT_SANITIZE "Build host code with the address and undefined-behaviour sanitizers" OFF)
+option(VOLFILT_UNITY "Compile small files in batches: a quicker first build, and slower edits" OFF)
 option(VOLFILT_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
@@ -55,5 +56,12 @@ endif()
 if(VOLFILT_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
+
+# Parsing the headers is most of what the files of these parts take to compile.
+foreach(part cli engine formats import preview volumes)
+  if(VOLFILT_UNITY AND TARGET volfilt_${part})
+    set_target_properties(volfilt_${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
+endforeach()
 
 include(cmake/Package.cmake)

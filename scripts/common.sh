@@ -11,7 +11,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # shellcheck disable=SC2034  # For the scripts that source this.
 {
-  with_tests=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON)
+  with_tests=(-DVOLFILT_UNITY=OFF -DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON)
   with_python=(-DVOLFILT_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
   everything=("${with_tests[@]}" "${with_python[@]}" -DVOLFILT_BENCHMARKS=ON)
 }

@@ -12,7 +12,6 @@ namespace volfilt::io {
 namespace {
 
 constexpr std::int64_t kMaxRatio = 1 << 21;  // A block of 46 MB takes over 22 bytes.
-constexpr std::int64_t kMaxBytesPerCall = 1 << 30;
 
 class BunzipSource final : public ByteSource {
  public:

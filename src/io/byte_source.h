@@ -6,6 +6,9 @@
 
 namespace volfilt::io {
 
+/// The libraries that decompress count in 32 bits.
+constexpr std::int64_t kMaxBytesPerCall = 1 << 30;
+
 /// Bytes that are read once, from front to back. Failures throw `Error`.
 class ByteSource {
  public:

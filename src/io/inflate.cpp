@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::int64_t kMaxDeflateRatio = 1032;  // A match of 258 bytes costs at least 2 bits.
 constexpr std::int64_t kInputBytes = 1 << 18;
-constexpr std::int64_t kMaxBytesPerCall = 1 << 30;  // ISA-L counts in 32 bits.
 
 class InflateSource final : public ByteSource {
  public:

@@ -10,7 +10,6 @@
 namespace volfilt::detail {
 namespace {
 
-using Kind = Morphology::Kind;
 using Passes = std::vector<BitMorphology::Pass>;
 
 /// A ball in a larger window is quicker by distances.
@@ -107,10 +106,10 @@ void MaskMorphology::enqueue(const Task& task) const {
   const bool has_small_frames =
       task.executor.frames() > 1 && task.input.box.voxels() <= kSmallFrame;
   if (has_small_frames && morphology_.traits().effort.fmas <= kQuickFmas) return as_grey(task);
-  const Kind kind = morphology_.kind;
-  BitMorphology bits{task.input.box, kind == Kind::Erode, dilation_};
-  if (kind != Kind::Dilate && !dilation_.empty()) bits.passes.back().inverts = true;
-  if (kind == Kind::Close && !dilation_.empty()) {
+  const Morphology::Kind kind = morphology_.kind;
+  BitMorphology bits{task.input.box, kind == Morphology::Kind::Erode, dilation_};
+  if (kind != Morphology::Kind::Dilate && !dilation_.empty()) bits.passes.back().inverts = true;
+  if (kind == Morphology::Kind::Close && !dilation_.empty()) {
     bits.domain = bits.domain.grown(morphology_.reach_of_half());
     const Passes half = bits.passes;
     bits.passes.insert(bits.passes.end(), half.begin(), half.end());
@@ -130,19 +129,19 @@ void MaskMorphology::as_grey(const Task& task) const {
 }
 
 void MaskMorphology::by_distances(double value, const Task& task) const {
-  const Kind kind = morphology_.kind;
+  const Morphology::Kind kind = morphology_.kind;
   ConstBuffer latest{nullptr, task.input};
-  if (kind == Kind::Close) {
+  if (kind == Morphology::Kind::Close) {
     const Buffer padded = task.temporary(task.input.box.grown(morphology_.reach_of_half()));
     task.executor.filter(Rearrange{task.input.box}, task.input, padded.view);
     latest = {padded.memory, padded.view};
   }
-  const std::int64_t rounds = morphology_.iterations * (kind == Kind::Close ? 2 : 1);
+  const std::int64_t rounds = morphology_.iterations * (kind == Morphology::Kind::Close ? 2 : 1);
   const Buffer distances = allocate_volume(task.executor, VoxelType::Float32, latest.view.box);
   const double limit = std::sqrt(*squared_limit_);
   for (std::int64_t round = 0; round < rounds; ++round) {
     task.pass(round, rounds);
-    const bool grows = kind != Kind::Erode && round < morphology_.iterations;
+    const bool grows = kind != Morphology::Kind::Erode && round < morphology_.iterations;
     const auto gives = grows ? Distances::Gives::ToNonzero : Distances::Gives::ToZero;
     task.executor.filter(Distances{gives, steps_, 1, *squared_limit_}, latest.view, distances.view);
     const Buffer next =

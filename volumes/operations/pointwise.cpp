@@ -8,11 +8,9 @@
 namespace volfilt::detail {
 namespace {
 
-using Kind = Term::Kind;
-
 Values values_of(const Pointwise::Link& link) {
-  if (link.kind >= Kind::IsWithin) return Values::MakesMask;
-  return link.kind >= Kind::Clip && link.constants_fit ? Values::Limits : Values::Maps;
+  if (link.kind >= Term::Kind::IsWithin) return Values::MakesMask;
+  return link.kind >= Term::Kind::Clip && link.constants_fit ? Values::Limits : Values::Maps;
 }
 
 std::string describe(const Pointwise::Link& link) {
@@ -21,17 +19,17 @@ std::string describe(const Pointwise::Link& link) {
   const std::string bounds = link.reading ? "what was measured" : text(a, " and ", b);
   // clang-format off
   switch (link.kind) {
-    case Kind::Add:         return "add " + operand;
-    case Kind::Subtract:    return "subtract " + operand;
-    case Kind::Multiply:    return "multiply by " + operand;
-    case Kind::Divide:      return "divide by " + operand;
-    case Kind::Standardise: return "standardise";
-    case Kind::Stretch:     return "stretch from 0 to 1";
-    case Kind::Clip:        return "clip to " + bounds;
-    case Kind::KeepInMask:  return text("fill with ", a, " outside a mask");
-    case Kind::IsWithin:    return "mark what lies between " + bounds;
-    case Kind::IsAbove:     return "mark what lies above " + (link.reading ? bounds : operand);
-    case Kind::IsNonzero:   break;
+    case Term::Kind::Add:         return "add " + operand;
+    case Term::Kind::Subtract:    return "subtract " + operand;
+    case Term::Kind::Multiply:    return "multiply by " + operand;
+    case Term::Kind::Divide:      return "divide by " + operand;
+    case Term::Kind::Standardise: return "standardise";
+    case Term::Kind::Stretch:     return "stretch from 0 to 1";
+    case Term::Kind::Clip:        return "clip to " + bounds;
+    case Term::Kind::KeepInMask:  return text("fill with ", a, " outside a mask");
+    case Term::Kind::IsWithin:    return "mark what lies between " + bounds;
+    case Term::Kind::IsAbove:     return "mark what lies above " + (link.reading ? bounds : operand);
+    case Term::Kind::IsNonzero:   break;
   }
   // clang-format on
   return "mark what is not 0";
@@ -61,7 +59,7 @@ Traits Pointwise::traits() const {
              Expects::anything());
   for (const Link& link : links) {
     if (values_of(link) != Values::Limits) all.values = values_of(link);
-    if (link.kind >= Kind::KeepInMask) all.nan = Nan::Thins;
+    if (link.kind >= Term::Kind::KeepInMask) all.nan = Nan::Thins;
     all.effort = all.effort + Effort{link.has_operand() ? 0.5 : 0, 4};
     if (link.has_operand()) all.sides.push_back(link.operand.side.view);
   }
@@ -76,8 +74,8 @@ void Pointwise::enqueue(const Task& task) const {
     if (link.reading) term.reading = task.readings + static_cast<int>(*link.reading);
     if (!link.has_operand()) continue;
     const Box& box = task.output.box;
-    operands.push_back(link.kind == Kind::KeepInMask ? task.fetch_mask(link.operand, box)
-                                                     : task.fetch(link.operand, box));
+    operands.push_back(link.kind == Term::Kind::KeepInMask ? task.fetch_mask(link.operand, box)
+                                                           : task.fetch(link.operand, box));
     term.operand = operands.back().view;
   }
   task.executor.pointwise(terms, arithmetic, task.input, task.output, task.saturation);
