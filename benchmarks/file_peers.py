@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Blurs files as a user of SimpleITK or SciPy would, and prints the seconds, imports aside.
+"""Blurs files as a user of SimpleITK, SciPy or niimath would, and prints the seconds, imports aside.
 
 files.py runs this in a process of its own, so that the peak memory is the peer's.
 """
 
 import argparse
+import importlib.resources
 import math
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -61,7 +63,25 @@ def scipy_blur(sigma: float, mask_path: Path | None) -> Blur:
     return blur
 
 
-PEERS = {"simpleitk": simpleitk_blur, "scipy": scipy_blur}
+def niimath_blur(sigma: float, mask_path: Path | None) -> Blur:
+    program = importlib.resources.files("niimath") / "bin" / "niimath"
+
+    def run(source: Path, *arguments: object) -> None:
+        subprocess.run([str(it) for it in (program, source, *arguments)], check=True)
+
+    def blur(source: Path, target: Path) -> None:
+        if mask_path is None:
+            run(source, "-s", sigma, target)
+        else:
+            weights = target.with_name("weights.nii")
+            run(mask_path, "-s", sigma, "-gz", 0, weights)
+            run(source, "-mas", mask_path, "-s", sigma, "-div", weights, "-mas", mask_path, target)
+            weights.unlink()
+
+    return blur
+
+
+PEERS = {"simpleitk": simpleitk_blur, "scipy": scipy_blur, "niimath": niimath_blur}
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole jobs, .nii.gz to .nii.gz, in volfilt, SimpleITK and SciPy + nibabel.
+"""Times whole jobs, .nii.gz to .nii.gz, in volfilt, SimpleITK, SciPy + nibabel and niimath.
 
 Each job is a 6 mm FWHM blur to float32. volfilt's time is its whole process, and a peer's leaves
 out Python's start and its imports. The results are printed as Markdown tables.
@@ -41,6 +41,7 @@ class Peer:
 
 SIMPLEITK = Peer("SimpleITK", "simpleitk", ("SimpleITK",))
 SCIPY = Peer("SciPy + nibabel", "scipy", ("scipy", "nibabel"))
+NIIMATH = Peer("niimath", "niimath", ("niimath",))
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,7 @@ class Timer:
 
 def installed_peers() -> list[Peer]:
     peers = []
-    for peer in (SIMPLEITK, SCIPY):
+    for peer in (SIMPLEITK, SCIPY, NIIMATH):
         if missing := [name for name in peer.packages if importlib.util.find_spec(name) is None]:
             print(f"{peer.title} is left out: pip install {' '.join(missing)}", file=sys.stderr)
         else:
