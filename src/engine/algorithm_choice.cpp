@@ -17,10 +17,6 @@
 namespace volfilt::engine {
 namespace {
 
-/// On every card, so that such a kernel's bits never depend on the region. ITK's filters join into
-/// one run on the strength of that.
-constexpr std::int64_t kAlwaysDirectWeights = 343;
-
 /// Taps that reach past the whole axis read what nearer ones do, so they are added to those.
 Taps folded(const Taps& taps, std::int64_t length, Boundary boundary) {
   const auto centre = static_cast<std::int64_t>(taps.size() / 2);

@@ -4,7 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "engine/algorithm_choice.h"
 #include "volfilt/detail/check_views.h"
+#include "volfilt/detail/filter_bank.h"
 #include "volfilt/detail/regrid.h"
 #include "volfilt/detail/resample.h"
 
@@ -65,10 +67,25 @@ bool may_transform(const AnyOperation& operation) {
          dense->kernel.size.x < dense->kernel.size.product();
 }
 
+/// The same for the filters of a bank, which leave the method to the engine.
+bool has_filter_to_transform(const AnyOperation& operation) {
+  const auto* bank = operation.as<detail::FilterBank>();
+  if (bank == nullptr) return false;
+  for (const Operations& cascade : bank->filters) {
+    for (const AnyOperation& filter : cascade) {
+      if (may_transform(filter) &&
+          filter.as<Convolve>()->kernel.size.product() > kAlwaysDirectWeights)
+        return true;
+    }
+  }
+  return false;
+}
+
 std::optional<AnyOperation> folded(const AnyOperation& operation, const Fold& fold) {
   const detail::Traits& traits = operation.traits();
   if (operation.reach().halo[fold.axis] > 0 || operation.reach().whole[fold.axis] ||
-      may_transform(operation) || traits.values == detail::Values::Measures)
+      may_transform(operation) || has_filter_to_transform(operation) ||
+      traits.values == detail::Values::Measures)
     return std::nullopt;
   if (!traits.grid && traits.sides.empty() && traits.side_outputs.empty()) return operation;
   if (const auto* blur = operation.as<MaskedBlur>()) return folded(*blur, fold);
