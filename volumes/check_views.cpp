@@ -58,6 +58,12 @@ void check_view(const ConstView& view, const char* name) {
   }
 }
 
+void check_side_output(const ConstView& view, const char* name) {
+  check_view(view.frame(0), name);
+  if (!has_frames_in_order(view))
+    throw InvalidArgument(text("the frames of the ", name, " must follow each other in memory"));
+}
+
 void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written) {
   std::vector<Span> spans;
   spans.reserve(read.size() + written.size());

@@ -44,6 +44,11 @@ void Draft::as_one_step(const std::string& name, const std::function<void(Draft&
 void Draft::add(const AnyOperation& operation) {
   using Meaning = Description::Meaning;
   const Traits& traits = operation.traits();
+  for (const ConstView& side : traits.side_outputs) {
+    if (side.box.size == image_.size) continue;
+    throw InvalidArgument(text("a second output has ", to_string(side.box.size),
+                               " voxels, and the image has ", to_string(image_.size)));
+  }
   if (traits.values == Values::Mixes && image_.meaning == Meaning::Labels) {
     warn("the values are labels, which filtering mixes");
   }

@@ -10,11 +10,9 @@ namespace volfilt::detail {
 namespace {
 
 void check_field(const View& field) {
-  check_view(field.frame(0), "bias field");
+  check_side_output(field, "bias field");
   if (is_integer(field.type))
     throw InvalidArgument(text("a bias field holds real numbers, not ", to_string(field.type)));
-  if (!has_frames_in_order(field))
-    throw InvalidArgument("the frames of the bias field must follow each other in memory");
 }
 
 /// Without gaps, so that it can cross a bus as it is.

@@ -1,5 +1,6 @@
 #include "volfilt/detail/filter_bank.h"
 
+#include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
 #include "volfilt/detail/task.h"
 
@@ -91,6 +92,7 @@ void SumOverAxes::enqueue(const Task& task) const {
 
 void SideBySide::validate() const {
   pair.first.validate();
+  for (const SideOutput& other : others) check_side_output(other.view, "second output");
   if (others.size() + 1 == products.size()) return;
   throw InvalidArgument(
       text("it needs ", products.size() - 1, " second outputs, not ", others.size()));

@@ -15,6 +15,9 @@ constexpr bool has_frames_in_order(const ConstView& view) {
   return view.frames == 1 || view.frame_pitch > view.offset_of(view.box.end() - Index3{1, 1, 1});
 }
 
+/// `check_view` for a step's second output, whose frames must also be in order.
+void check_side_output(const ConstView& view, const char* name);
+
 /// Throws `InvalidArgument` if a view that is written overlaps any other in memory.
 void check_apart(const std::vector<ConstView>& read, const std::vector<ConstView>& written);
 
