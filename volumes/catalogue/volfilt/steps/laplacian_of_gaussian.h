@@ -40,6 +40,8 @@ struct LaplacianOfGaussian {
          "1,0,0"}};
   }
 
+  void check() const { detail::check_positive(cutoff, "`cutoff`"); }
+
   void add_to(detail::Draft& draft) const {
     using namespace detail;
     SumOverAxes sum;
