@@ -33,7 +33,10 @@ struct Margin {
     for (int axis = 0; axis < 3; ++axis)
       operation.semi_axes[axis] =
           grid.size[axis] > 1 ? std::abs(by[axis].in_voxels(grid.spacing[axis])) : 0;
-    if (by[0].unit == recipes::Length::Unit::Millimetres) warn_if_sheared(draft);
+    const auto is_in_mm = [](const recipes::Length& each) {
+      return each.unit == recipes::Length::Unit::Millimetres;
+    };
+    if (std::any_of(by.begin(), by.end(), is_in_mm)) warn_if_sheared(draft);
     operation.validate();
     if (operation.reach().halo == Index3{} && (has_sign(1) || has_sign(-1)))
       draft.warn("it reaches no neighbour, so it changes nothing");
