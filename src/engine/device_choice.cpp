@@ -54,7 +54,18 @@ double forgo(double saving) {
   return before + saving;
 }
 
+/// True once in each process. An obstacle lasts, so it is reported only once.
+bool is_first_to_tell() {
+  static std::atomic<pid_t> told_in = 0;
+  return told_in.exchange(getpid()) != getpid();
+}
+
 }  // namespace
+
+void check_caps(const RunOptions& options) {
+  if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
+  if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
+}
 
 double gpu_saving(const detail::Operations& operations, const Workload& work) {
   const int cores = cpu::thread_count();
@@ -87,9 +98,21 @@ GpuChoice choose_gpu(double saving) {
   return first_usable_gpu();
 }
 
-bool is_first_to_tell() {
-  static std::atomic<pid_t> told_in = 0;
-  return told_in.exchange(getpid()) != getpid();
+bool try_on_gpu(double saving, std::string& fallback, const std::function<void(int)>& work) {
+  const auto [index, obstacle] = choose_gpu(saving);
+  if (!obstacle.empty() && is_first_to_tell()) fallback = obstacle;
+  if (!index) return false;
+  try {
+    work(*index);
+    return true;
+  } catch (const OutOfMemory& error) {
+    fallback = error.what();
+  } catch (const DeviceError& error) {
+    // A GPU that cannot be opened is busy or reserved. One that fails at work is faulty.
+    if (gpu::is_started(*index)) throw;
+    fallback = error.what();
+  }
+  return false;
 }
 
 }  // namespace volfilt::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,9 @@
 #include "volfilt/run.h"
 
 namespace volfilt::engine {
+
+/// Throws `InvalidArgument` if the cap on threads or on GPU memory is negative.
+void check_caps(const RunOptions& options);
 
 /// The estimated seconds that a started GPU saves over the caller's threads. Negative if the CPU
 /// is quicker.
@@ -26,7 +30,8 @@ struct GpuChoice {
 /// never waits for it, and a loop of small jobs still gets there.
 GpuChoice choose_gpu(double saving);
 
-/// True once in each process. An obstacle lasts, so it is reported only once.
-bool is_first_to_tell();
+/// Calls `work(index)` with the GPU that `choose_gpu` gives, and returns whether that did the work.
+/// If a GPU would have paid but could not be used, `fallback` gets the reason.
+bool try_on_gpu(double saving, std::string& fallback, const std::function<void(int)>& work);
 
 }  // namespace volfilt::engine

@@ -166,24 +166,15 @@ RunReport run_on_gpu(const Job& job, int index) {
 }
 
 RunReport run_on_the_quicker(const Job& job) {
-  std::string fallback;
   Workload work = workload_of(job.frames, job.volume);
   const Chain unlowered(job.operations, work.input_type, job.volume, detail::Saturation::Ignore);
   if (!unlowered.changes_grid()) work.size = unlowered.source_of(job.frames[0].output.box).size;
-  const auto [index, obstacle] = choose_gpu(gpu_saving(job.operations, work));
-  if (!obstacle.empty() && is_first_to_tell()) fallback = obstacle;
-  if (index) {
-    try {
-      return run_on_gpu(job, *index);
-    } catch (const OutOfMemory& error) {
-      fallback = error.what();
-    } catch (const DeviceError& error) {
-      // A GPU that cannot be opened is busy or reserved. One that fails at work is faulty.
-      if (gpu::is_started(*index)) throw;
-      fallback = error.what();
-    }
-  }
-  RunReport report = run_on_cpu(job);
+
+  RunReport report;
+  std::string fallback;
+  const auto on_gpu = [&](int index) { report = run_on_gpu(job, index); };
+  if (try_on_gpu(gpu_saving(job.operations, work), fallback, on_gpu)) return report;
+  report = run_on_cpu(job);
   report.fallback = std::move(fallback);
   return report;
 }
@@ -223,8 +214,7 @@ RunReport run_and_check(const Job& job) {
 
 RunReport run_job(const Operations& operations, const Frames& frames, const RunOptions& options,
                   const std::optional<Box>& volume) {
-  if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
-  if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
+  check_caps(options);
   Frames batches = in_order(frames);
   Box whole = check_request(operations, batches, volume);
   try {

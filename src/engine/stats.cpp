@@ -86,24 +86,18 @@ double gpu_saving(const ConstView& image, const ConstView& labels) {
 
 Regions measure(const ConstView& image, const ConstView& labels, const RunOptions& options,
                 StatsReport& report) {
+  Regions regions;
   const auto on_gpu = [&](int index) {
     report.device = Device::cuda(index);
-    return gpu::measure_regions(index, cpu::convert, options.gpu_memory, image, labels);
+    regions = gpu::measure_regions(index, cpu::convert, options.gpu_memory, image, labels);
   };
-  if (options.device.kind == Device::Kind::Cuda) return on_gpu(options.device.index);
-  if (options.device.kind == Device::Kind::Auto) {
-    const auto [index, obstacle] = engine::choose_gpu(gpu_saving(image, labels));
-    if (!obstacle.empty() && engine::is_first_to_tell()) report.fallback = obstacle;
-    try {
-      if (index) return on_gpu(*index);
-    } catch (const OutOfMemory& error) {
-      report.fallback = error.what();
-    } catch (const DeviceError& error) {
-      // A GPU that cannot be opened is busy or reserved. One that fails at work is faulty.
-      if (gpu::is_started(*index)) throw;
-      report.fallback = error.what();
-    }
+  if (options.device.kind == Device::Kind::Cuda) {
+    on_gpu(options.device.index);
+    return regions;
   }
+  if (options.device.kind == Device::Kind::Auto &&
+      engine::try_on_gpu(gpu_saving(image, labels), report.fallback, on_gpu))
+    return regions;
   report.device = Device::cpu();
   return cpu::measure_regions(image, labels);
 }
@@ -112,8 +106,7 @@ Regions measure(const ConstView& image, const ConstView& labels, const RunOption
 
 StatsReport stats(const ConstView& image, const std::optional<ConstView>& labels,
                   const AffineMap& to_space, const RunOptions& options) {
-  if (options.threads < 0) throw InvalidArgument("the number of threads cannot be negative");
-  if (options.gpu_memory < 0) throw InvalidArgument("the cap on GPU memory cannot be negative");
+  engine::check_caps(options);
   const ConstView names = check_request(image, labels);
   try {
     engine::HostPool::instance().await_transfers({image.data, labels.value_or(image).data});
