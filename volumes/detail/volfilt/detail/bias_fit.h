@@ -49,8 +49,8 @@ struct BiasFit {
   ConstView confidence = {};  ///< Of float32, or with no data.
   View field = {};            ///< The same. It is written.
 
-  /// In the executor's memory. It gets the count of the mask's voxels that have no logarithm, and
-  /// that of the iterations.
+  /// In the executor's memory. It gets the count of the iterations, and then that of the mask's
+  /// voxels that have no logarithm.
   Reading* reading = nullptr;
   FittedBias* fitted = nullptr;  ///< In the host's memory, or null.
   std::function<void(double)> checkpoint = {};
