@@ -9,10 +9,7 @@
 namespace volfilt::detail {
 namespace {
 
-/// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
-constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
-
-/// Their bytes can still be counted.
+/// The bytes of this many can still be counted.
 constexpr std::int64_t kMaxVoxels = std::int64_t{1} << 56;
 
 struct Span {

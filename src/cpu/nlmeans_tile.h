@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cpu/row_buffer.h"
+#include "cpu/tiling.h"
 #include "volfilt/detail/likeness.h"
 
 namespace volfilt::cpu {
@@ -17,7 +18,7 @@ class PatchTile {
       : op_(op),
         likeness_(op),
         halo_(op.halo()),
-        pitch_((largest.x + 2 * halo_.x + kLine - 1) / kLine * kLine),
+        pitch_(round_up(largest.x + 2 * halo_.x, kLine)),
         plane_(pitch_ * (largest.y + 2 * halo_.y) + 2 * margin()),
         compared_(zeroed(largest.z + 2 * halo_.z)),
         averaged_(zeroed(largest.z + 2 * halo_.z)),
@@ -103,7 +104,7 @@ class PatchTile {
   }
 
   /// Steps along x pass the ends of a plane by this much at most.
-  std::int64_t margin() const { return (halo_.x + kLine - 1) / kLine * kLine; }
+  std::int64_t margin() const { return round_up(halo_.x, kLine); }
 
   RowBuffer<T> zeroed(std::int64_t planes) const {
     RowBuffer<T> buffer(plane_, planes);

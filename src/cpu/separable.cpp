@@ -10,6 +10,7 @@
 #include "cpu/stream_row.h"
 #include "cpu/tile_loader.h"
 #include "cpu/tiling.h"
+#include "volfilt/detail/correlation.h"
 
 namespace volfilt::cpu {
 namespace {
@@ -27,14 +28,6 @@ constexpr std::size_t kLeastStreamedRowBytes = 16 * kCacheLineBytes;
 /// and results, but more if they are short, to repay the call.
 std::int64_t rows_to_load(std::size_t row_bytes) {
   return row_bytes > 512 ? 2 : 4;
-}
-
-Index3 tap_counts(const Separable& operation) {
-  Index3 counts;
-  for (int axis = 0; axis < 3; ++axis) {
-    counts[axis] = static_cast<std::int64_t>(operation.taps[axis].size());
-  }
-  return counts;
 }
 
 /// What the threads share. Positions count from the input's corner.
@@ -73,7 +66,7 @@ struct Plan {
   bool narrows = output.type != voxel_type_of<T>();
   Conversion narrow{voxel_type_of<T>(), output.type};
   mutable std::atomic<std::int64_t> saturated = 0;
-  Index3 taps = tap_counts(operation);
+  Index3 taps = detail::tap_counts(operation.taps);
   Stencil<T> x{{taps.x, 1, 1}, operation.taps[0]};
   Stencil<T> y{{1, taps.y, 1}, operation.taps[1]};
   Stencil<T> z{{1, taps.z, 1}, operation.taps[2]};  ///< Its rows come from different slices.

@@ -127,12 +127,12 @@ std::int64_t lines_in_a_slice(std::int64_t lines) {
 }  // namespace
 
 void fold_flat_frames(Operations& operations, Frames& batches, Box& volume) {
-  constexpr std::int64_t kMostFrames = 1'000'000'000;  // The limit on an axis.
   const std::int64_t count = batches[0].input.frames;
   const auto can_fold = [&](const Frame& batch) {
     return batch.input.frames == count && detail::has_frames_in_order(batch.input);
   };
-  if (count == 1 || count > kMostFrames || !std::all_of(batches.begin(), batches.end(), can_fold))
+  if (count == 1 || count > detail::kMaxAxisLength ||
+      !std::all_of(batches.begin(), batches.end(), can_fold))
     return;
 
   std::int64_t lines = lines_in_a_slice(count);

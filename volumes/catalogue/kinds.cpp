@@ -80,6 +80,13 @@ std::optional<recipes::Length> read_length(std::string_view word, Unit unit) {
   return recipes::Length{*number, mm ? Unit::Millimetres : voxels ? Unit::Voxels : unit};
 }
 
+/// A length in mm above 0.
+std::optional<double> read_distance(std::string_view word) {
+  const auto length = read_length(word, Unit::Millimetres);
+  if (!length || length->unit != Unit::Millimetres || length->value == 0) return std::nullopt;
+  return length->value;
+}
+
 /// `most_voxels` is 0 where a length in voxels need not be whole.
 Kind<Lengths> lengths(Unit unit, std::int64_t most_voxels, const char* note) {
   const auto read = [=](const Value& value) {
@@ -149,10 +156,9 @@ Kind<double> number(Allowed allowed) {
 
 Kind<double> distance() {
   return {{Is::Number, "MM"}, [](const Value& value) {
-            const auto length = read_length(trimmed(text_of(value)), Unit::Millimetres);
-            if (!length || length->unit != Unit::Millimetres || length->value == 0)
-              refuse(text_of(value), "a length in mm above 0");
-            return length->value;
+            const std::optional<double> length = read_distance(trimmed(text_of(value)));
+            if (!length) refuse(text_of(value), "a length in mm above 0");
+            return *length;
           }};
 }
 
@@ -179,10 +185,9 @@ Kind<std::vector<double>> scales() {
   const auto read = [](const Value& value) {
     std::vector<double> all;
     for (const std::string_view word : between_commas(text_of(value))) {
-      const auto length = read_length(word, Unit::Millimetres);
-      if (!length || length->unit != Unit::Millimetres || length->value == 0)
-        refuse(word, "a length in mm above 0; write a list such as 1,2,4");
-      all.push_back(length->value);
+      const std::optional<double> length = read_distance(word);
+      if (!length) refuse(word, "a length in mm above 0; write a list such as 1,2,4");
+      all.push_back(*length);
     }
     return all;
   };
@@ -389,6 +394,10 @@ Kind<Boundary> boundary() {
   for (int i = 0; i <= static_cast<int>(Boundary::Mirror); ++i)
     names.emplace_back(to_string(static_cast<Boundary>(i)));
   return choice<Boundary>("Boundary", "boundary rule", std::move(names));
+}
+
+Kind<Morphology::Shape> shape() {
+  return choice<Morphology::Shape>("Shape", "shape", {"box", "ball", "cross"});
 }
 
 Kind<Interpolation> interpolation() {

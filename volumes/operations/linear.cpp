@@ -5,6 +5,7 @@
 
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/checks.h"
+#include "volfilt/detail/correlation.h"
 #include "volfilt/detail/task.h"
 #include "volfilt/detail/traits.h"
 
@@ -35,14 +36,6 @@ void check_weights(const std::vector<double>& weights) {
   }
 }
 
-Index3 tap_counts(const Separable& separable) {
-  Index3 counts;
-  for (int axis = 0; axis < 3; ++axis) {
-    counts[axis] = static_cast<std::int64_t>(separable.taps[axis].size());
-  }
-  return counts;
-}
-
 Reach kernel_reach(Index3 size, Boundary boundary) {
   return {{size.x / 2, size.y / 2, size.z / 2}, boundary == Boundary::Wrap};
 }
@@ -66,12 +59,12 @@ void normalise_in_passes(const FusedBlur& blur, const Task& task) {
 }  // namespace
 
 void Separable::validate() const {
-  check_kernel_size(tap_counts(*this));
+  check_kernel_size(tap_counts(taps));
   for (const Taps& axis_taps : taps) check_weights(axis_taps);
 }
 
 Reach Separable::reach() const {
-  return kernel_reach(tap_counts(*this), boundary);
+  return kernel_reach(tap_counts(taps), boundary);
 }
 
 std::string Separable::describe() const {
@@ -79,7 +72,7 @@ std::string Separable::describe() const {
 }
 
 Traits Separable::traits() const {
-  const Index3 counts = tap_counts(*this);
+  const Index3 counts = tap_counts(taps);
   return {Values::Mixes,      Types::narrower(),
           Nan::SpreadsNearby, {1, static_cast<double>(counts.x + counts.y + counts.z)},
           Cut::anywhere(),    Expects::anything()};

@@ -32,8 +32,7 @@ struct Morphology {
                        "How far the shape reaches from its centre")
                  .positional(),
              parameter(
-                 "shape", &Morphology::shape,
-                 kinds::choice<Shape>("Shape", "shape", {"box", "ball", "cross"}),
+                 "shape", &Morphology::shape, kinds::shape(),
                  "A ball in mm holds exactly the voxels within that distance. One in voxels "
                  "is ITK's, which reaches half a voxel further. A cross is a line along each axis"),
              parameter("iterations", &Morphology::iterations, kinds::count(),

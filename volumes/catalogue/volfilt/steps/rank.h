@@ -26,9 +26,7 @@ struct Rank {
              parameter("radius", &Rank::radius, kinds::radius(),
                        "How far the shape reaches from its centre")
                  .positional(),
-             parameter("shape", &Rank::shape,
-                       kinds::choice<Shape>("Shape", "shape", {"box", "ball", "cross"}),
-                       "The same shapes as for dilate")},
+             parameter("shape", &Rank::shape, kinds::shape(), "The same shapes as for dilate")},
             {"ct.mha -o background.mha rank --percentile 10 --radius 4",
              "ct.mha -o clean.mha rank --percentile 50 --radius 2mm --shape ball"}};
   }

@@ -6,6 +6,9 @@
 
 namespace volfilt::detail {
 
+/// GPU kernels hold a coordinate in 32 bits, with room for a reflection and a halo.
+inline constexpr std::int64_t kMaxAxisLength = 1'000'000'000;
+
 /// Throws `InvalidArgument`, calling the view `name`, unless a back end can address it.
 void check_view(const ConstView& view, const char* name);
 void check_size(Index3 size, const char* name);

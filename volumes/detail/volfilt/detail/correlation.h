@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -17,6 +18,13 @@ constexpr Int reach_before(Int taps) {
 
 constexpr Index3 reach_before(Index3 kernel) {
   return {reach_before(kernel.x), reach_before(kernel.y), reach_before(kernel.z)};
+}
+
+/// The size of the kernel that taps along each axis make.
+inline Index3 tap_counts(const std::array<std::vector<double>, 3>& taps) {
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) counts[axis] = static_cast<std::int64_t>(taps[axis].size());
+  return counts;
 }
 
 /// Taps, or a kernel's weights, flipped along every axis and rounded to `T`.

@@ -117,6 +117,7 @@ Kind<Enum> choice(const char* type_name, const char* subject, std::vector<std::s
 }
 
 Kind<Boundary> boundary();
+Kind<Morphology::Shape> shape();
 Kind<Interpolation> interpolation();
 
 }  // namespace kinds
