@@ -40,9 +40,10 @@ Moments moments_of_band(const ConstView& band, const ConstView& mask) {
 }
 
 void scan_moments(const Box& volume, const ConstView& slab, const ConstView& mask, Moments* cells) {
+  constexpr std::int64_t kTaskVoxels = 1 << 14;
   const detail::Bands bands(volume.size);
   cells += (slab.box.begin.z - volume.begin.z) * bands.per_slice;
-  const std::int64_t grain = divide_up(1 << 14, bands.rows * volume.size.x);
+  const std::int64_t grain = divide_up(kTaskVoxels, bands.rows * volume.size.x);
   parallel_for(slab.box.size.z * bands.per_slice, grain, [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t i = first; i < end; ++i) {
       const Box band{
@@ -75,8 +76,11 @@ void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins,
       }
     });
   };
+  // A task clears and merges counts of its own, which takes some voxels for each bin to repay.
+  constexpr std::int64_t kTaskVoxelsPerBin = 16;
+  constexpr std::int64_t kTasksPerThread = 4;
   const std::int64_t voxels = slab.box.voxels();
-  if (voxels <= 8 * bins) {
+  if (voxels <= kTaskVoxelsPerBin / 2 * bins) {
     return for_each_bin(0, voxels, [&](std::int64_t bin, std::int64_t /*x*/) {
       if (bin < bins) ++totals[bin];
     });
@@ -84,19 +88,21 @@ void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins,
 
   // Neighbours often share a bin, so they take turns among copies and do not wait for each other.
   constexpr std::int64_t kCopies = 4;
-  const std::int64_t copies = bins <= 1 << 14 ? kCopies : 1;
+  constexpr std::int64_t kMostBinsToCopy = 1 << 14;
+  const std::int64_t copies = bins <= kMostBinsToCopy ? kCopies : 1;
+  const std::int64_t grain =
+      std::max(kTaskVoxelsPerBin * bins, voxels / kTasksPerThread / thread_count());
   std::mutex mutex;
-  parallel_for(voxels, std::max(16 * bins, voxels / 4 / thread_count()),
-               [&](std::int64_t first, std::int64_t end) {
-                 std::vector<Counter> counts((bins + 1) * copies);
-                 for_each_bin(first, end, [&](std::int64_t bin, std::int64_t x) {
-                   ++counts[bin * copies + (x & (copies - 1))];
-                 });
-                 const std::lock_guard lock(mutex);
-                 for (std::int64_t bin = 0; bin < bins; ++bin)
-                   totals[bin] = std::accumulate(&counts[bin * copies], &counts[(bin + 1) * copies],
-                                                 totals[bin]);
-               });
+  parallel_for(voxels, grain, [&](std::int64_t first, std::int64_t end) {
+    std::vector<Counter> counts((bins + 1) * copies);
+    for_each_bin(first, end, [&](std::int64_t bin, std::int64_t x) {
+      ++counts[bin * copies + (x & (copies - 1))];
+    });
+    const std::lock_guard lock(mutex);
+    for (std::int64_t bin = 0; bin < bins; ++bin)
+      totals[bin] =
+          std::accumulate(&counts[bin * copies], &counts[(bin + 1) * copies], totals[bin]);
+  });
 }
 
 template <class T>

@@ -125,9 +125,10 @@ void move(const detail::Rearrange& op, const ConstView& input, View output) {
     output = output.turned();
   }
   constexpr int kTile = Mover<T>::kTile;
+  constexpr std::int64_t kTilesPerTask = 16;
   const Box& box = output.box;
   const Index3 counts{divide_up(box.size.x, kTile), divide_up(box.size.y, kTile), box.size.z};
-  parallel_for(counts.product(), 16, [&](std::int64_t first, std::int64_t end) {
+  parallel_for(counts.product(), kTilesPerTask, [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t i = first; i < end; ++i) {
       const Index3 corner{i % counts.x * kTile, i / counts.x % counts.y * kTile,
                           i / (counts.x * counts.y)};

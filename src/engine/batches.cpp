@@ -76,21 +76,25 @@ void enqueue_batches(const detail::Executor& executor, CUstream_st* stream, cons
 
 bool suits_one_thread_each(const Chain& chain, const Frames& frames) {
   constexpr std::int64_t kMostVoxels = 1 << 18;
+  constexpr std::int64_t kLeastFramesPerThread = 4;
   constexpr double kMostFmas = 1e8;  // Nothing can cancel a frame.
   double fmas = 0;
   for (const detail::AnyOperation& operation : chain.operations()) {
     fmas += operation.traits().effort.fmas + operation.traits().effort.square_fmas;
   }
   const std::int64_t voxels = std::max(chain.volume().voxels(), chain.result().voxels());
-  return static_cast<std::int64_t>(frames.size()) >= std::int64_t{4} * cpu::thread_count() &&
+  return static_cast<std::int64_t>(frames.size()) >= kLeastFramesPerThread * cpu::thread_count() &&
          voxels <= kMostVoxels && fmas * static_cast<double>(voxels) <= kMostFmas;
 }
 
 void run_one_thread_each(const Chain& chain, const Frames& frames, const Progress& progress,
                          RunReport& report) {
+  // What each thread makes between two reports of progress.
+  constexpr std::int64_t kLeastFrames = 16;
+  constexpr std::int64_t kLeastVoxels = 1 << 16;
   const auto count = static_cast<std::int64_t>(frames.size());
   const std::int64_t between_reports =
-      std::max<std::int64_t>(16, (1 << 16) / chain.volume().voxels()) * cpu::thread_count();
+      std::max(kLeastFrames, kLeastVoxels / chain.volume().voxels()) * cpu::thread_count();
   HostExecutor own;
   const Readings readings(own, chain.operations(), count);
   std::mutex mutex;

@@ -87,11 +87,13 @@ struct Moments {
 /// Each band of whole rows has a partial result of its own, and these are merged in a fixed order.
 /// So neither slabs nor threads change a bit.
 struct Bands {
+  static constexpr std::int64_t kVoxels = 1 << 15;
+
   std::int64_t rows;
   std::int64_t per_slice;
 
   explicit constexpr Bands(Index3 size)
-      : rows(std::clamp<std::int64_t>((1 << 15) / size.x, 1, size.y)),
+      : rows(std::clamp<std::int64_t>(kVoxels / size.x, 1, size.y)),
         per_slice((size.y + rows - 1) / rows) {}
 };
 
