@@ -167,6 +167,19 @@ TEST_P(Programs, StayAsTheyWereWhenAStepIsRefused) {
 }
 
 /// Each voxel's value tells its place, so any chain of moves can be checked against the geometry.
+TEST(Program, RefusesMembersThatNoOptionCouldGive) {
+  Program program({{16, 16, 16}, VoxelType::Float32});
+  Volume<float> too_thin({16, 16, 4});
+  steps::Wavelet two_bands{"haar", "LLA"};
+  two_bands.other_parts = {{too_thin.view()}};
+  EXPECT_THAT([&] { program.add(two_bands); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("a second output has")));
+
+  steps::LaplacianOfGaussian laplacian{all(voxels(2))};
+  laplacian.cutoff = -1;
+  EXPECT_THAT([&] { program.add(laplacian); }, ThrowsMessage<InvalidArgument>(HasSubstr("cutoff")));
+}
+
 TEST_P(Programs, KeepEveryVoxelInItsPlaceThroughRandomChainsInSlabs) {
   const auto value_at = [](const PerAxis& place) {
     return static_cast<float>(1e5 + place[0] + 100 * place[1] + 1e4 * place[2]);

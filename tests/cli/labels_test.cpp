@@ -55,6 +55,8 @@ TEST_F(CommandLine, RefusesWhatIsNoLabel) {
   sheared.affine.rows[0][1] = 0.3;
   save(folder.path("sheared.mha"), sheared, {1, 0, 0, 0});
   EXPECT_THAT(call("sheared.mha -o out.mha distance").err, HasSubstr("the grid is sheared"));
+  EXPECT_THAT(call("sheared.mha -o wide.mha margin --by 0vox,3mm,3mm").err,
+              HasSubstr("the grid is sheared"));
 }
 
 }  // namespace
