@@ -12,6 +12,16 @@ namespace volfilt::gpu::extreme_lines {
 constexpr int kThreads = 512;
 constexpr int kRun = 8;
 
+// A multiprocessor of Turing's holds 1,024 threads, and the assembler refuses a bound beyond that.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kMostBlocks = 2;
+#else
+constexpr int kMostBlocks = 3;
+#endif
+
+template <class Key>
+constexpr int kMinBlocks = sizeof(Key) == 4 ? kMostBlocks : 2;
+
 /// Three blocks then fit a multiprocessor of Hopper's.
 constexpr int kMostSharedBytes = 75 << 10;
 
@@ -80,7 +90,7 @@ struct Lines {
 };
 
 template <class Key>
-__global__ void __launch_bounds__(kThreads, sizeof(Key) == 4 ? 3 : 2)
+__global__ void __launch_bounds__(kThreads, kMinBlocks<Key>)
     dilate_lines(const __grid_constant__ Pass<Key> pass, const Tiling tiling) {
   const StoredSource& source = pass.volumes.source;
   const StoredTarget& target = pass.volumes.target;
