@@ -1,6 +1,7 @@
 #pragma once
 
 #include "block/memory.cuh"
+#include "block/warp.cuh"
 
 // Correlation with any number of taps. A thread makes a run of consecutive outputs and takes the
 // taps a run at a time, so each value that it reads from shared memory feeds many multiply-adds.
@@ -69,11 +70,6 @@ class RingReader {
   const T* upper_;
   const T* lower_;
 };
-
-/// A condition that the compiler knows to be the same for all of a warp.
-__device__ inline bool any_in_warp(bool condition) {
-  return __any_sync(0xffffffff, condition);
-}
 
 /// One run of taps: all of them, or those from `first` up to `last`.
 template <bool All, class T, class Reader>

@@ -1,4 +1,5 @@
 #include "block/column_sampler.cuh"
+#include "block/warp.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"
 #include "runtime/arrays.h"
@@ -52,12 +53,6 @@ __device__ std::int64_t own_number() {
   return std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
 }
 
-__device__ Word union_in_warp(Word set) {
-#pragma unroll
-  for (int step = kLanes / 2; step > 0; step /= 2) set |= __shfl_xor_sync(~0U, set, step);
-  return set;
-}
-
 template <class Real, class Stored>
 __global__ void __launch_bounds__(kThreads)
     find_winners(const __grid_constant__ Scores<Real, Stored> scores, Label* winners) {
@@ -96,7 +91,7 @@ __global__ void __launch_bounds__(kThreads)
       for (int bit = 0; bit < count; ++bit)
         set |= score_of(word * kWordBits + bit) < least ? 0 : 1U << bit;
     }
-    set = union_in_warp(set);
+    set = warp_union(set);
     if (threadIdx.x % kLanes == 0) rivals[segment * scores.words() + word] = set;
   }
 }
@@ -113,7 +108,7 @@ __device__ Word rivals_in(const Scores<Real, Stored>& scores, const Word* rivals
     for (std::int64_t i = (start + first.x) / kLanes; i <= (start + last.x) / kLanes; ++i)
       set |= rivals[i * scores.words() + word];
   }
-  return union_in_warp(set);
+  return warp_union(set);
 }
 
 template <class Real, class Stored>

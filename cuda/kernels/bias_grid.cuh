@@ -1,6 +1,6 @@
 #pragma once
 
-#include "block/rows.cuh"
+#include "block/warp.cuh"
 #include "volfilt/detail/bias_plan.h"
 
 // How the threads of N4's kernels share out a spline's voxels, and add up what they find.

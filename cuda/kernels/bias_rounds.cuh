@@ -4,6 +4,7 @@
 
 #include "block/memory.cuh"
 #include "kernels/bias_grid.cuh"
+#include "kernels/launch.cuh"
 
 // N4's fit. A round of iterations is one cooperative kernel, whose stages wait for each other at
 // barriers of the whole grid. Integer sums go through atomics, and the others have the CPU's order.

@@ -65,8 +65,7 @@ __global__ void __launch_bounds__(kRowThreads)
   }
   const auto report = [](Seen seen, unsigned long long* total) {
     if constexpr (sizeof(Bits) == 1) seen = (seen | seen >> 8 | seen >> 16 | seen >> 24) & 0xff;
-    for (int step = kLanes / 2; step > 0; step /= 2)
-      seen |= __shfl_xor_sync(kWholeWarp, seen, step);
+    seen = warp_union(seen);
     if (own_lane() == 0 && (seen & ~*total) != 0) atomicOr(total, seen);
   };
   report(in_any, &values->in_any);

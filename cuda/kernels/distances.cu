@@ -98,17 +98,6 @@ struct Line {
   }
 };
 
-__device__ int least_in_warp(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_min_sync(kWholeWarp, value);
-#else
-#pragma unroll
-  for (int step = kLanes / 2; step > 0; step /= 2)
-    value = min(value, __shfl_xor_sync(kWholeWarp, value, step));
-  return value;
-#endif
-}
-
 /// Each voxel takes the least of every other's square plus the square of the way to it. Where that
 /// least lies never falls along a line. So the warp finds it for a few anchors, then for those
 /// between them, and so on, and each level reads the line about once. `Bits` is void unless labels
@@ -184,8 +173,8 @@ __global__ void __launch_bounds__(kRowThreads, 4)
       });
 #pragma unroll
       for (int k = 0; k < kGroup; ++k) {
-        const int2 range{least_in_warp(least[k] < Distances::kNone ? where[k] : length),
-                         -least_in_warp(-where[k])};
+        const int2 range{warp_min(least[k] < Distances::kNone ? where[k] : length),
+                         -warp_min(-where[k])};
         const std::int64_t i = first + std::int64_t{k} * stride;
         if (own_lane() == 0 && i < length && (k > 0 || stride == widest))
           anchors[i / kGroup] = range;

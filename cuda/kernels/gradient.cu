@@ -1,6 +1,6 @@
 // The gradient's magnitude, and the diffusion that it steers.
 
-#include "block/rows.cuh"
+#include "block/warp.cuh"
 #include "kernels/gradient.h"
 #include "kernels/primitives.h"
 #include "kernels/stencil.cuh"

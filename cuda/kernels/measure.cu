@@ -4,9 +4,9 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
-#include "block/rows.cuh"
 #include "block/segments.cuh"
 #include "block/stored.cuh"
+#include "block/warp.cuh"
 #include "kernels/gradient.h"
 #include "kernels/launch.cuh"
 #include "kernels/primitives.h"

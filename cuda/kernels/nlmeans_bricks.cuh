@@ -1,7 +1,8 @@
 #pragma once
 
 #include "block/memory.cuh"
-#include "block/rows.cuh"
+#include "block/warp.cuh"
+#include "kernels/launch.cuh"
 #include "kernels/nlmeans_volumes.cuh"
 
 // Non-local means in float32, for patches of 3x3x3 or 3x3x1. A block makes one brick, and its warps

@@ -2,7 +2,8 @@
 
 #include "block/keys.cuh"
 #include "block/merge_sort.cuh"
-#include "block/rows.cuh"
+#include "block/warp.cuh"
+#include "kernels/launch.cuh"
 #include "kernels/weights.h"
 #include "volfilt/detail/rank.h"
 

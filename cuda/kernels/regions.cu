@@ -102,13 +102,12 @@ template <class Real>
 constexpr typename Keys<Real>::Key kNoValue = Keys<Real>::kAll;
 
 __device__ void add_across_warp(Counter* total, Counter own) {
-  for (int step = kLanes / 2; step > 0; step /= 2) own += __shfl_xor_sync(kWholeWarp, own, step);
+  own = warp_merge(own, [](Counter a, Counter b) { return a + b; });
   if (own_lane() == 0) atomicAdd(total, own);
 }
 
 __device__ void raise_across_warp(Counter* greatest, Counter own) {
-  for (int step = kLanes / 2; step > 0; step /= 2)
-    own = max(own, __shfl_xor_sync(kWholeWarp, own, step));
+  own = warp_merge(own, [](Counter a, Counter b) { return max(a, b); });
   if (own_lane() == 0) atomicMax(greatest, own);
 }
 

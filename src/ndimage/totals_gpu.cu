@@ -1,6 +1,7 @@
 // A thread walks down a column, and hands in its totals when the row of the table changes. Threads
 // take turns among copies of the table, so that few atomics queue at one cell.
 
+#include "block/warp.cuh"
 #include "kernels/launch.cuh"
 #include "ndimage/kernels.h"
 #include "runtime/arrays.h"
@@ -103,11 +104,10 @@ __global__ void __launch_bounds__(kThreads)
   const int cell = static_cast<int>(blockIdx.x * (kThreads / kLanes) + threadIdx.x / kLanes);
   if (cell >= cells) return;
   double total = Each::kNothing;
-  for (int copy = static_cast<int>(threadIdx.x % kLanes); copy < copies; copy += kLanes)
+  for (int copy = own_lane(); copy < copies; copy += kLanes)
     total = Each::merged(total, value_in<Each>(tables[std::int64_t{copy} * cells + cell]));
-  for (int distance = kLanes / 2; distance > 0; distance /= 2)
-    total = Each::merged(total, __shfl_xor_sync(~0U, total, distance));
-  if (threadIdx.x % kLanes == 0) output[cell] = total;
+  total = warp_merge(total, [](double a, double b) { return Each::merged(a, b); });
+  if (own_lane() == 0) output[cell] = total;
 }
 
 }  // namespace
