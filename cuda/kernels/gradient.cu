@@ -4,6 +4,7 @@
 #include "kernels/gradient.h"
 #include "kernels/primitives.h"
 #include "kernels/stencil.cuh"
+#include "runtime/arrays.h"
 #include "volfilt/detail/stencils.h"
 
 namespace volfilt::gpu {
@@ -11,10 +12,10 @@ namespace {
 
 template <class T>
 using GradientTuning =
-    stencil::Tuning<T, Tile<32 * kVector<T>, 32>, RowsPerThread<4>, Stages<3>, MinBlocks<1>>;
+    stencil::Tuning<T, Tile<kLanes * kVector<T>, 32>, RowsPerThread<4>, Stages<3>, MinBlocks<1>>;
 template <class T>
 using DiffusionTuning =
-    stencil::Tuning<T, Tile<32 * kVector<T>, 16>, RowsPerThread<2>, Stages<3>, MinBlocks<2>>;
+    stencil::Tuning<T, Tile<kLanes * kVector<T>, 16>, RowsPerThread<2>, Stages<3>, MinBlocks<2>>;
 
 /// For a number far from both ends of the range. It is `sqrt` without its test for the others.
 __device__ float ordinary_root(float square) {
@@ -126,8 +127,6 @@ struct SumSquaredGradient {
                 threadIdx.x / kLanes,
             step};
   }
-
-  __device__ void finish(const Sink& /*sink*/) const {}
 };
 
 /// Each block is a warp, and gives `factor` times the sum of its `count` values.
@@ -150,16 +149,12 @@ void sum_squared_gradient(const Queue& queue, const PerAxis& scale, const ConstV
 
   const int3 size = to_int3(part.size);
   const std::int64_t count = SumSquaredGradient<T>::sums_per_slice(size.x, size.y);
-  const std::shared_ptr<void> memory =
-      queue.allocate(queue.frames() * count * size.z * sizeof(double));
-  auto* const sums = static_cast<double*>(memory.get());
+  const auto sums = allocate_array<double>(queue, queue.frames() * count * size.z);
   stencil::run<GradientTuning<T>>(
       queue, Boundary::Clamp, input,
       View::packed(nullptr, input.type, part).stacked(queue.frames(), 0),
-      [&](std::int64_t /*warps*/) {
-        return SumSquaredGradient<T>{{small_scale}, sums};
-      });
-  Launcher(queue, sum_runs, kLanes)(size.z, sums, count, unit * unit, slice_sums);
+      SumSquaredGradient<T>{{small_scale}, sums.get()});
+  Launcher(queue, sum_runs, kLanes)(size.z, sums.get(), count, unit * unit, slice_sums);
 }
 
 /// The mean square gradient is `factor` times the sum of `count` values on the device.
@@ -197,23 +192,22 @@ struct UpdateMaker {
 
 /// The update for the gradient that has been measured, or else for that of `input`.
 template <class T>
-std::shared_ptr<void> measured_update(const Queue& queue, const detail::DiffusionStep& step,
-                                      const ConstView& input) {
+std::shared_ptr<detail::DiffusionUpdate<T>> measured_update(const Queue& queue,
+                                                            const detail::DiffusionStep& step,
+                                                            const ConstView& input) {
   const Diffusion& op = step.settings;
-  std::shared_ptr<void> slice_sums;
+  std::shared_ptr<double> slice_sums;
   MeanSquare mean{};
   if (step.mean_square_gradient != nullptr) {  // Only in slabs, which are of one frame.
     mean = {step.mean_square_gradient->values.data(), 1, 1};
   } else {
-    slice_sums = queue.allocate(queue.frames() * input.box.size.z * sizeof(double));
-    sum_squared_gradient<T>(queue, op.scale, input, input.box,
-                            static_cast<double*>(slice_sums.get()));
+    slice_sums = allocate_array<double>(queue, queue.frames() * input.box.size.z);
+    sum_squared_gradient<T>(queue, op.scale, input, input.box, slice_sums.get());
     mean = mean_over(input.box, slice_sums.get());
   }
-  std::shared_ptr<void> update =
-      queue.allocate(queue.frames() * sizeof(detail::DiffusionUpdate<T>));
+  auto update = allocate_array<detail::DiffusionUpdate<T>>(queue, queue.frames());
   Launcher(queue, make_update<T>, kLanes)(1, mean, op.scale, op.time_step, op.conductance,
-                                          static_cast<detail::DiffusionUpdate<T>*>(update.get()));
+                                          update.get());
   return update;
 }
 
@@ -222,14 +216,13 @@ void diffuse(const Queue& queue, const detail::DiffusionStep& step, const ConstV
              const View& output) {
   using Update = detail::DiffusionUpdate<T>;
   const Diffusion& op = step.settings;
-  const std::shared_ptr<void> measured =
+  const std::shared_ptr<Update> measured =
       op.typical_gradient ? nullptr : measured_update<T>(queue, step, input);
   const UpdateMaker<T> maker{
       Update::make(op.scale, op.time_step, op.conductance, op.typical_gradient.value_or(0)),
-      static_cast<const Update*>(measured.get())};
-  stencil::run<DiffusionTuning<T>>(
-      queue, Boundary::Clamp, input, output,
-      [&](std::int64_t /*warps*/) { return stencil::Store<UpdateMaker<T>>{maker}; });
+      measured.get()};
+  stencil::run<DiffusionTuning<T>>(queue, Boundary::Clamp, input, output,
+                                   stencil::Store<UpdateMaker<T>>{maker});
 }
 
 }  // namespace

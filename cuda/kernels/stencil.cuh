@@ -58,9 +58,6 @@ struct Store {
   __device__ auto sink(const Target<T>& target, int3 first) const {
     return PatchWriter<T, Shape::kRowsPerThread>(target, first);
   }
-
-  template <class Sink>
-  __device__ void finish(const Sink& /*sink*/) const {}
 };
 
 /// A maker for a formula that the host knows in full.
@@ -96,33 +93,30 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     }
     sink.write_slice(results);
   }
-  job.finish(sink);
 }
 
-/// Launches the job that `make_job(warps)` gives, where `warps` is how many will run.
-template <class Shape, class MakeJob>
+template <class Shape, class Job>
 void launch(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
-            MakeJob make_job) {
+            const Job& job) {
   using T = typename Shape::Value;
   using Stream = typename Shape::Stream;
   constexpr int kWarmUp = 4;
   const Target<T> target = target_of<T>(output, input);
-  const Launcher launcher(queue, march_stencil<Shape, decltype(make_job(0))>, Shape::kThreads,
-                          Stream::kSharedBytes);
+  const Launcher launcher(queue, march_stencil<Shape, Job>, Shape::kThreads, Stream::kSharedBytes);
   const Tiling tiling =
       launcher.march_along_z(target.size, {Shape::kWidth, Shape::kHeight}, kWarmUp);
   launcher(tiling.blocks(), Shape::Input::of(input, boundary, {Stream::kPitch, Stream::kRows}),
-           target, tiling, make_job(tiling.blocks() * (Shape::kThreads / 32)));
+           target, tiling, job);
 }
 
 /// `launch`, with whichever kind of source serves.
-template <class Tuned, class MakeJob>
+template <class Tuned, class Job>
 void run(const Queue& queue, Boundary boundary, const ConstView& input, const View& output,
-         MakeJob make_job) {
+         const Job& job) {
   using T = typename Tuned::Value;
   visit_source<T>(can_stream_mapped(queue.limits, boundary, input, output), [&](auto source) {
     using Shape = typename Tuned::template Shape<typename decltype(source)::Type>;
-    launch<Shape>(queue, boundary, input, output, make_job);
+    launch<Shape>(queue, boundary, input, output, job);
   });
 }
 
@@ -130,8 +124,7 @@ void run(const Queue& queue, Boundary boundary, const ConstView& input, const Vi
 template <class Tuned, class Formula>
 void store(const Queue& queue, const Formula& formula, Boundary boundary, const ConstView& input,
            const View& output) {
-  run<Tuned>(queue, boundary, input, output,
-             [&](std::int64_t /*warps*/) { return Store<Known<Formula>>{{formula}}; });
+  run<Tuned>(queue, boundary, input, output, Store<Known<Formula>>{{formula}});
 }
 
 }  // namespace volfilt::gpu::stencil
