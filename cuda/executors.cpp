@@ -98,14 +98,10 @@ class QueueExecutor : public Interface {
 
   void conclude(const detail::Scan& scan) final { gpu::conclude(queue_, scan); }
 
-  void clear(void* memory, std::int64_t bytes) final {
-    check(cudaMemsetAsync(memory, 0, bytes, queue_.stream), "clear some counts");
-  }
+  void clear(void* memory, std::int64_t bytes) final { queue_.clear(memory, bytes); }
 
   void read(const void* memory, void* host, std::int64_t bytes) final {
-    check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDeviceToHost, queue_.stream),
-          "copy a result to the host");
-    check(cudaStreamSynchronize(queue_.stream), "finish its work");
+    queue_.read(memory, host, bytes);
   }
 
   void survey(const ConstView& volume) final { widen_range(queue_, volume, &tally()->range); }
@@ -124,7 +120,7 @@ class QueueExecutor : public Interface {
     detail::Tally noted;
     if (const auto remote = std::exchange(tally_, nullptr))
       read(remote.get(), &noted, sizeof(noted));
-    check(cudaStreamSynchronize(queue_.stream), "finish its work");
+    queue_.wait();
     return noted;
   }
 

@@ -82,7 +82,7 @@ void correct_frame(const Queue& queue, const detail::BiasFit& op, const detail::
                    detail::Reading* reading) {
   const BiasRound last = plan.last_level();
   const Spline full = plan.at_full_size();
-  check(cudaMemsetAsync(last.state, 0, sizeof(BiasState), queue.stream), "clear a table");
+  queue.clear(last.state, sizeof(BiasState));
   const Launcher take(queue, take_samples<T>, kThreads, kWarps * sizeof(BiasSummary));
   take(blocks_for(take, full.voxels()), samples, last);
   plan.for_each_round(kRoundWork, op.checkpoint,

@@ -165,9 +165,7 @@ void run(const Queue& queue, const BitMorphology& op, const ConstView& input, co
   const auto values = allocate_zeros<Values>(queue, 1);
   from.words = words.get();
   to.words = words.get() + from.count();
-  if (op.domain != input.box)
-    check(cudaMemsetAsync(from.words, 0, from.count() * sizeof(Word), queue.stream),
-          "clear a mask");
+  if (op.domain != input.box) queue.clear(from.words, from.count() * sizeof(Word));
 
   const Launcher packing(queue, pack<Bits>, kRowThreads);
   const auto useful =

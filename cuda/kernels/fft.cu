@@ -175,7 +175,7 @@ void convolve(const Queue& queue, const Convolve& op, const ConstView& input, co
   block.values = static_cast<T*>(values.get());
   block.any_marks = static_cast<int*>(marks.get());
   block.marks = reinterpret_cast<std::uint8_t*>(block.any_marks + 1);
-  check(cudaMemsetAsync(block.any_marks, 0, sizeof(int), queue.stream), "clear a flag");
+  queue.clear(block.any_marks, sizeof(int));
 
   // The kernel's spectrum carries the scale of the inverse transform.
   std::vector<T> weights(op.kernel.weights.size());
@@ -227,7 +227,7 @@ void filter(const Queue& queue, const detail::Spectral& op, const ConstView& inp
   View block = layout_to_transform(input);
   block.data = memory.get();
   // cuFFT may load the ends of the rows, though it does not use them.
-  check(cudaMemsetAsync(block.data, 0, bytes_to_transform(input), queue.stream), "clear a block");
+  queue.clear(block.data, bytes_to_transform(input));
   convert(queue, input, block, nullptr);
   transform(queue, FftDirection::Forward, input.type, size, block.data);
   const int3 pairs = to_int3({block.row_pitch / 2, size.y, size.z});

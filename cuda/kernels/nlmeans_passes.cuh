@@ -77,8 +77,7 @@ void launch_passes(const Queue& queue, const detail::PatchMeans& op, const Const
   const detail::Buffer sums = allocate({});
   const detail::Buffer weights = allocate({});
   const std::int64_t sum_bytes = queue.frames() * detail::aligned_bytes(output.type, output.box);
-  for (void* memory : {sums.view.data, weights.view.data})
-    check(cudaMemsetAsync(memory, 0, sum_bytes, queue.stream), "clear some sums");
+  for (void* memory : {sums.view.data, weights.view.data}) queue.clear(memory, sum_bytes);
 
   const Volumes<T> volumes(op, input, output);
   const auto run = [&](Pass pass, const View& terms, Index3 offset) {

@@ -15,7 +15,7 @@ std::shared_ptr<T> allocate_array(const Queue& queue, std::int64_t count) {
 template <class T>
 std::shared_ptr<T> allocate_zeros(const Queue& queue, std::int64_t count) {
   auto array = allocate_array<T>(queue, count);
-  check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), queue.stream), "clear a table");
+  queue.clear(array.get(), count * sizeof(T));
   return array;
 }
 
@@ -23,10 +23,7 @@ std::shared_ptr<T> allocate_zeros(const Queue& queue, std::int64_t count) {
 template <class T>
 std::vector<T> download(const Queue& queue, const T* array, std::int64_t count) {
   std::vector<T> host(count);
-  check(
-      cudaMemcpyAsync(host.data(), array, count * sizeof(T), cudaMemcpyDeviceToHost, queue.stream),
-      "copy a table to the host");
-  check(cudaStreamSynchronize(queue.stream), "finish its work");
+  queue.read(array, host.data(), count * sizeof(T));
   return host;
 }
 
@@ -37,7 +34,7 @@ std::shared_ptr<T> upload(const Queue& queue, const std::vector<T>& host) {
   check(cudaMemcpyAsync(array.get(), host.data(), host.size() * sizeof(T), cudaMemcpyHostToDevice,
                         queue.stream),
         "copy a table to the GPU");
-  check(cudaStreamSynchronize(queue.stream), "finish its work");
+  queue.wait();
   return array;
 }
 

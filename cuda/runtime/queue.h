@@ -31,6 +31,20 @@ struct Queue {
     }
     return {memory, [on = stream](void* block) { discard(cudaFreeAsync(block, on)); }};
   }
+
+  /// Sets device memory to zero, in the stream's order.
+  void clear(void* memory, std::int64_t bytes) const {
+    check(cudaMemsetAsync(memory, 0, bytes, stream), "clear GPU memory");
+  }
+
+  void wait() const { check(cudaStreamSynchronize(stream), "finish its work"); }
+
+  /// Copies device memory to the host, and waits for it.
+  void read(const void* memory, void* host, std::int64_t bytes) const {
+    check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDeviceToHost, stream),
+          "copy a result to the host");
+    wait();
+  }
 };
 
 }  // namespace volfilt::gpu
