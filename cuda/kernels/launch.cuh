@@ -9,12 +9,19 @@
 
 namespace volfilt::gpu {
 
-/// What is left for weights of the 4 KiB that a kernel's arguments may take.
+/// What a kernel's arguments may take. Toolkits from 12.1 on accept more, so they do not enforce
+/// it.
+constexpr std::size_t kArgumentBytes = 4 << 10;
+
+/// What is left of that for weights.
 constexpr int kWeightBytes = 3600;
 
-/// A kernel, with the block that it runs in.
+/// A kernel, with the block that it runs in. With any `__shared__` variables of its own, all its
+/// shared memory must stay within 48 KiB, as the request for more leaves no room for them.
 template <class... Parameters>
 class Launcher {
+  static_assert((sizeof(Parameters) + ...) <= kArgumentBytes);
+
  public:
   Launcher(const Queue& queue, void (*kernel)(Parameters...), int threads, int shared_bytes = 0)
       : queue_(queue),

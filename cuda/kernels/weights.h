@@ -13,6 +13,7 @@ std::shared_ptr<void> send_bytes(const Queue& queue, const void* data, std::size
 
 template <class T>
 std::shared_ptr<const T> send_weights(const Queue& queue, const std::vector<T>& weights) {
+  static_assert(sizeof(T) % 4 == 0, "only whole words are sent");
   return std::static_pointer_cast<const T>(
       send_bytes(queue, weights.data(), weights.size() * sizeof(T)));
 }
