@@ -14,6 +14,9 @@ using Word = unsigned;  ///< Of a set of classes.
 constexpr int kWordBits = 32;
 constexpr int kThreads = 256;
 
+template <class Real>
+constexpr int kMinBlocks = sizeof(Real) == sizeof(float) ? 2 : 1;
+
 /// A warp makes this tile of labels, and a thread one x of it.
 constexpr int3 kWarpTile{kLanes, 2, 8};
 
@@ -112,7 +115,7 @@ __device__ Word rivals_in(const Scores<Real, Stored>& scores, const Word* rivals
 }
 
 template <class Real, class Stored>
-__global__ void __launch_bounds__(kThreads, sizeof(Real) == sizeof(float) ? 2 : 1)
+__global__ void __launch_bounds__(kThreads, kMinBlocks<Real>)
     compare_rivals(const __grid_constant__ Scores<Real, Stored> scores,
                    const __grid_constant__ AffineMap map, const Word* __restrict__ rivals,
                    const Target<std::uint8_t> target, const bool is_wide, const Tiling tiling) {

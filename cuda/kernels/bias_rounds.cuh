@@ -17,6 +17,7 @@ using detail::plain::Complex;
 
 constexpr int kColumnsPerBlock = 128;  // With few columns, latency counts, so they spread.
 constexpr int kHistogramCopies = 16;
+constexpr int kMinBlocks = 2;
 
 struct EachInBlock {
   template <class Work>
@@ -177,7 +178,7 @@ __device__ inline bool has_converged(const BiasRound& round) {
   return __syncthreads_or(has);
 }
 
-static __global__ void __launch_bounds__(kThreads, 2)
+static __global__ void __launch_bounds__(kThreads, kMinBlocks)
     iterate(const __grid_constant__ BiasRound round) {
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   const Spline& spline = round.spline;

@@ -12,6 +12,9 @@ namespace {
 /// The voxels of a column that a thread makes. Each load serves them all.
 constexpr int kOutputs = 8;
 
+template <class T>
+constexpr int kMinBlocks = sizeof(T) == sizeof(float) ? 2 : 1;
+
 /// A table has each stair's edge and weight once for each lane, so that no two lanes share a bank.
 constexpr int kTablePitch = 2 * kLanes;
 constexpr int kMostTabledStairs = 128;
@@ -151,7 +154,7 @@ __device__ bool sum_by_table(const Weights<float>& weights, const Column<float>&
 }
 
 template <class T, Search How>
-__global__ void __launch_bounds__(kRowThreads, sizeof(T) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(kRowThreads, kMinBlocks<T>)
     bilateral(const __grid_constant__ Source<T> source, const Target<T> target,
               const __grid_constant__ Weights<T> weights, const Tiling tiling) {
   if constexpr (How != Search::Exact) {

@@ -136,9 +136,10 @@ void add_faces(const Queue& queue, const Forest& forest, const Connectivity& tou
 void add_contacts(const Queue& queue, const Forest& forest, const Connectivity& touching,
                   std::int64_t longest, std::vector<ComponentTable>& tables) {
   constexpr std::int64_t kSlotsPerComponent = 8;
+  constexpr int kGrowth = 4;
   std::int64_t capacity = ContactSet::kMostProbes;
   while (capacity < kSlotsPerComponent * longest) capacity *= 2;
-  for (bool has_room = false; !has_room; capacity *= 4) {
+  for (bool has_room = false; !has_room; capacity *= kGrowth) {
     const std::int64_t count = queue.frames() * (capacity + 1);
     const auto slots = allocate_zeros<Counter>(queue, count);
     launch_words(queue, find_contacts, forest, touching, ContactSet{slots.get(), capacity});

@@ -10,6 +10,8 @@ namespace {
 using detail::Distances;
 using Gives = Distances::Gives;
 
+constexpr int kMinSearchingBlocks = 4;
+
 /// The voxels of a line for which a thread searches at once.
 constexpr int kGroup = 8;
 
@@ -103,7 +105,7 @@ struct Line {
 /// between them, and so on, and each level reads the line about once. `Bits` is void unless labels
 /// grow.
 template <class Bits, class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
-__global__ void __launch_bounds__(kRowThreads, 4)
+__global__ void __launch_bounds__(kRowThreads, kMinSearchingBlocks)
     search_lines(const Distances op, const int axis, const Source<float> squares,
                  const Target<float> results, const Source<Label> labels,
                  const Target<Label> nearest, int2* all_anchors) {

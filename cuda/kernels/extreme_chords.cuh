@@ -13,6 +13,7 @@ namespace volfilt::gpu::extreme_chords {
 
 constexpr int kVoxelsPerLane = 4;
 constexpr int kLongestPiece = 512;
+constexpr int kMinBlocks = 4;
 
 struct Shape {
   int radius;            ///< Along x.
@@ -53,7 +54,7 @@ __device__ void take_chords(const Keyed<Key>& volumes, const short2* chords, int
 
 /// `room` is the longest piece with its apron.
 template <class Key>
-__global__ void __launch_bounds__(kRowThreads, 4)
+__global__ void __launch_bounds__(kRowThreads, kMinBlocks)
     dilate_chords(const __grid_constant__ Keyed<Key> volumes, const Shape shape, const int room,
                   const Tiling tiling) {
   const StoredSource& source = volumes.source;

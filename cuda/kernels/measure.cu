@@ -25,6 +25,7 @@ using detail::Selection;
 
 constexpr int kThreads = 256;
 constexpr int kCountingThreads = 512;
+constexpr int kLeastSegmentsPerWarp = 4;
 
 /// The scans of a batch.
 struct Scans {
@@ -244,7 +245,8 @@ void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const 
   const Scans scans{scan, queue.reading_pitch};
   const auto count_with = [&](auto kernel, const auto&... arguments) {
     const Launcher launch(queue, kernel, kCountingThreads);
-    const auto useful = divide_up<std::int64_t>(segments.count(), 4 * kCountingThreads / kLanes);
+    const auto useful = divide_up<std::int64_t>(segments.count(),
+                                                kLeastSegmentsPerWarp * kCountingThreads / kLanes);
     launch(std::min(divide_up(launch.resident_blocks(), queue.frames()), useful), segments,
            arguments...);
   };

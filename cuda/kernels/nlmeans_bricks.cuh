@@ -12,6 +12,7 @@ namespace volfilt::gpu::nlmeans {
 
 constexpr int kWarps = 4;
 constexpr int kBrickThreads = kWarps * kLanes;
+constexpr int kMinBlocks = 2;
 
 /// By way of a shuffle, from which the compiler knows that all lanes take the same branches.
 __device__ inline int warp_in_block() {
@@ -221,7 +222,7 @@ __device__ void search(const Volumes<float>& volumes, int3 corner, int3 radius, 
 }
 
 template <class Shape>
-__global__ void __launch_bounds__(kBrickThreads, 2)
+__global__ void __launch_bounds__(kBrickThreads, kMinBlocks)
     denoise_bricks(const __grid_constant__ Volumes<float> volumes, const int3 search_radius,
                    const int span_z, const Tiling tiling) {
   const int3 corner = tiling.corner();

@@ -7,9 +7,11 @@ namespace volfilt::gpu {
 namespace {
 
 constexpr int kRows = 8;
+constexpr int kMinBlocks = 4;
+constexpr int kBytesPerThread = 64;
 
 template <class T>
-constexpr int kVoxelsPerThread = 64 / sizeof(T);
+constexpr int kVoxelsPerThread = kBytesPerThread / sizeof(T);
 
 /// All views start at the output's first voxel.
 struct Chain {
@@ -77,7 +79,7 @@ struct Share {
 };
 
 template <class T, bool WithHalves>
-__global__ void __launch_bounds__(kLanes* kRows, 4)
+__global__ void __launch_bounds__(kLanes* kRows, kMinBlocks)
     apply_terms(const __grid_constant__ Chain chain, const Tiling tiling, VoxelCount* saturated) {
   constexpr int kCount = kVoxelsPerThread<T>;
   int3 first = tiling.corner();

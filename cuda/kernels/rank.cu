@@ -38,6 +38,19 @@ const MarchingMedian* marching_median(const Rank& op, std::int64_t voxels, const
   return nullptr;
 }
 
+template <class Key>
+void launch_on_keys(const Queue& queue, const Rank& op, std::int64_t voxels, const ConstView& input,
+                    const View& output) {
+  using rank_network::launch;
+  if (voxels <= kSmallNetwork) return launch<Key, kSmallNetwork>(queue, op, input, output);
+  if (voxels <= kMiddleNetwork) return launch<Key, kMiddleNetwork>(queue, op, input, output);
+  if constexpr (sizeof(Key) == 4) {
+    if (voxels <= kCubeNetwork) return launch<Key, kCubeNetwork>(queue, op, input, output);
+  }
+  if (voxels <= kLargeNetwork) return launch<Key, kLargeNetwork>(queue, op, input, output);
+  rank_tiles::launch<Key>(queue, op, input, output);
+}
+
 }  // namespace
 
 void filter(const Queue& queue, const Rank& op, const ConstView& input, const View& output) {
@@ -45,16 +58,8 @@ void filter(const Queue& queue, const Rank& op, const ConstView& input, const Vi
   if (op.rank == voxels - 1) return filter_last(queue, op.element, input, output);
   if (const MarchingMedian* median = marching_median(op, voxels, input))
     return median->launch(queue, input, output);
-  visit_key(input.type, [&](auto zero) {
-    using Key = decltype(zero);
-    (voxels <= kSmallNetwork    ? rank_network::launch<Key, kSmallNetwork>
-     : voxels <= kMiddleNetwork ? rank_network::launch<Key, kMiddleNetwork>
-                                : voxels <= kCubeNetwork
-         ? rank_network::launch < Key,
-     sizeof(Key) == 4 ? kCubeNetwork : kLargeNetwork >
-     : voxels <= kLargeNetwork ? rank_network::launch<Key, kLargeNetwork>
-                               : rank_tiles::launch<Key>)(queue, op, input, output);
-  });
+  visit_key(input.type,
+            [&](auto zero) { launch_on_keys<decltype(zero)>(queue, op, voxels, input, output); });
 }
 
 std::int64_t scratch_bytes(const Limits& limits, const Rank& op, const ConstView& input,
