@@ -8,6 +8,8 @@
 namespace volfilt::test {
 namespace {
 
+constexpr std::uint32_t kClass = 0x0008'0016;
+
 TEST_F(Dicom, SortsByPositionSkipsStraysAndNamesNoPatient) {
   folder.write("ct/notes.txt", "notes");
   folder.write("ct/report", dicom({{0x0008'0016, "1.2.840.10008.5.1.4.1.1.88.11"}}));
@@ -119,6 +121,13 @@ TEST_F(Dicom, KeepsTheValuesOfMonochrome1AndWarns) {
   const Loaded loaded = series(dicom(slice(1, {{0x0028'0004, "MONOCHROME1 "}})));
   EXPECT_EQ(loaded.values, sample_values());
   EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr("MONOCHROME1")));
+}
+
+TEST_F(Dicom, ReadsClassesThatGdcmDoesNotKnow) {
+  for (const char* name : {"1.2.840.10008.5.1.4.1.1.30", "1.2.3.4.5"}) {
+    const Loaded loaded = series(dicom(slice(1, {{kClass, name}})));
+    EXPECT_EQ(loaded.values, sample_values());
+  }
 }
 
 }  // namespace

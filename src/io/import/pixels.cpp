@@ -1,5 +1,6 @@
 #include "io/import/pixels.h"
 
+#include <gdcmMediaStorage.h>
 #include <gdcmPixmapReader.h>
 
 #include <algorithm>
@@ -38,8 +39,21 @@ std::vector<char> plain_pixels(const std::string& path) {
   return {bytes.begin(), bytes.end()};
 }
 
+/// GDCM finds no image in a file whose class it does not know, such as a parametric map.
+class AnyClassReader final : public gdcm::PixmapReader {
+ public:
+  bool Read() override {
+    using Storage = gdcm::MediaStorage;
+    if (PixmapReader::Read()) return true;
+    const Attributes attributes(GetFile().GetDataSet());
+    return attributes.has(kPixelData) &&
+           Storage::GetMSType(attributes.text(kClass).c_str()) == Storage::MS_END &&
+           ReadImage(Storage::SecondaryCaptureImageStorage);
+  }
+};
+
 std::vector<char> decoded_pixels(const std::string& path) {
-  gdcm::PixmapReader reader;
+  AnyClassReader reader;
   const Syntax own = parse(path, reader);
   const PixelFormat format(Attributes(reader.GetFile().GetDataSet()));
   gdcm::Pixmap& image = reader.GetPixmap();
