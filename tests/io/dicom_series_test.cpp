@@ -9,6 +9,28 @@ namespace volfilt::test {
 namespace {
 
 constexpr std::uint32_t kClass = 0x0008'0016;
+constexpr std::uint32_t kSegmentationType = 0x0062'0001;
+
+/// Makes a slice a segmentation of 8 bits, with these values in each frame.
+Attributes segmentation(const std::string& type, const Numbers& values, int frames = 1) {
+  std::string pixels;
+  for (int i = 0; i < frames; ++i) pixels += bytes_of<std::uint8_t>(values);
+  return {{kClass,
+           type == "LABELMAP" ? "1.2.840.10008.5.1.4.1.1.66.7" : "1.2.840.10008.5.1.4.1.1.66.4"},
+          {0x0028'0008, std::to_string(frames) + " "},
+          {0x0028'0100, word(8)},
+          {0x0028'0101, word(8)},
+          {0x0028'0102, word(7)},
+          {0x0028'0103, word(0)},
+          {kSegmentationType, type},
+          {kPixels, pixels}};
+}
+
+/// The functional groups of a segmentation's frame.
+std::string frame_of(int segment, const std::string& position) {
+  return item({{0x0020'9113, item({{kPosition, position}})},
+               {0x0062'000a, item({{0x0062'000b, word(segment)}})}});
+}
 
 TEST_F(Dicom, SortsByPositionSkipsStraysAndNamesNoPatient) {
   folder.write("ct/notes.txt", "notes");
@@ -128,6 +150,27 @@ TEST_F(Dicom, ReadsClassesThatGdcmDoesNotKnow) {
     const Loaded loaded = series(dicom(slice(1, {{kClass, name}})));
     EXPECT_EQ(loaded.values, sample_values());
   }
+}
+
+TEST_F(Dicom, ALabelMapHoldsLabels) {
+  const Numbers labels = {0, 0, 5, 5, 0, 9, 9, 5, 0, 0, 0, 0};
+  Attributes file = slice(0, segmentation("LABELMAP", labels));
+  file[0x0028'0120] = word(0);
+  const Loaded loaded = open("a.dcm", dicom(file));
+  EXPECT_EQ(loaded.values, labels);
+  EXPECT_TRUE(loaded.info.holds_labels);
+  EXPECT_THAT(loaded.warnings, IsEmpty());
+}
+
+TEST_F(Dicom, SaysWhatTheFramesAndValuesOfFractionsAre) {
+  Attributes file = slice(0, segmentation("FRACTIONAL", Numbers(12, 100), 2));
+  file[0x0062'000e] = word(200);
+  file[0x5200'9230] = frame_of(1, file[kPosition]) + frame_of(3, file[kPosition]);
+  const Loaded loaded = open("a.dcm", dicom(file));
+  EXPECT_EQ(loaded.values, Numbers(24, 100));
+  EXPECT_FALSE(loaded.info.holds_labels);
+  EXPECT_THAT(loaded.warnings,
+              ElementsAre(HasSubstr("200 stands for 1"), HasSubstr("numbers: 1, 3")));
 }
 
 }  // namespace

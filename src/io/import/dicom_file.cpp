@@ -48,6 +48,9 @@ std::vector<std::string> pixel_warnings(const Attributes& attributes, const Pixe
         text("its HighBit is ", attributes.word(kHighBit), " with ", bits.count,
              " bits stored, which programs read in different ways; check the values"));
   }
+  if (const int whole = attributes.word(kWholeFraction); whole > 1) {
+    warnings.push_back(text("its fractions are kept as stored, where ", whole, " stands for 1"));
+  }
   return warnings;
 }
 
@@ -149,7 +152,9 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
   first.is_binary = format.allocated == 1;
   first.extends_sign = attributes.word(kSigned) != 0 && format.count < format.allocated;
   first.instance_number = to_number<int>(attributes.text(kInstanceNumber)).value_or(0);
-  first.padding = padding_of(attributes);
+  first.is_label_map = attributes.text(kSegmentationType) == "LABELMAP";
+  // A label map names its background as padding, and 0 is ours too.
+  if (!first.is_label_map || attributes.word(kPadding) != 0) first.padding = padding_of(attributes);
   first.warnings = pixel_warnings(attributes, format);
 
   const double count = std::max(attributes.number(kFrames, 1), 1.0);

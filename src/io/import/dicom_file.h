@@ -33,6 +33,7 @@ struct Slice {
   std::int64_t rows = 0;
   VoxelType type = VoxelType::Int16;
   bool is_binary = false;     ///< It is stored as one bit for each pixel.
+  bool is_label_map = false;  ///< Its pixels are the numbers of segments.
   bool extends_sign = false;  ///< It is signed, and stores fewer bits than its type has.
   Scaling scaling;
   std::optional<Padding> padding;

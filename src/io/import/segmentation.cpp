@@ -118,14 +118,17 @@ void read_segmentation(std::vector<Level> levels, StoredVolume& volume) {
                                         [&](const Level& level) { return overlap(level, reader); });
   VolumeInfo& info = volume.info;
   info.stored_type = is_labelled && *segments.rbegin() > UINT8_MAX ? VoxelType::UInt16 : first.type;
-  info.holds_labels = first.is_binary;
+  info.holds_labels = first.is_binary || first.is_label_map;
   if (is_labelled) segments.clear();
   if (segments.size() > 1) {
     info.frames = static_cast<std::int64_t>(segments.size());
     info.dimensions = 4;
-    volume.warnings.push_back(text("its ", info.frames, " segments ",
-                                   first.is_binary ? "overlap" : "are fractions",
-                                   ", so each is a frame, in the order of their numbers"));
+    // An empty segment has no frame, so a frame's place need not tell its segment.
+    std::string numbers;
+    for (const int number : segments) numbers += text(numbers.empty() ? "" : ", ", number);
+    volume.warnings.push_back(
+        text("its ", info.frames, " segments ", first.is_binary ? "overlap" : "are fractions",
+             ", so each is a frame, in the order of their numbers: ", numbers));
   }
   volume.voxels = std::make_unique<SegmentVoxels>(
       std::move(levels), std::vector(segments.begin(), segments.end()), std::move(reader), info);
