@@ -173,5 +173,17 @@ TEST_F(Dicom, SaysWhatTheFramesAndValuesOfFractionsAre) {
               ElementsAre(HasSubstr("200 stands for 1"), HasSubstr("numbers: 1, 3")));
 }
 
+TEST_F(Dicom, SlicesInOnePlaneMustShareTheirPosition) {
+  expect_no_series(dicom(slice(0, {{0x0008'0018, "1.2"}, {kPosition, R"(20\-20\30)"}})),
+                   "30 mm apart");
+  Attributes file = slice(0, segmentation("FRACTIONAL", Numbers(12, 1), 2));
+  file[0x5200'9230] = frame_of(1, R"(0\0\0)") + frame_of(2, R"(0\4\0)");
+  expect_refused("a.dcm", dicom(file), "4 mm apart");
+}
+
+TEST_F(Dicom, RoundingMakesNoSecondSlice) {
+  expect_no_series(dicom(slice(0, {{kPosition, R"(-10\-20\30.00001)"}})), "same position");
+}
+
 }  // namespace
 }  // namespace volfilt::test

@@ -36,6 +36,21 @@ void check_alike(const std::vector<Slice>& slices) {
   }
 }
 
+/// The first slice of a level places all the others.
+void check_aligned(const Level& level) {
+  const Slice& first = level[0];
+  for (const Slice& slice : level) {
+    const Vector3 shift =
+        minus(slice.position.value_or(Vector3{}), first.position.value_or(Vector3{}));
+    for (const Vector3& step : first.steps) {
+      if (std::abs(dot(shift, step)) <= kToleratedShift * dot(step, step)) continue;
+      throw Error(text(slice.path == first.path ? "two frames of " : name_of(first.path) + " and ",
+                       name_of(slice.path), " lie in one plane but ", length(shift),
+                       " mm apart, so they share no grid"));
+    }
+  }
+}
+
 /// The position of the level that has this number.
 struct Point {
   double number;
@@ -144,7 +159,10 @@ std::vector<Level> levels_of(std::vector<Slice> slices) {
   double greatest_gap = 0;
   for (std::size_t i = 1; i < slices.size(); ++i)
     greatest_gap = std::max(greatest_gap, height(slices[i]) - height(slices[i - 1]));
-  const double same = kUnnoticedShift * std::min(greatest_gap, length(slices[0].steps[0]));
+  // The gaps among the time points of a single slice are only rounding, and give no scale.
+  const double pixel = length(slices[0].steps[0]);
+  const bool is_single = height(slices.back()) - height(slices[0]) <= kUnnoticedShift * pixel;
+  const double same = kUnnoticedShift * (is_single ? pixel : std::min(greatest_gap, pixel));
 
   std::vector<Level> levels;
   for (Slice& slice : slices) {
@@ -152,6 +170,7 @@ std::vector<Level> levels_of(std::vector<Slice> slices) {
       levels.emplace_back();
     levels.back().push_back(std::move(slice));
   }
+  for (const Level& level : levels) check_aligned(level);
   return levels;
 }
 

@@ -11,7 +11,8 @@ namespace volfilt::io::import {
 /// The slices at one position.
 using Level = std::vector<Slice>;
 
-/// Along the slices' normal. Throws unless all are alike in size, type and orientation.
+/// Along the slices' normal. Throws unless all are alike in size, type and orientation, and those
+/// in one plane are at one position.
 std::vector<Level> levels_of(std::vector<Slice> slices);
 
 /// Sets the size and the geometry. Throws unless the levels are evenly spaced, but for any that
