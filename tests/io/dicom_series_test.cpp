@@ -185,5 +185,22 @@ TEST_F(Dicom, RoundingMakesNoSecondSlice) {
   expect_no_series(dicom(slice(0, {{kPosition, R"(-10\-20\30.00001)"}})), "same position");
 }
 
+TEST_F(Dicom, WarnsOfDoseOffsetsThatStartElsewhere) {
+  const auto dose = [](const std::string& offsets, Attributes changes = {}) {
+    changes.insert({{kClass, "1.2.840.10008.5.1.4.1.1.481.2"},
+                    {0x0028'0008, "2 "},
+                    {0x3004'000c, offsets},
+                    {kPixels, slice(0)[kPixels] + slice(1)[kPixels]}});
+    return dicom(slice(0, changes));
+  };
+  expect_sample("a.dcm", dose(R"(0\4)"), kPlace);
+  expect_sample("a.dcm", dose(R"(30\34)"), kPlace);
+  EXPECT_THAT(open("a.dcm", dose(R"(-4\0)")).warnings, ElementsAre(HasSubstr("starts at -4")));
+  EXPECT_THAT(open("a.dcm", dose(R"(30\34)", {{0x0020'0037, R"(-1\0\0\0\1\0)"}})).warnings,
+              ElementsAre(HasSubstr("starts at 30")));
+  expect_refused("a.dcm", dose(R"(0\4)", {{0x5200'9230, frame_of(1, R"(0\0\0)")}}),
+                 "NumberOfFrames is 2");
+}
+
 }  // namespace
 }  // namespace volfilt::test

@@ -122,9 +122,18 @@ void move_along_normal(Slice& slice, double mm) {
                          scaled(unit(cross(slice.steps[0], slice.steps[1])), -mm));
 }
 
-/// The offsets of a dose's frames start from 0, or in older files from its first z.
+/// The offsets of a dose's frames start from 0, or from its first z if they rise with z.
 void place_dose(const Attributes& attributes, std::vector<Slice>& slices) {
   const std::vector<double> offsets = attributes.numbers(kFrameOffsets, slices.size());
+  constexpr double kRounding = 0.1;
+  Slice& first = slices[0];
+  const bool are_z = first.position && std::abs(offsets[0] - (*first.position)[2]) <= kRounding &&
+                     cross(first.steps[0], first.steps[1])[2] > 0;
+  if (std::abs(offsets[0]) > kRounding && !are_z) {
+    first.warnings.push_back(text("its GridFrameOffsetVector starts at ", offsets[0],
+                                  ", which the standard does not allow here; the first frame is "
+                                  "put at its ImagePositionPatient, so check the dose's place"));
+  }
   for (Slice& slice : slices) move_along_normal(slice, offsets.at(slice.frame) - offsets[0]);
 }
 
@@ -162,8 +171,9 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
   const auto frames = static_cast<std::size_t>(count);
   const bool is_enhanced = attributes.described_frames() == frames;
   first.is_enhanced = is_enhanced;
-  if (attributes.described_frames() > frames)
-    throw Error("corrupt: it describes more frames than its NumberOfFrames");
+  if (attributes.described_frames() > 0 && !is_enhanced)
+    throw Error(text("corrupt: it describes ", attributes.described_frames(),
+                     " frames, and its NumberOfFrames is ", frames));
   const bool is_dose = !is_enhanced && frames > 1 && !attributes.text(kFrameOffsets).empty();
   const std::string type = attributes.text(kImageType);
   const bool is_tomogram =
