@@ -202,5 +202,14 @@ TEST_F(Dicom, WarnsOfDoseOffsetsThatStartElsewhere) {
                  "NumberOfFrames is 2");
 }
 
+TEST_F(Dicom, WarnsOfARealWorldMappingOutsideFunctionalGroups) {
+  const auto warnings = [&](std::uint32_t tag) {
+    return series(dicom(slice(1, {{0x0040'9096, item({{tag, bytes_of<double>({2.5})}})}})))
+        .warnings;
+  };
+  EXPECT_THAT(warnings(0x0040'9225), ElementsAre(HasSubstr("2.5 x + 0, is not applied")));
+  EXPECT_THAT(warnings(0x0040'9212), ElementsAre(HasSubstr("a table, is not applied")));
+}
+
 }  // namespace
 }  // namespace volfilt::test

@@ -105,14 +105,18 @@ Attributes::Attributes(const gdcm::DataSet& set)
       per_frame_(sequence_in(set, kPerFrameGroups)) {}
 
 std::string_view Attributes::bytes(const Attribute& attribute) const {
+  const auto in_group = [&](const gdcm::DataSet& set) {
+    group_ = sequence_in(set, attribute.group);
+    return group_ ? bytes_in(group_->GetItem(1).GetNestedDataSet(), attribute.tag) : "";
+  };
+  const std::string_view outside = bytes_in(set_, attribute.tag);
+  if (attribute.group == 0) return outside;
   for (const auto& [groups, item] : {std::pair{per_frame_, frame_}, {shared_, 0}}) {
-    if (!groups || attribute.group == 0) continue;
-    group_ = sequence_in(groups->GetItem(item + 1).GetNestedDataSet(), attribute.group);
-    const std::string_view value =
-        group_ ? bytes_in(group_->GetItem(1).GetNestedDataSet(), attribute.tag) : "";
+    if (!groups) continue;
+    const std::string_view value = in_group(groups->GetItem(item + 1).GetNestedDataSet());
     if (!value.empty()) return value;
   }
-  return bytes_in(set_, attribute.tag);
+  return outside.empty() ? in_group(set_) : outside;
 }
 
 std::string Attributes::text(const Attribute& attribute) const {

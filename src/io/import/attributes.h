@@ -17,7 +17,8 @@ namespace volfilt::io::import {
 struct Attribute {
   std::uint32_t tag;
   const char* name;
-  std::uint32_t group = 0;  ///< The functional group that holds it in an enhanced multi-frame file.
+  /// The sequence that may hold it: a functional group, or the same sequence outside those.
+  std::uint32_t group = 0;
 };
 
 inline constexpr Attribute kCharacterSet{0x0008'0005, "SpecificCharacterSet"};
@@ -56,6 +57,7 @@ inline constexpr Attribute kPadding{0x0028'0120, "PixelPaddingValue"};
 inline constexpr Attribute kPaddingLimit{0x0028'0121, "PixelPaddingRangeLimit"};
 inline constexpr Attribute kIntercept{0x0028'1052, "RescaleIntercept", 0x0028'9145};
 inline constexpr Attribute kSlope{0x0028'1053, "RescaleSlope", 0x0028'9145};
+inline constexpr Attribute kRealTable{0x0040'9212, "RealWorldValueLUTData", 0x0040'9096};
 inline constexpr Attribute kRealIntercept{0x0040'9224, "RealWorldValueIntercept", 0x0040'9096};
 inline constexpr Attribute kRealSlope{0x0040'9225, "RealWorldValueSlope", 0x0040'9096};
 inline constexpr Attribute kSliceVector{0x0054'0080, "SliceVector"};

@@ -88,16 +88,21 @@ void read_plane(const Attributes& attributes, const Attributes& place, Slice& sl
                  scaled({cosines[3], cosines[4], cosines[5]}, spacing[0])};
   const double thickness = attributes.number(kThickness, 1);
   slice.thickness = thickness > 0 ? thickness : 1;
+}
 
+void read_scaling(const Attributes& attributes, Slice& slice) {
   const Attribute& factor = attributes.text(kDoseScaling).empty() ? kSlope : kDoseScaling;
   const double slope = attributes.number(factor, 1);
   if (slope == 0) slice.warnings.push_back(text("its ", factor.name, " is 0; using 1"));
   slice.scaling = {slope != 0 ? slope : 1, attributes.number(kIntercept, 0)};
+  if (slice.scaling.applies()) return;
+
   const Scaling real{attributes.binary<double>(kRealSlope).value_or(1),
                      attributes.binary<double>(kRealIntercept).value_or(0)};
-  if (real.applies() && !slice.scaling.applies())
-    slice.warnings.push_back(text("its Real World Value Mapping, ", real.slope, " x + ",
-                                  real.intercept, ", is not applied"));
+  if (!real.applies() && attributes.bytes(kRealTable).empty()) return;
+  slice.warnings.push_back(text(
+      "its Real World Value Mapping, ",
+      real.applies() ? text(real.slope, " x + ", real.intercept) : "a table", ", is not applied"));
 }
 
 std::vector<double> order_of(const Attributes& attributes, bool is_enhanced) {
@@ -198,6 +203,7 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
     read_plane(attributes,
                detectors ? Attributes(detectors->GetItem(1).GetNestedDataSet()) : attributes,
                slice);
+    read_scaling(attributes, slice);
     slice.order = order_of(attributes, is_enhanced);
     if (file.holds != DicomFile::Holds::Segmentation) continue;
     slice.segment = attributes.word(kSegment, 1);
