@@ -15,6 +15,9 @@ constexpr Vector3 cross(const Vector3& a, const Vector3& b) {
 constexpr Vector3 scaled(const Vector3& a, double factor) {
   return {a[0] * factor, a[1] * factor, a[2] * factor};
 }
+constexpr Vector3 plus(const Vector3& a, const Vector3& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
 constexpr Vector3 minus(const Vector3& a, const Vector3& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 }

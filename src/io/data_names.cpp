@@ -24,8 +24,7 @@ std::string locate(const std::string& folder, std::string name) {
     name = name.substr(1, name.size() - 2);
   }
   std::replace(name.begin(), name.end(), '\\', '/');
-  std::string from_latin1;
-  for (const char c : name) append_utf8(from_latin1, static_cast<unsigned char>(c));
+  const std::string from_latin1 = utf8_of_latin1(name);
   return path_of(file_exists(path_of(from_latin1)) ? from_latin1 : name);
 }
 

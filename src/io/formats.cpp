@@ -75,10 +75,9 @@ std::int64_t stored_bytes(const VolumeInfo& info) {
 }
 
 bool has_dicom_magic(const std::string& path) {
-  constexpr std::size_t kPreambleBytes = 128;
-  std::array<char, kPreambleBytes + 4> start{};
+  std::array<char, kDicomMagicEnd> start{};
   FileSource(path).read_up_to(start.data(), start.size());
-  return std::string_view(&start[kPreambleBytes], 4) == "DICM";
+  return std::string_view(&start[kDicomMagicEnd - 4], 4) == "DICM";
 }
 
 bool may_be_dicom(const std::string& path) {

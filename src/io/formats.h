@@ -15,12 +15,17 @@ namespace volfilt::io {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats assume a little-endian host");
 
-/// value = stored * slope + intercept
+/// From a stored number to its value.
 struct Scaling {
   double slope = 1;
   double intercept = 0;
 
   bool applies() const { return slope != 1 || intercept != 0; }
+  double operator()(double stored) const { return stored * slope + intercept; }
+  bool operator==(const Scaling& other) const {
+    return slope == other.slope && intercept == other.intercept;
+  }
+  bool operator!=(const Scaling& other) const { return !(*this == other); }
 };
 
 /// An open file. `VolumeReader` swaps and scales the voxels, and sets `info.type`.
@@ -79,6 +84,9 @@ std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& in
 namespace import {
 StoredVolume open_dicom(const std::string& path, const std::string& series);
 }  // namespace import
+
+/// The end of DICOM's preamble and of the letters DICM that follow it.
+inline constexpr std::size_t kDicomMagicEnd = 132;
 
 /// Whether a file starts with DICOM's preamble. Its name need not show it.
 bool has_dicom_magic(const std::string& path);

@@ -19,6 +19,12 @@ inline void append_utf8(std::string& text, char32_t character) {
   for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 0x3f));
 }
 
+inline std::string utf8_of_latin1(std::string_view latin1) {
+  std::string utf8;
+  for (const unsigned char character : latin1) append_utf8(utf8, character);
+  return utf8;
+}
+
 /// Drops whatever an editor may have left unseen in a key, which would hide the field.
 inline std::string visible(std::string_view key) {
   std::string result;

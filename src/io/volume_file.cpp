@@ -35,9 +35,8 @@ void read_scaled(StoredVolume& stored, To* frame, std::int64_t count) {
   for (std::int64_t done = 0; done < count; done += kChunk) {
     const std::int64_t part = std::min(kChunk, count - done);
     read_stored(stored, reinterpret_cast<std::byte*>(chunk.data()), part);
-    std::transform(chunk.data(), chunk.data() + part, frame + done, [&](From v) {
-      return static_cast<To>(static_cast<double>(v) * scaling.slope + scaling.intercept);
-    });
+    std::transform(chunk.data(), chunk.data() + part, frame + done,
+                   [&](From v) { return static_cast<To>(scaling(static_cast<double>(v))); });
   }
 }
 

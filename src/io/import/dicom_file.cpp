@@ -123,8 +123,8 @@ std::vector<double> order_of(const Attributes& attributes, bool is_enhanced) {
 
 void move_along_normal(Slice& slice, double mm) {
   slice.oriented = slice.position.has_value();
-  slice.position = minus(slice.position.value_or(Vector3{}),
-                         scaled(unit(cross(slice.steps[0], slice.steps[1])), -mm));
+  slice.position = plus(slice.position.value_or(Vector3{}),
+                        scaled(unit(cross(slice.steps[0], slice.steps[1])), mm));
 }
 
 /// The offsets of a dose's frames start from 0, or from its first z if they rise with z.
@@ -215,11 +215,8 @@ std::vector<Slice> read_slices(const gdcm::DataSet& set, const DicomFile& file) 
 }
 
 std::string description_of(const Attributes& attributes) {
-  std::string stored = attributes.text(kDescription);
-  if (attributes.text(kCharacterSet) != "ISO_IR 100") return stored;
-  std::string utf8;
-  for (const unsigned char latin1 : stored) append_utf8(utf8, latin1);
-  return utf8;
+  const std::string stored = attributes.text(kDescription);
+  return attributes.text(kCharacterSet) == "ISO_IR 100" ? utf8_of_latin1(stored) : stored;
 }
 
 }  // namespace

@@ -32,8 +32,7 @@ void warn_of_padding(const std::vector<Slice>& slices, std::vector<std::string>&
     });
     if (!padded) continue;
 
-    const auto values = [&](const Scaling& scaling) {
-      const auto of = [&](double stored) { return stored * scaling.slope + scaling.intercept; };
+    const auto values = [&](const Scaling& of) {
       return text(of(padding.lowest),
                   padding.lowest == padding.highest ? "" : text(" to ", of(padding.highest)));
     };
@@ -62,10 +61,8 @@ class SeriesVoxels final : public PlaneSource {
       visit_real_type(type_, [&](auto to) {
         const auto* pixels = reinterpret_cast<const decltype(from)*>(stored);
         std::transform(pixels, pixels + slice.columns * slice.rows,
-                       reinterpret_cast<decltype(to)*>(scaled_.data()), [&](auto v) {
-                         return static_cast<double>(v) * slice.scaling.slope +
-                                slice.scaling.intercept;
-                       });
+                       reinterpret_cast<decltype(to)*>(scaled_.data()),
+                       [&](auto v) { return slice.scaling(static_cast<double>(v)); });
       });
     });
     return scaled_.data();
@@ -80,10 +77,7 @@ class SeriesVoxels final : public PlaneSource {
 
 void read_stack(std::vector<Level> levels, StoredVolume& volume) {
   const Slice& first = levels[0][0];
-  const auto is_alike = [&](const Slice& slice) {
-    return slice.scaling.slope == first.scaling.slope &&
-           slice.scaling.intercept == first.scaling.intercept;
-  };
+  const auto is_alike = [&](const Slice& slice) { return slice.scaling == first.scaling; };
   const bool one_scaling = std::all_of(levels.begin(), levels.end(), [&](const Level& level) {
     return std::all_of(level.begin(), level.end(), is_alike);
   });

@@ -26,8 +26,7 @@ std::string form_of(const std::string& path) {
 
 /// A slice that stops before its magic passes for a stray, and at an end it leaves no gap.
 void check_no_cut_slice(const std::string& path, const std::vector<DicomFile>& images) {
-  constexpr std::uintmax_t kMagicEnd = 132;
-  if (std::filesystem::file_size(path) >= kMagicEnd) return;
+  if (std::filesystem::file_size(path) >= kDicomMagicEnd) return;
   const auto alike = [form = form_of(path)](const DicomFile& image) {
     return form_of(image.path) == form;
   };

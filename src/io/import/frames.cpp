@@ -59,9 +59,8 @@ class JoinedVoxels final : public ByteSource {
       std::vector<decltype(zero)> stored(bytes / sizeof(float));
       stored.resize(part.voxels->read_up_to(stored.data(), stored.size() * sizeof(zero)) /
                     sizeof(zero));
-      std::transform(stored.begin(), stored.end(), static_cast<float*>(buffer), [&](auto v) {
-        return static_cast<double>(v) * part.scaling.slope + part.scaling.intercept;
-      });
+      std::transform(stored.begin(), stored.end(), static_cast<float*>(buffer),
+                     [&](auto v) { return part.scaling(static_cast<double>(v)); });
       return stored.size() * sizeof(float);
     });
   }
@@ -139,9 +138,7 @@ void take(Conversion conversion, StoredVolume& volume) {
   std::string names;
   for (const auto& [name, instance, part, planes] : parts) {
     info.frames += part.info.frames;
-    scales |= part.info.stored_type != first.info.stored_type ||
-              part.scaling.slope != first.scaling.slope ||
-              part.scaling.intercept != first.scaling.intercept;
+    scales |= part.info.stored_type != first.info.stored_type || part.scaling != first.scaling;
     is_time = is_time && (name == parts[0].name || name[0] == 't');  // A trigger's time.
     names += (names.empty() ? "" : ", ") + (name.empty() ? "magnitude" : name);
   }

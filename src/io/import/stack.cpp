@@ -79,12 +79,11 @@ std::array<Line, 3> fitted_lines(const std::vector<Point>& points, const Slice& 
   Point mean{};
   for (const Point& point : points)
     mean = {mean.number + point.number / count,
-            minus(mean.position, scaled(point.position, -1 / count))};
+            plus(mean.position, scaled(point.position, 1 / count))};
   Vector3 moment{};
   double squares = 0;
   for (const Point& point : points) {
-    moment =
-        minus(moment, scaled(minus(point.position, mean.position), mean.number - point.number));
+    moment = plus(moment, scaled(minus(point.position, mean.position), point.number - mean.number));
     squares += std::pow(point.number - mean.number, 2);
   }
   const auto with = [&](const Vector3& step) {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <optional>
 
-#include "io/byte_source.h"
+#include "io/formats.h"
 #include "io/strings.h"
 #include "volfilt/error.h"
 
@@ -37,19 +37,18 @@ struct Meta {
 
 /// Where the file breaks the standard it finds no syntax, and GDCM tries its own ways.
 Meta read_meta(FileSource& file) {
-  constexpr std::size_t kMagicEnd = 132;
   constexpr std::size_t kLongestHead = 12;  // A tag, a type and a length.
   Meta meta{std::string(1 << 14, '\0')};
   std::string& bytes = meta.bytes;
   bytes.resize(file.read_up_to(bytes.data(), static_cast<std::int64_t>(bytes.size())));
-  if (bytes.size() < kMagicEnd || bytes.compare(kMagicEnd - 4, 4, "DICM") != 0) return {};
+  if (bytes.size() < kDicomMagicEnd || bytes.compare(kDicomMagicEnd - 4, 4, "DICM") != 0) return {};
 
   const auto number = [&](std::size_t at, std::size_t width) {
     std::uint32_t value = 0;
     std::memcpy(&value, &bytes[at], width);
     return value;
   };
-  std::size_t at = kMagicEnd;
+  std::size_t at = kDicomMagicEnd;
   while (at + kLongestHead <= bytes.size() && number(at, 2) == 2) {
     const std::string type = bytes.substr(at + 4, 2);
     const bool is_long = type == "OB" || type == "UN" || type == "UR";
