@@ -219,9 +219,8 @@ Options global_options(FilterCommand& command) {
   return {
       {"--output", "FILE",
        "The result: .nii, .nii.gz, .mha, .mhd, .nrrd or .nhdr. Here and in a step's files, {dir} "
-       "and {name} stand for each input's folder "
-       "and name, and {stem} for that name less its last _suffix. {part} names each of several "
-       "results",
+       "and {name} stand for each input's folder and name, and {stem} for that name less its last "
+       "_suffix. {part} names each of several results",
        output, "-o"},
       {"--series", "WHICH", "The series to read from a DICOM folder, by number or description",
        [&](const std::string& value) { command.series = value; }},
@@ -235,8 +234,7 @@ Options global_options(FilterCommand& command) {
        type},
       {"--compression", "LEVEL",
        "none, fast, default or small: trades time for size. MetaImage and .nhdr are compressed "
-       "only if this "
-       "is given",
+       "only if this is given",
        compression},
       {"--preview", "FILE", "A PNG of three slices, before and after", preview},
       flag("--skip-existing", "Leave out inputs whose output exists, to resume a batch",

@@ -64,15 +64,11 @@ KernelImage read_kernel(const std::string& path, Warnings& warnings) {
   return image;
 }
 
-void find_longest(FieldImage& field) {
-  field.longest =
-      detail::longest_component(cpu::value_range(field.vectors.samples.view), field.place);
-}
-
 FieldImage read_field(const std::string& path, Warnings& warnings) {
   const io::DisplacementField file(path);
   FieldImage field{file.vectors, place_of(file.info, path), file.ras_vectors};
-  find_longest(field);
+  field.longest =
+      detail::longest_component(cpu::value_range(field.vectors.samples.view), field.place);
   warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
   return field;
 }
@@ -124,8 +120,6 @@ Transforms read_transforms(const std::string& path, bool inverted, Warnings& war
       throw io::FileError(path,
                           "only an affine transform can be inverted; give the field's own inverse, "
                           "such as ANTs' 1InverseWarp");
-    } else if (auto& field = std::get<FieldImage>(transform); !field.longest) {
-      find_longest(field);
     }
   }
   if (inverted) std::reverse(all.begin(), all.end());

@@ -192,9 +192,8 @@ std::string stats_help() {
   StatsCommand unused;
   return wrapped(
              "Measure an image under each label: voxels, volume in mm3, mean, sd, min, max, "
-             "median, "
-             "centroid in RAS mm, and bounds as first and last index. NaN is left out of the "
-             "intensities. A series is measured frame by frame.") +
+             "median, centroid in RAS mm, and bounds as first and last index. NaN is left out of "
+             "the intensities. A series is measured frame by frame.") +
          "\n\nUsage: volfilt stats IMAGE... [OPTION...]\n\nOptions:\n" +
          help_rows(unused.options()) +
          "\nExamples:\n  volfilt stats ct.nii.gz --labels organs.nii.gz --csv\n"

@@ -71,8 +71,7 @@ std::vector<Cells> rows_of(const StatsTable& table, const Style& style) {
 }
 
 /// A spreadsheet runs what starts with = + - or @, quoted or not, and turns 001 into a number.
-/// After
-/// "./" the name is text, and still that of the file.
+/// After "./" the name is text, and still that of the file.
 std::string as_csv_text(const std::string& path) {
   const bool is_text =
       std::strchr("=+-@\t\r\n ", path[0]) == nullptr && !detail::to_number<double>(path);

@@ -106,8 +106,7 @@ std::vector<Stored> parse_matlab(ByteSource& source) {
     if (fixed.name != "fixed" || parameters.name.empty()) {
       throw Error(
           "truncated, or not from ITK: each transform needs a MATLAB variable that is named for "
-          "its "
-          "class, and one named 'fixed'; copy or write it again");
+          "its class, and one named 'fixed'; copy or write it again");
     }
     stored.push_back({parameters.name, std::move(parameters.values), std::move(fixed.values)});
   }
