@@ -59,7 +59,8 @@ class TextVoxels final : public ByteSource {
       bytes_.advance(1);
       if (byte > ' ') word += static_cast<char>(byte);
       if (byte <= ' ' && !word.empty()) break;
-      if (word.size() > kMaxLength) throw Error("BinaryData is False, but the voxels are not text");
+      if (word.size() > kMaxLength)
+        throw Error("its header says that the voxels are text, but they are not");
     }
     return word;
   }

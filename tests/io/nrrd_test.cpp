@@ -74,6 +74,7 @@ TEST_F(Nrrd, RefusesDamage) {
   expect_refused("a.nrrd", kHeader.substr(0, 30), "truncated");
   expect_refused("a.nrrd", with("4 3 2", "4000 3000 2000") + kVoxels, "truncated");
   expect_refused("a.nrrd", with("raw", "gzip") + flipped(gzip(kVoxels), 6), "corrupt");
+  expect_refused("a.nrrd", with("raw", "text") + std::string(500, 'x'), "the voxels are text");
   expect_refused("a.nrrd", with("(0,2,0)", "(0,0,0)") + kVoxels, "flat");
 }
 
