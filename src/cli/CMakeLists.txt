@@ -7,8 +7,8 @@ target_link_libraries(volfilt_preview PUBLIC volfilt_io PRIVATE PNG::PNG)
 target_compile_options(volfilt_preview PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 add_executable(volfilt_cli
-  cohort.cpp command_line.cpp console.cpp devices.cpp file_job.cpp filter.cpp help.cpp info.cpp
-  main.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp stats.cpp
+  clashes.cpp cohort.cpp command_line.cpp console.cpp devices.cpp file_job.cpp filter.cpp help.cpp
+  info.cpp main.cpp options.cpp pattern.cpp plan.cpp progress_bar.cpp side_files.cpp stats.cpp
   stats_formats.cpp step.cpp)
 set_target_properties(volfilt_cli PROPERTIES OUTPUT_NAME volfilt)
 target_compile_definitions(volfilt_cli PRIVATE VOLFILT_VERSION="${PROJECT_VERSION}")

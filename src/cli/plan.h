@@ -26,8 +26,7 @@ struct Plan {
   std::size_t skipped = 0;   ///< Inputs that `--skip-existing` leaves out.
 };
 
-/// Fills in the patterns. Throws, before any work, if a file would be written twice, would replace
-/// another input or a step's file, or can have no folder, or if a preview is a link to a volume.
+/// Fills in the patterns. Throws, before any work, if files clash or one can have no folder.
 Plan make_plan(const FilterCommand& command);
 
 }  // namespace volfilt::cli
