@@ -46,6 +46,9 @@ def run_with(
         wanted = _check_out(library, out, shape, wanted)
         sides.check_apart(out, "out")
     dtype = result_type(source.dtype, draft, wanted)
+    if source.dtype == "bool" and not (dtype == "bool" and draft.keeps_type):
+        array = library.as_numbers(array)
+        source = library.export(array, "the array")
 
     if volume.axes != volume.innermost and draft.is_pointwise:
         # Any axes give the same result, and these need no transposition.

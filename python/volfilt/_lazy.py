@@ -265,7 +265,7 @@ class _ChunkFilter:
             origin = [self.sources[axis][block_id[axis]].start for axis in volume.axes]
 
         with library.scope():
-            window = library.adopt(window)
+            window = library.as_numbers(library.adopt(window))
             source = library.export(window, "the array")
             arrived = _ChunkSides(library, volume, whole, sides)
             draft = draft_of(self.steps, volume, source.dtype, arrived)

@@ -80,6 +80,10 @@ class Library(ABC):
             return array
         return array.float() if hasattr(array, "float") else array.astype("float32")
 
+    def as_numbers(self, array: Any) -> Any:
+        """The array, or a copy of a bool one in which true is 1. The engine reads its bytes."""
+        return array
+
 
 def _check_kind(given: Any) -> None:
     """Refuses an image that NumPy would read voxel by voxel, as one long row."""
@@ -118,6 +122,12 @@ class NumPy(Library):
         if array.dtype.isnative and array.flags.aligned:
             return array
         return array.astype(array.dtype.newbyteorder("="))
+
+    def as_numbers(self, array: Any) -> Any:
+        # NumPy takes any byte but 0 for true, and Pillow's masks hold 255.
+        if array.dtype.kind == "b" and array.view(np.uint8).max(initial=0) > 1:
+            return array.view(np.uint8) != 0
+        return array
 
     def _export(self, array: Any) -> _engine.Array:
         return _engine.Array(array)

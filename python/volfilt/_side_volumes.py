@@ -95,6 +95,8 @@ class SideVolumes:
     def any_image(
         library: Library, array: Any, order: Sequence[int], name: str, checks: bool = True
     ) -> _engine.Image:
+        if name != "mask":
+            array = library.as_numbers(array)
         exported = library.export(array, name)
         if not exported.lies_in(order, False):
             exported = repacked(library, array, order)

@@ -55,7 +55,7 @@ def stats(
         raise TypeError("stats takes arrays that are in memory; compute them first")
     library = library_of(array)
     with library.scope():
-        array = library.widened(library.adopt(array))
+        array = _as_numbers(library, array)
         image = library.export(array, "the array")
         if len(image.shape) > 3:
             raise ValueError(f"stats takes 1 to 3 axes, not {array.ndim}; call it for each frame")
@@ -63,7 +63,7 @@ def stats(
         image = _readable(library, array, image, volume)
         names = None
         if labels is not None:
-            labels = library.widened(library.adopt(labels))
+            labels = _as_numbers(library, labels)
             names = library.export(labels, "labels")
             if names.shape != image.shape:
                 raise ValueError(f"labels must have shape {image.shape}, not {names.shape}")
@@ -90,6 +90,10 @@ def _of_image(picture: Picture, labels: Any, options: DeviceOptions) -> list[dic
         region["volume"] *= abs(float(np.linalg.det(affine)))
         region["centroid"] = (affine[:3] @ [*[*region["centroid"], 0, 0][:3], 1]).tolist()
     return regions
+
+
+def _as_numbers(library: Library, array: Any) -> Any:
+    return library.as_numbers(library.widened(library.adopt(array)))
 
 
 def _readable(library: Library, array: Any, source: _engine.Array, volume: Volume) -> _engine.Array:

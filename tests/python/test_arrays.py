@@ -115,6 +115,26 @@ def test_default_types(volume, dtype):
     assert_array_equal(volfilt.median(array), expected, strict=True)
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda mask, _: volfilt.mean(mask),
+        lambda mask, _: volfilt.median(mask),
+        lambda mask, _: volfilt.median(mask, dtype="uint8"),
+        lambda mask, _: volfilt.mean(volfilt.Image(mask, np.eye(4))).array,
+        lambda mask, _: volfilt.mean(pytest.importorskip("dask.array").from_array(mask, 9)),
+        lambda mask, volume: volfilt.gaussian(volume, 1, mask=mask),
+        lambda mask, volume: volfilt.multiply(volume, mask),
+        lambda mask, volume: volfilt.stats(volume, mask)[0]["label"],
+        lambda mask, _: volfilt.stats(mask)[0]["max"],
+    ],
+)
+def test_true_is_one_whatever_its_byte(volume, use):
+    mask = volume > 0.5
+    as_from_pillow = (255 * mask.view(np.uint8)).view(bool)
+    assert_array_equal(use(as_from_pillow, volume), use(mask, volume))
+
+
 def test_an_integer_result_rounds_and_warns_where_it_saturates():
     with pytest.warns(volfilt.FilterWarning, match="2 voxels did not fit") as caught:
         result = volfilt.gaussian(np.array([-3, 0.6, 99.4, 300]), 0, dtype="uint8")

@@ -38,9 +38,9 @@ class Regions:
     """
 
     def __init__(self, input: Any, labels: Any, index: Any) -> None:
-        values = array_of(input)
-        self.library = library_of(values)
-        names = values if labels is None else array_of(labels, self.library)
+        self.library = library = library_of(input)
+        values = library.as_numbers(array_of(input))
+        names = values if labels is None else library.as_numbers(array_of(labels, library))
         self.shape = np.broadcast_shapes(values.shape, names.shape)
         require(self.shape == values.shape, "the labels are larger than the input")
         self.dtype = dtype_name(values.dtype)
