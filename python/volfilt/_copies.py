@@ -1,4 +1,4 @@
-"""Copies between two orders in memory. Array libraries are slow where that is a transposition."""
+"""Writes into arrays that lie in any order. Array libraries are slow at a transposition."""
 
 import itertools
 import math
@@ -13,13 +13,34 @@ from ._options import DeviceOptions, host_settings
 _SIDES = range(12, 10**9)
 
 
+def direct_target(
+    library: Library, out: Any, order: Sequence[int], source: _engine.Array
+) -> _engine.Array | None:
+    """`out` for the engine, if it can write straight into it while it reads `source`."""
+    if library.adopt(out) is not out:
+        return None
+    target = library.export(out, "out")
+    if not target.lies_in(order, False) or target.overlaps(source):
+        return None
+    library.will_overwrite(out)
+    return target
+
+
+def assign(library: Library, array: Any, to: Any) -> None:
+    """`to[...] = array`. `to` may be an earlier result, which a GPU is still reading."""
+    if library.gpu is None:
+        first_voxel = to[(slice(1),) * to.ndim]
+        library.export(library.adopt(first_voxel), "out").await_transfers()
+    to[...] = array
+
+
 def copy(library: Library, array: Any, to: Any, options: DeviceOptions) -> None:
-    """`to[...] = array`, for two of one shape and type that do not overlap."""
+    """`assign`, for two of one shape and type that do not overlap."""
     job = None
     if library.adopt(to) is to:
         job = _transposition(library.export(array, "the array"), library.export(to, "out"))
     if job is None:
-        to[...] = array
+        assign(library, array, to)
         return
     library.will_overwrite(to)
     if (stream := library.stream()) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _arguments, _engine
-from ._copies import copy, repacked
+from ._copies import copy, direct_target, repacked
 from ._libraries import Library, library_of, with_room
 from ._options import DeviceOptions, Options, check_for_gpu, host_settings, result_type
 from ._side_outputs import SideOutputs, check_writable
@@ -101,15 +101,10 @@ class Work:
 
     def try_into(self, out: Any) -> bool:
         """Does nothing unless the engine can write straight into `out`."""
-        if self._library.adopt(out) is not out:
-            return False
-        target = self._library.export(out, "out")
-        if not target.lies_in(self._volume.layout, False) or target.overlaps(self._source):
-            target.await_transfers()  # The caller writes to it instead.
-            return False
-        self._library.will_overwrite(out)
-        self._execute(target, (0, 0, 0))
-        return True
+        target = direct_target(self._library, out, self._volume.layout, self._source)
+        if target is not None:
+            self._execute(target, (0, 0, 0))
+        return target is not None
 
     def _execute(self, target: _engine.Array, begin: Sequence[int]) -> None:
         job = _engine.Job(

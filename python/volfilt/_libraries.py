@@ -235,6 +235,11 @@ def is_from(module: str, name: str, array: object) -> bool:
     return isinstance(array, getattr(sys.modules.get(module), name, ()))
 
 
+def is_writable(array: object) -> bool:
+    """Only NumPy has read-only arrays. The engine does not heed DLPack's flag for them."""
+    return getattr(getattr(array, "flags", None), "writeable", True)
+
+
 _torch_on = functools.cache(Torch)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _arguments, _engine
 from ._copies import copy
-from ._libraries import Library
+from ._libraries import Library, is_writable
 from ._options import DeviceOptions
 from ._side_volumes import SideVolumes
 from ._volume import Volume
@@ -68,6 +68,6 @@ def check_writable(library: Library, array: Any, shape: tuple[int, ...], name: s
         raise TypeError(f"{name} must be an array of the input's library, on the same device")
     if tuple(array.shape) != shape:
         raise ValueError(f"{name} must have shape {shape}, not {tuple(array.shape)}")
-    if not getattr(getattr(array, "flags", None), "writeable", True):
+    if not is_writable(array):
         raise ValueError(f"{name} is read-only")
     return _arguments.voxel_type(array.dtype, name)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import volfilt
+import volfilt.ndimage
 
 pytestmark = pytest.mark.usefixtures("device")
 
@@ -157,6 +158,29 @@ def test_out_may_have_any_layout_and_may_be_the_input(volume, make_out):
     out = make_out(volume)
     assert volfilt.gaussian(volume, 1, out=out) is out
     assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(
+    "fill",
+    [
+        lambda array, out: volfilt.mean(array, out=out),
+        lambda array, out: volfilt.n4(array, shrink=1, iterations=[1], bias_field=out),
+        lambda array, out: volfilt.ndimage.uniform_filter(array, output=out),
+        lambda array, out: volfilt.ndimage.morphological_gradient(array, 3, output=out),
+    ],
+)
+def test_uploads_from_an_output_are_awaited_before_numpy_fills_it(volume, monkeypatch, fill):
+    out, was_untouched = np.zeros((*volume.shape, 2), np.float32)[..., 0], []
+
+    def note(array):
+        if array.overlaps(volfilt._engine.Array(out)):
+            was_untouched.append(not out.any())
+
+    monkeypatch.setattr(volfilt._engine.Array, "await_transfers", note)
+    with volfilt.ndimage.strict():
+        fill(volume + 1, out)
+    assert was_untouched == [True]
+    assert out.any()
 
 
 def test_from_one_mapped_file_to_another(volume, tmp_path):

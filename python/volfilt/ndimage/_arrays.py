@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _arguments
-from .._copies import copy
-from .._libraries import NUMPY, Library, is_from, library_of
+from .._copies import assign, copy
+from .._libraries import NUMPY, Library, is_from, is_writable, library_of
 from ._dispatch import require, valid
 
 
@@ -86,8 +86,7 @@ class Output:
         self.array = given if is_array(given) else None
         if self.array is not None:
             require(self.library.owns(given), "the output is of another library or device")
-            is_writable = getattr(getattr(given, "flags", None), "writeable", True)
-            valid(tuple(given.shape) == self.shape and is_writable)
+            valid(tuple(given.shape) == self.shape and is_writable(given))
         dtype = like.dtype if given is None else given if self.array is None else given.dtype
         if not is_from("torch", "dtype", dtype):
             dtype = np.dtype(dtype)
@@ -106,5 +105,5 @@ class Output:
 
     def copy_of(self, result: Any) -> Any:
         array = empty(self.library, self.shape, self.dtype) if self.array is None else self.array
-        array[...] = result
+        assign(self.library, result, array)
         return array

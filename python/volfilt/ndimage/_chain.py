@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _engine
-from .._copies import repacked
+from .._copies import direct_target, repacked
 from .._libraries import library_of, with_room
 from ._arrays import Output, dtype_name
 from ._dispatch import require
@@ -51,13 +51,13 @@ class Chain:
         source = library.export(self._array, "the input")
         if not source.lies_in(self.order, False):
             source = repacked(library, self._array, self._layout)
-        result = output.array
-        if not (dtype == output.dtype and self._can_fill(result, source)):
+        result, target = output.array, None
+        if result is not None and dtype == output.dtype:
+            target = direct_target(library, result, self._layout, source)
+        if target is None:
             result = library.empty(output.shape, dtype, self._layout)
-        else:
-            library.will_overwrite(result)
+            target = library.export(result, "the output")
 
-        target = library.export(result, "the output")
         job = _engine.Job(self.draft, source, target, self.order, (0, 0, 0), (0, 0, 0))
         if (stream := library.stream()) is not None:
             with_room(job.enqueue, stream, False)
@@ -66,13 +66,3 @@ class Chain:
             report = with_room(job.run, None, 0, 0)
             _log.debug("ran on %s: %s", report.device, "; ".join(report.operations))
         return result if result is output.array else output.holding(result)
-
-    def _can_fill(self, array: Any, source: _engine.Array) -> bool:
-        library = library_of(array)
-        if array is None or library.adopt(array) is not array:
-            return False
-        target = library.export(array, "the output")
-        if target.lies_in(self._layout, False) and not target.overlaps(source):
-            return True
-        target.await_transfers()  # The array's library writes to it instead.
-        return False
