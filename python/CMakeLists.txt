@@ -6,9 +6,9 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 # The engine is inside the module, so no other libvolfilt in the process can stand in for it.
 nanobind_add_module(volfilt_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN volfilt
-                    bindings/array.cpp bindings/catalogue.cpp bindings/files.cpp bindings/module.cpp
-                    bindings/ndimage.cpp bindings/program.cpp bindings/side_volumes.cpp
-                    bindings/stats.cpp)
+                    bindings/array.cpp bindings/catalogue.cpp bindings/draft.cpp bindings/files.cpp
+                    bindings/job.cpp bindings/module.cpp bindings/ndimage.cpp
+                    bindings/side_volumes.cpp bindings/stats.cpp)
 get_target_property(nanobind_library volfilt_python LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -w)  # Its sources are not ours to mend.
 volfilt_embed_engine(volfilt_python)

@@ -18,12 +18,11 @@ namespace {
 
 using io::VolumeInfo;
 using Path = std::filesystem::path;
-using Sizes = std::array<std::int64_t, 3>;
 using Rows = std::array<std::array<double, 4>, 3>;
 
 VolumeInfo header_for(const Sizes& size, const Rows& affine, bool holds_labels) {
   VolumeInfo info;
-  info.size = {size[0], size[1], size[2]};
+  info.size = index_at(size);
   info.holds_labels = holds_labels;
   for (int i = 0; i < 3; ++i) {
     info.affine.rows[i] = {affine[i][0], affine[i][1], affine[i][2]};
@@ -90,10 +89,7 @@ std::vector<std::string> write(const Path& path, VolumeInfo info, const Array& a
 void bind_files(nb::module_& module) {
   nb::class_<VolumeInfo>(module, "Header")
       .def(nb::new_(&header_for))
-      .def_prop_ro("size",
-                   [](const VolumeInfo& self) {
-                     return Sizes{self.size.x, self.size.y, self.size.z};
-                   })
+      .def_prop_ro("size", [](const VolumeInfo& self) { return sizes_of(self.size); })
       .def_prop_ro("dtype", [](const VolumeInfo& self) { return to_string(self.type); })
       .def_prop_ro("affine", &affine_of)
       .def_rw("frames", &VolumeInfo::frames)

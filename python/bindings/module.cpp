@@ -53,7 +53,8 @@ NB_MODULE(_engine, module) {
   bind_array(module);
   bind_side_volumes(module);
   bind_catalogue(module);
-  bind_program(module);
+  bind_draft(module);
+  bind_job(module);
   bind_files(module);
   bind_stats(module);
   bind_ndimage(module);

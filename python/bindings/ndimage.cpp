@@ -20,7 +20,6 @@ namespace {
 using namespace ndimage;
 using detail::AnyOperation;
 using detail::Draft;
-using Sizes = std::array<std::int64_t, 3>;
 using Flags = std::array<bool, 3>;
 using OffsetRows = nb::ndarray<const std::int64_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
@@ -37,10 +36,6 @@ void add_by(Draft& draft, Add add) {
 
 void add(Draft& draft, const AnyOperation& operation) {
   add_by(draft, [&](Draft& to) { to.add(operation); });
-}
-
-Index3 index_at(const Sizes& xyz) {
-  return {xyz[0], xyz[1], xyz[2]};
 }
 
 Offsets offsets_in(const OffsetRows& rows) {

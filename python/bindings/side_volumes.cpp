@@ -9,7 +9,6 @@
 namespace volfilt::python {
 namespace {
 
-using Sizes = std::array<std::int64_t, 3>;
 using Weights = nb::ndarray<const double, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
 
 KernelImage kernel_of(const Weights& weights) {
@@ -46,17 +45,15 @@ FieldImage field_of(const Array& field, const Axes& axes, bool planar,
 /// For a program that is planned and never run.
 SideVolume stand_in(const Sizes& size) {
   static const float kNeverRead = 0;
-  return {view_of(&kNeverRead, {size[0], size[1], size[2]})};
+  return {view_of(&kNeverRead, index_at(size))};
 }
 
 using Corners = std::array<Sizes, 2>;  // A box's first voxel, and its end.
 
 SideImage image_with_bounds(const Sizes& size, const std::function<Corners(Sizes, Sizes)>& within) {
   const auto of_box = [within](const Box& box) {
-    const auto [first, end] =
-        within({box.begin.x, box.begin.y, box.begin.z}, {box.end().x, box.end().y, box.end().z});
-    return Box{{first[0], first[1], first[2]},
-               {end[0] - first[0], end[1] - first[1], end[2] - first[2]}};
+    const auto [first, end] = within(sizes_of(box.begin), sizes_of(box.end()));
+    return Box{index_at(first), index_at(end) - index_at(first)};
   };
   return {stand_in(size), {}, false, of_box};
 }
@@ -76,7 +73,7 @@ void bind_side_volumes(nb::module_& module) {
         return FieldImage{{stand_in({size[0], size[1], 3 * size[2]})}};
       });
   nb::class_<GridImage>(module, "Grid").def(nb::new_([](const Sizes& size) {
-    return GridImage{{size[0], size[1], size[2]}};
+    return GridImage{index_at(size)};
   }));
   nb::class_<AffineTransform>(module, "Affine")
       .def(nb::new_([](const std::array<PerAxis, 3>& rows, const PerAxis& shift) {

@@ -9,6 +9,7 @@
 
 #include "array.h"
 #include "released_gil.h"
+#include "running.h"
 
 namespace volfilt::python {
 namespace {
@@ -28,24 +29,19 @@ struct StatsJob {
 
 auto run_on_host(const StatsJob& job, std::optional<std::string_view> device, int threads,
                  std::int64_t gpu_memory) {
-  const RunOptions options{
-      device ? parse_device(*device) : default_device(), threads, gpu_memory, {}};
+  const RunOptions options = host_options(device, threads, gpu_memory);
   const ReleasedGil released;
   StatsReport report = stats(job.image, job.labels, job.to_space, options);
   return std::tuple(std::move(report.regions), to_string(report.device), report.fallback);
 }
 
 std::vector<RegionStats> run_on_gpu(const StatsJob& job, std::uintptr_t stream) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give their stream as a number.
-  auto* const handle = reinterpret_cast<CUstream_st*>(stream);
   const ReleasedGil released;
-  return stats_on_stream(job.image, job.labels, job.to_space, handle);
+  return stats_on_stream(job.image, job.labels, job.to_space, stream_at(stream));
 }
 
-std::array<std::array<std::int64_t, 3>, 2> bounds_of(const RegionStats& region) {
-  const Index3 first = region.bounds.begin;
-  const Index3 end = region.bounds.end();
-  return {{{first.x, first.y, first.z}, {end.x - 1, end.y - 1, end.z - 1}}};
+std::array<Sizes, 2> bounds_of(const RegionStats& region) {
+  return {sizes_of(region.bounds.begin), sizes_of(region.bounds.end() - Index3{1, 1, 1})};
 }
 
 }  // namespace
