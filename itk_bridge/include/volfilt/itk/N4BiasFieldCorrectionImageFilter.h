@@ -12,7 +12,7 @@
 #include "volfilt/detail/bias_correction.h"
 #include "volfilt/detail/bias_plan.h"
 #include "volfilt/itk/EngineFilter.h"
-#include "volfilt/itk/detail/masks.h"
+#include "volfilt/itk/detail/programs.h"
 
 namespace volfilt {
 namespace detail {

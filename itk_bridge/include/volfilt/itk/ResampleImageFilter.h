@@ -9,8 +9,8 @@
 
 #include "volfilt/detail/resampling.h"
 #include "volfilt/itk/EngineFilter.h"
+#include "volfilt/itk/detail/programs.h"
 #include "volfilt/itk/detail/transforms.h"
-#include "volfilt/program.h"
 
 namespace volfilt {
 namespace detail {
@@ -45,8 +45,7 @@ class ResampleImageFilter
 
   Program MakeProgram() const {
     const detail::ResamplingStep step{MakeResampling()};
-    Program program({detail::box_of(this->GetInput()->GetLargestPossibleRegion()).size,
-                     voxel_type_of<typename Input::PixelType>()});
+    Program program(detail::description_of(*this->GetInput()));
     program.add(step);
     return program;
   }
@@ -54,9 +53,8 @@ class ResampleImageFilter
   Box GetInputBox(const Box& region, const Box& volume) const {
     // A filter that makes the transform, such as a registration, may not have run yet.
     if (this->GetTransformInput()->GetSource()) return volume;
-    const Index3 start = detail::box_of(this->GetOutput()->GetLargestPossibleRegion()).begin;
-    const Box source = MakeProgram().source_of({region.begin - start, region.size});
-    return {source.begin + volume.begin, source.size};
+    const Box result = detail::box_of(this->GetOutput()->GetLargestPossibleRegion());
+    return detail::source_of(MakeProgram(), region, result, volume);
   }
 
  protected:

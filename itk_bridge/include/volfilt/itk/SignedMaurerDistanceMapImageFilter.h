@@ -120,7 +120,7 @@ class SignedMaurerDistanceMapImageFilter
   }
 
   Box GetInputBox(const Box& region, const Box& volume) const {
-    return detail::source_of(MakeProgram(), region, volume);
+    return detail::source_of(MakeProgram(), region, volume, volume);
   }
 };
 

@@ -27,7 +27,7 @@ class BinaryMorphologyFilter : public EngineFilter<Derived, ItkFilter> {
   }
 
   Box GetInputBox(const Box& region, const Box& volume) const {
-    return source_of(MakeProgram(), region, volume);
+    return source_of(MakeProgram(), region, volume, volume);
   }
 };
 

@@ -4,8 +4,7 @@
 
 #include "volfilt/detail/convert_voxel.h"
 #include "volfilt/detail/task.h"
-#include "volfilt/itk/detail/translate.h"
-#include "volfilt/program.h"
+#include "volfilt/itk/detail/programs.h"
 
 // ITK's binary filters take one value of an image for a mask, and pass the others through.
 namespace volfilt::detail {
@@ -20,23 +19,10 @@ double constant_of(Pixel value) {
   return constant;
 }
 
-template <class Image>
-Description description_of(const Image& image) {
-  const Box volume = box_of(image.GetLargestPossibleRegion());
-  if (volume.empty()) throw Inexpressible("the input has no pixels");
-  return {volume.size, voxel_type_of<typename Image::PixelType>()};
-}
-
 inline void check_components_fit(const Description& image) {
   if (image.size.product() > Components::kMaxVoxels) {
     throw Inexpressible("the image has 2^31 pixels or more");
   }
-}
-
-/// The part of `volume` that a program on its grid reads to make `region`.
-inline Box source_of(const Program& program, const Box& region, const Box& volume) {
-  const Box source = program.source_of({region.begin - volume.begin, region.size});
-  return {source.begin + volume.begin, source.size};
 }
 
 inline Term is_equal_to(double value) {
