@@ -169,7 +169,7 @@ TEST_P(Programs, StayAsTheyWereWhenAStepIsRefused) {
 /// Each voxel's value tells its place, so any chain of moves can be checked against the geometry.
 TEST(Program, RefusesMembersThatNoOptionCouldGive) {
   Program program({{16, 16, 16}, VoxelType::Float32});
-  Volume<float> too_thin({16, 16, 4});
+  Volume<float> too_thin(Index3{16, 16, 4});
   steps::Wavelet two_bands{"haar", "LLA"};
   two_bands.other_parts = {{too_thin.view()}};
   EXPECT_THAT([&] { program.add(two_bands); },

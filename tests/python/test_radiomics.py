@@ -166,8 +166,8 @@ def test_gabor(image, device, sigma):
 def test_a_wide_gabor_filter_keeps_the_slices_of_a_batch_apart(rng, device):
     slices = rng.random((8, 128, 128), np.float32)
     slices[1:] *= 1e6
-    together = volfilt.gabor(slices, 8, 6, axes=(1, 2))
-    assert_allclose(together[0], volfilt.gabor(slices[0], 8, 6), atol=1e-4)
+    together = volfilt.gabor(slices, 8, 6, angle=30, axes=(1, 2))
+    assert_allclose(together[0], volfilt.gabor(slices[0], 8, 6, angle=30), atol=1e-4)
 
 
 FAMILIES = ["haar", *(f"db{n}" for n in range(1, 21)), *(f"sym{n}" for n in range(2, 21))]
