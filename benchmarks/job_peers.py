@@ -98,7 +98,8 @@ class FromFiles:
         ants = importlib.import_module("ants")
         image, mask = ants.image_read(t1), ants.image_read(brain)
         image = ants.denoise_image(image, noise_model="Rician")
-        image = ants.n4_bias_field_correction(image, mask)
+        # ANTs' own result is not corrected outside the mask.
+        image = image / ants.n4_bias_field_correction(image, mask, return_bias_field=True)
         shape, _, first = new_grid(image.shape, image.spacing, 1.2)
         origin = image.origin + image.direction @ (first * image.spacing)
         grid = ants.make_image(tuple(shape), 0, (1.2,) * 3, tuple(origin), image.direction)

@@ -77,9 +77,15 @@ def check(job: str, pairs: Iterator[tuple[str, Any, Any]]) -> str:
     return f"they differ by {worst:.1g}"
 
 
-def seconds(call: Callable[[], object], runs: int) -> float:
+def seconds(job: Callable[..., None], inputs: list[str], output: Path, runs: int) -> float:
+    def remove_output() -> None:
+        """Replacing a file waits for the disk."""
+        for file in output.iterdir() if output.is_dir() else [output]:
+            file.unlink(missing_ok=True)
+
     with contextlib.redirect_stdout(io.StringIO()):
-        return min(timeit.repeat(call, number=1, repeat=runs))
+        call = partial(job, *inputs, str(output))
+        return min(timeit.repeat(call, remove_output, number=1, repeat=runs))
 
 
 def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
@@ -91,8 +97,8 @@ def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
         given = [str(folder / name) for name in names[JOBS.index(job)]]
         ending = "" if job == "radiomics_images" else ".nii.gz"
         ours, theirs = (folder / f"{who}_{job}{ending}" for who in ("ours", "theirs"))
-        own = seconds(partial(importlib.import_module(job).main, *given, str(ours)), 3)
-        peer = seconds(partial(getattr(job_peers.FromFiles(), job), *given, str(theirs)), 1)
+        own = seconds(importlib.import_module(job).main, given, ours, 3)
+        peer = seconds(getattr(job_peers.FromFiles(), job), given, theirs, 1)
         files = [(ours, theirs)] if ending else [(it, theirs / it.name) for it in ours.iterdir()]
         agreement = check(
             job, ((a.name, volfilt.read(a).array, volfilt.read(b).array) for a, b in files)
