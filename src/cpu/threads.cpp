@@ -18,8 +18,12 @@
 namespace volfilt::cpu {
 namespace {
 
-/// Null unless this process is a fork. Never destroyed, because its threads never end.
+/// Null while oneTBB serves. Never destroyed, because its threads never end.
+#ifdef __SANITIZE_THREAD__
+Crew* crew = new Crew;  // The sanitizer cannot see how oneTBB orders its tasks.
+#else
 Crew* crew = nullptr;
+#endif
 
 /// Of the loops on this thread, or 0. Under oneTBB it is never more than 1, as an arena caps those.
 thread_local int thread_cap = 0;
