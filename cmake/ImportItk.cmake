@@ -16,8 +16,11 @@ function(volfilt_import_itk name)
   target_include_directories(${name} INTERFACE ${ITK_INCLUDE_DIRS})
   target_link_directories(${name} INTERFACE ${ITK_LIBRARY_DIRS})
   target_link_libraries(${name} INTERFACE ${ITK_LIBRARIES})
-  if(VOLFILT_SANITIZE)  # ITK's PeriodicBoundaryCondition casts an iterator to another type.
-    target_compile_options(${name} INTERFACE -fno-sanitize=vptr)
+  # ITK's PeriodicBoundaryCondition casts an iterator to another type, its filling of holes adds to
+  # a null pointer, and its resampling overflows on a region with a negative index.
+  if(VOLFILT_SANITIZE)
+    target_compile_options(${name} INTERFACE
+                           -fno-sanitize=vptr,pointer-overflow,signed-integer-overflow)
   endif()
 endfunction()
 
