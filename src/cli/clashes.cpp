@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "io/data_names.h"
 #include "io/formats.h"
 #include "io/strings.h"
 #include "volfilt/detail/text.h"
@@ -54,10 +55,9 @@ std::vector<std::string> files_read(const std::string& path) {
 }
 
 std::vector<std::string> files_of_volume(const std::string& path) {
-  const bool is_meta = io::has_extension(path, ".mhd");
-  if (!is_meta && !io::has_extension(path, ".nhdr")) return {path};
-  return {path, fs::path(path).replace_extension(".raw"),
-          fs::path(path).replace_extension(is_meta ? ".zraw" : ".raw.gz")};
+  std::vector<std::string> files = io::data_paths_for(path);
+  files.insert(files.begin(), path);
+  return files;
 }
 
 std::vector<std::string> files_written(const Paths& paths) {

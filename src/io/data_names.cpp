@@ -28,6 +28,13 @@ std::string locate(const std::string& folder, std::string name) {
   return path_of(file_exists(path_of(from_latin1)) ? from_latin1 : name);
 }
 
+std::vector<std::string> data_paths_for(const std::string& header) {
+  const std::string stem = header.substr(0, header.rfind('.'));
+  if (has_extension(header, ".mhd")) return {stem + ".raw", stem + ".zraw"};
+  if (has_extension(header, ".nhdr")) return {stem + ".raw", stem + ".raw.gz"};
+  return {};
+}
+
 std::optional<Pattern> Pattern::parse(std::string_view value) {
   Pattern pattern;
   for (std::size_t blank = 0; pattern.range_.size() < 3; value = trimmed(value.substr(0, blank))) {

@@ -12,6 +12,9 @@ namespace volfilt::io {
 /// The file that a header names. The name may be quoted, or spelled as on Windows.
 std::string locate(const std::string& folder, std::string name);
 
+/// Where we write the voxels of a .mhd or a .nhdr: plain, and compressed. Other names have none.
+std::vector<std::string> data_paths_for(const std::string& header);
+
 /// `slice.%03d 1 40 1`: a name with a number in it, then the first number, the last and the step.
 class Pattern {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/data_names.h"
 #include "volfilt/error.h"
 
 namespace volfilt::io {
@@ -39,6 +40,14 @@ bool is_orphaned(const std::string& path, const DataFile& data, const VolumeInfo
 }
 
 }  // namespace
+
+std::optional<DataFile> DataFile::beside(const std::string& header, Compression compression,
+                                         decltype(is_named_by) is_named_by) {
+  const std::vector<std::string> paths = data_paths_for(header);
+  if (paths.empty()) return std::nullopt;
+  const bool compressed = compression != Compression::None;
+  return DataFile{paths[compressed ? 1 : 0], paths[compressed ? 0 : 1], is_named_by};
+}
 
 HeaderSink::HeaderSink(const std::string& path, const std::string& header,
                        const std::optional<DataFile>& data, const VolumeInfo& info,

@@ -14,6 +14,10 @@ struct DataFile {
   std::string path;
   std::string other;  ///< Its path under the other compression, which an earlier header may name.
   bool (*is_named_by)(const std::string& header_path, const std::string& data_path);
+
+  /// None if a header of this name holds its voxels itself.
+  static std::optional<DataFile> beside(const std::string& header, Compression compression,
+                                        decltype(is_named_by) is_named_by);
 };
 
 /// A header of text, with voxels that follow it or have a file of their own.

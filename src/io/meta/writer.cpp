@@ -50,10 +50,6 @@ std::string header_text(const VolumeInfo& info, const std::string& data_file,
   return text + "\nElementDataFile = " + data_file + "\n";
 }
 
-std::string data_path_for(const std::string& path, bool compressed) {
-  return path.substr(0, path.size() - 4) + (compressed ? ".zraw" : ".raw");
-}
-
 /// The name under which every reader finds the data file.
 std::string reference_to(const std::string& data_path) {
   const std::string name = name_of(data_path);
@@ -96,12 +92,8 @@ class Sink final : public HeaderSink {
 std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& info,
                                    std::optional<Compression> compression) {
   const Compression level = compression.value_or(Compression::None);
-  if (!has_extension(path, ".mhd"))
-    return std::make_unique<Sink>(path, info, level, std::nullopt, "LOCAL");
-  const bool compressed = level != Compression::None;
-  const DataFile data{data_path_for(path, compressed), data_path_for(path, !compressed),
-                      names_data_file};
-  return std::make_unique<Sink>(path, info, level, data, reference_to(data.path));
+  const std::optional<DataFile> data = DataFile::beside(path, level, names_data_file);
+  return std::make_unique<Sink>(path, info, level, data, data ? reference_to(data->path) : "LOCAL");
 }
 
 }  // namespace volfilt::io::meta

@@ -89,11 +89,7 @@ std::unique_ptr<VolumeSink> create(const std::string& path, const VolumeInfo& in
            "endian: little\nencoding: ", compressed ? "gzip" : "raw", "\n");
   if (info.keeps_segments()) header += segments_text(info);
 
-  std::optional<DataFile> data;
-  if (is_detached) {
-    const std::string raw = path.substr(0, path.rfind('.')) + ".raw";
-    data = {compressed ? raw + ".gz" : raw, compressed ? raw : raw + ".gz", names_data_file};
-  }
+  const std::optional<DataFile> data = DataFile::beside(path, level, names_data_file);
   header += data ? "data file: " + reference_to(data->path) + "\n" : "\n";
   return std::make_unique<HeaderSink>(path, header, data, info, level,
                                       DeflateWriter::Wrapper::Gzip);
