@@ -96,11 +96,6 @@ std::int64_t scratch_bytes(const Limits& limits, const detail::Spectral& op, con
 std::int64_t scratch_bytes(const Limits& limits, const detail::BiasFit& op, const ConstView& input,
                            const View& output);
 
-inline std::int64_t scratch_bytes(const Limits& /*limits*/, const detail::Guest& op,
-                                  const ConstView& /*input*/, const View& /*output*/) {
-  return op.gpu_scratch_bytes;
-}
-
 /// The others need only small tables.
 template <class Op>
 std::int64_t scratch_bytes(const Limits& /*limits*/, const Op& /*op*/, const ConstView& /*input*/,

@@ -114,8 +114,9 @@ struct Choice {
       op.method = method;
       return seconds_for(op.traits().effort, volume, type, kind);
     };
-    const bool wanted = asked == Method::Fft || (op.kernel.size.product() > kAlwaysDirectWeights &&
-                                                 seconds(Method::Fft) < seconds(Method::Direct));
+    const bool wanted =
+        asked == Method::Fft || (op.kernel.size.product() > Convolve::kAlwaysDirectWeights &&
+                                 seconds(Method::Fft) < seconds(Method::Direct));
     // Asking loads the library, so it comes last.
     const bool by_fft = wanted && has_fft();
     op.method = by_fft ? Method::Fft : Method::Direct;

@@ -5,10 +5,6 @@
 
 namespace volfilt::engine {
 
-/// On every card, so that such a kernel's bits never depend on the region. ITK's filters join into
-/// one run on the strength of that.
-inline constexpr std::int64_t kAlwaysDirectWeights = 343;
-
 /// The quickest equivalent of an operation that computes in `type`, for this volume and back end.
 /// Throws `InvalidArgument` if its weights do not fit that type.
 detail::AnyOperation choose_algorithm(const detail::AnyOperation& operation, Index3 volume,

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "engine/algorithm_choice.h"
 #include "volfilt/detail/check_views.h"
 #include "volfilt/detail/filter_bank.h"
 #include "volfilt/detail/regrid.h"
@@ -74,7 +73,7 @@ bool has_filter_to_transform(const AnyOperation& operation) {
   for (const Operations& cascade : bank->filters) {
     for (const AnyOperation& filter : cascade) {
       if (may_transform(filter) &&
-          filter.as<Convolve>()->kernel.size.product() > kAlwaysDirectWeights)
+          filter.as<Convolve>()->kernel.size.product() > Convolve::kAlwaysDirectWeights)
         return true;
     }
   }

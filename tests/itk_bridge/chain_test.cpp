@@ -109,7 +109,7 @@ TEST_P(AChain, BreaksAroundAKernelThatMayGoByFft) {
 }
 
 TEST_P(AChain, HoldsOnlyKernelsThatTheEngineSumsDirectly) {
-  const Convolve largest = random_convolve({detail::kAlwaysDirectWeights / 49, 7, 7});
+  const Convolve largest = random_convolve({Convolve::kAlwaysDirectWeights / 49, 7, 7});
   for (const std::int64_t edge : {8, 250, 506, 4000}) {
     const auto chosen = engine::choose_algorithm(Convolve{largest.kernel}, {edge, edge, edge},
                                                  VoxelType::Float32, device().kind);
@@ -208,7 +208,6 @@ TEST_P(AChain, KeepsAProducersWarnings) {
 }
 
 TEST_P(AChain, RoundsIntegersInBetweenAndNeverHidesSaturation) {
-  using Bytes = itk::Image<std::uint8_t, 3>;
   const Quiet quiet;
   const auto first = SeparableConvolutionImageFilter<Bytes>::New();
   const auto second = SeparableConvolutionImageFilter<Bytes>::New();

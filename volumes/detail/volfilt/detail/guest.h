@@ -15,7 +15,6 @@ struct Guest {
   std::function<void(const ConstView& input, const View& output)> on_cpu;
   std::function<void(const gpu::Queue&, const ConstView& input, const View& output)> on_gpu;
   bool takes_batches = false;
-  std::int64_t gpu_scratch_bytes = 0;
 };
 
 }  // namespace volfilt::detail

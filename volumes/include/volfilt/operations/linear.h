@@ -40,6 +40,10 @@ struct Convolve {
     Fft,     ///< By Fourier transform, or directly where the back end has no FFT library.
   };
 
+  /// `Auto` takes no FFT for a kernel of up to this many weights, on any device and volume. So its
+  /// bits never depend on the region.
+  static constexpr std::int64_t kAlwaysDirectWeights = 343;
+
   Kernel kernel;
   Boundary boundary = Boundary::Clamp;
   Method method = Method::Auto;

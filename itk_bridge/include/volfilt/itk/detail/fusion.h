@@ -58,16 +58,13 @@ inline bool is_watched(const itk::ProcessObject& filter) {
   return filter.HasObserver(itk::StartEvent()) || filter.HasObserver(itk::EndEvent());
 }
 
-/// The engine sums a kernel of up to this many weights directly, on any device and volume.
-inline constexpr std::int64_t kAlwaysDirectWeights = 343;
-
 /// An FFT's rounding depends on how the volume is cut into slabs and blocks, which fusion changes.
 inline bool may_use_fft(const Operation& operation) {
   const auto* convolve = std::get_if<Convolve>(&operation);
   if (convolve == nullptr) return std::holds_alternative<Deconvolve>(operation);
   if (convolve->method == Convolve::Method::Direct) return false;
   return convolve->method == Convolve::Method::Fft ||
-         convolve->kernel.size.product() > kAlwaysDirectWeights;
+         convolve->kernel.size.product() > Convolve::kAlwaysDirectWeights;
 }
 
 /// A side volume is read where it lies, and may be made anew before work that was handed over runs.
