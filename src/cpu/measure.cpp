@@ -62,27 +62,39 @@ Moments merged(const Moments* cells, Index3 size) {
 }
 
 /// Adds each voxel that is present to `totals[bin_of(value)]`, unless that bin is `bins`.
+/// `bin_of` also sees the voxels that are absent.
 template <class T, class BinOf>
 void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins, Counter* totals,
                 const BinOf& bin_of) {
-  const auto for_each_bin = [&](std::int64_t first, std::int64_t end, const auto& add) {
-    Stretches{slab.box, slab.box.size.x, first, end}.for_each([&](Index3 at, std::int64_t count) {
-      const T* const values = slab.at<T>(at);
-      const auto* const inside = mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
-      const BinOf local = bin_of;  // No store can change a copy.
-      for (std::int64_t x = 0; x < count; ++x) {
-        if (!std::isnan(values[x]) && (inside == nullptr || inside[x] != 0))
-          add(local(values[x]), x);
-      }
-    });
+  // The bins of a batch are found first, in vectors, and only the counting goes voxel by voxel.
+  constexpr std::int64_t kBatch = 1024;
+  const auto for_each_batch = [&](std::int64_t first, std::int64_t end, const auto& add) {
+    std::array<int, kBatch> found;
+    Stretches{slab.box, slab.box.size.x, first, end}.for_each(
+        kBatch, [&](Index3 at, std::int64_t count) {
+          const T* const values = slab.at<T>(at);
+          const auto* const inside = mask.data != nullptr ? mask.at<std::uint8_t>(at) : nullptr;
+          const BinOf local = bin_of;  // No store can change a copy.
+          const auto none = static_cast<int>(bins);
+          for (std::int64_t x = 0; x < count; ++x) {
+            const T value = values[x];
+            const int bin = local(value);
+            found[x] = std::isnan(value) ? none : bin;
+          }
+          for (std::int64_t x = 0; x < count && inside != nullptr; ++x)
+            found[x] = inside[x] != 0 ? found[x] : none;
+          add(found.data(), count);
+        });
   };
   // A task clears and merges counts of its own, which takes some voxels for each bin to repay.
   constexpr std::int64_t kTaskVoxelsPerBin = 16;
   constexpr std::int64_t kTasksPerThread = 4;
   const std::int64_t voxels = slab.box.voxels();
   if (voxels <= kTaskVoxelsPerBin / 2 * bins) {
-    return for_each_bin(0, voxels, [&](std::int64_t bin, std::int64_t /*x*/) {
-      if (bin < bins) ++totals[bin];
+    return for_each_batch(0, voxels, [&](const int* found, std::int64_t count) {
+      for (std::int64_t x = 0; x < count; ++x) {
+        if (found[x] < bins) ++totals[found[x]];
+      }
     });
   }
 
@@ -95,9 +107,11 @@ void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins,
   std::mutex mutex;
   parallel_for(voxels, grain, [&](std::int64_t first, std::int64_t end) {
     std::vector<Counter> counts((bins + 1) * copies);
-    for_each_bin(first, end, [&](std::int64_t bin, std::int64_t x) {
-      ++counts[bin * copies + (x & (copies - 1))];
-    });
+    for_each_batch(first, end,
+                   [cells = counts.data(), copies](const int* found, std::int64_t count) {
+                     for (std::int64_t x = 0; x < count; ++x)
+                       ++cells[found[x] * copies + (x & (copies - 1))];
+                   });
     const std::lock_guard lock(mutex);
     for (std::int64_t bin = 0; bin < bins; ++bin)
       totals[bin] =
@@ -107,20 +121,27 @@ void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins,
 
 template <class T>
 void scan_digit(const Scan& scan, const ConstView& slab, const ConstView& mask) {
+  using Key = typename detail::Keys<T>::Key;
   constexpr int kBins = Selection::kRanks * detail::kDigitValues;
   auto& selection = *static_cast<Selection*>(scan.cells);
   const detail::Digit digit(scan.type, scan.digit);
-  std::array<std::uint64_t, Selection::kRanks> prefixes{};
+  const auto count = [&](const auto& bin_of) {
+    count_bins<T>(slab, mask, kBins, &selection.counts[0][0], bin_of);
+  };
+  const auto digit_of = [digit](Key key) {
+    return static_cast<int>(key >> digit.shift & digit.mask);
+  };
+  if (scan.digit == 0) return count([=](T value) { return digit_of(detail::Keys<T>::of(value)); });
+
+  std::array<Key, Selection::kRanks> prefixes{};
   std::copy_n(selection.prefixes, prefixes.size(), prefixes.begin());
-  count_bins<T>(
-      slab, mask, kBins, &selection.counts[0][0], [digit, prefixes](T value) -> std::int64_t {
-        const std::uint64_t key = detail::Keys<T>::of(value);
-        for (int row = 0; row < Selection::kRanks; ++row) {
-          if ((key & digit.known) == prefixes[row])
-            return row * detail::kDigitValues + static_cast<int>(key >> digit.shift & digit.mask);
-        }
-        return kBins;
-      });
+  count([=, known = static_cast<Key>(digit.known)](T value) {
+    const Key key = detail::Keys<T>::of(value);
+    int bin = kBins;
+    for (int row = Selection::kRanks - 1; row >= 0; --row)
+      bin = (key & known) == prefixes[row] ? row * detail::kDigitValues + digit_of(key) : bin;
+    return bin;
+  });
 }
 
 void conclude_digit(const Scan& scan) {
@@ -174,8 +195,11 @@ void scan_bins(const Scan& scan, const ConstView& slab, const ConstView& mask) {
     using Real = decltype(zero);
     const detail::Histogram<Real> histogram(*scan.moments, scan.whole_bins);
     if (histogram.bins == 0) return;
-    count_bins<T>(slab, mask, histogram.bins, detail::OtsuCells(scan).counts,
-                  [histogram](T value) { return histogram.bin_of(static_cast<Real>(value)); });
+    count_bins<T>(slab, mask, histogram.bins, detail::OtsuCells(scan).counts, [histogram](T voxel) {
+      const auto value = static_cast<Real>(voxel);
+      const bool has_bin = value >= histogram.least && value <= histogram.greatest;
+      return has_bin ? histogram.bin_of(value) : static_cast<int>(histogram.bins);
+    });
   });
 }
 

@@ -29,8 +29,9 @@ struct RunScanner {
       T least = voxels[0];
       T greatest = voxels[0];
       for (std::int64_t x = 0; x < count; ++x) {
-        least = std::min(least, voxels[x]);
-        greatest = std::max(greatest, voxels[x]);
+        const T value = voxels[x];  // With `std::min` on the array, GCC 12 makes no vectors.
+        least = value < least ? value : least;
+        greatest = value > greatest ? value : greatest;
       }
       return {static_cast<double>(least), static_cast<double>(greatest)};
     } else {
