@@ -1,5 +1,5 @@
 add_library(volfilt_cpu OBJECT
-  along_axes.cpp argmax.cpp bias_fit.cpp bilateral.cpp bit_morphology.cpp components.cpp
+  along_axes.cpp argmax.cpp banded.cpp bias_fit.cpp bilateral.cpp bit_morphology.cpp components.cpp
   convert.cpp convert_vectors.cpp convolve.cpp correlate_rows.cpp crew.cpp distances.cpp
   gradient.cpp intensities.cpp key_rows.cpp label_scan.cpp line_sweeps.cpp long_rows.cpp map.cpp
   measure.cpp moments.cpp nlmeans.cpp pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp

@@ -8,18 +8,6 @@ namespace {
 /// Its planes fit the second-level cache, and its aprons are a small part of it.
 constexpr Index3 kTile{512, 32, 64};
 
-template <class T>
-void fill_outside(const Box& inside, T fill, const View& output) {
-  if (inside == output.box) return;
-  for_each_run(output.box, [&](Index3 first, std::int64_t count) {
-    T* const run = output.at<T>(first);
-    const Box part = Box{first, {count, 1, 1}}.clipped_to(inside);
-    const std::int64_t before = part.empty() ? count : part.begin.x - first.x;
-    std::fill_n(run, before, fill);
-    std::fill(run + before + part.voxels(), run + count, fill);
-  });
-}
-
 template <class Line>
 void make_inside(const detail::Sampler<detail::AxisByAxis<Line>>& sampler,
                  const AxisTables<detail::Sampler<detail::AxisByAxis<Line>>>& tables,

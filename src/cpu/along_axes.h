@@ -5,6 +5,7 @@
 
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
+#include "cpu/tiling.h"
 #include "volfilt/detail/sampler.h"
 
 // Interpolation under a diagonal map, where each axis has a table of taps.
@@ -40,6 +41,18 @@ class AxisTables {
   Box inside_;
   std::array<std::vector<Taps>, 3> tables_;
 };
+
+template <class T>
+void fill_outside(const Box& inside, T fill, const View& output) {
+  if (inside == output.box) return;
+  for_each_run(output.box, [&](Index3 first, std::int64_t count) {
+    T* const run = output.at<T>(first);
+    const Box part = Box{first, {count, 1, 1}}.clipped_to(inside);
+    const std::int64_t before = part.empty() ? count : part.begin.x - first.x;
+    std::fill_n(run, before, fill);
+    std::fill(run + before + part.voxels(), run + count, fill);
+  });
+}
 
 /// One thread's passes along x, y and z. Rings keep the rows and planes that the next outputs
 /// share.

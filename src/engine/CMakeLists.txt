@@ -1,7 +1,7 @@
 add_library(volfilt_engine OBJECT
   algorithm_choice.cpp batches.cpp chain.cpp cost_model.cpp device.cpp device_choice.cpp execute.cpp
   folding.cpp host_pool.cpp input_check.cpp job.cpp lower.cpp memory_limit.cpp plan.cpp program.cpp
-  readings.cpp run.cpp slab_plan.cpp stats.cpp)
+  readings.cpp run.cpp shrinking_spline.cpp slab_plan.cpp stats.cpp)
 target_include_directories(volfilt_engine PUBLIC include)
 target_link_libraries(volfilt_engine PRIVATE volfilt_cpu volfilt_gpu)
 

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "engine/algorithm_choice.h"
+#include "engine/shrinking_spline.h"
 #include "volfilt/detail/pointwise.h"
+#include "volfilt/detail/regrid.h"
 #include "volfilt/detail/text.h"
 
 namespace volfilt::engine {
@@ -12,6 +14,7 @@ namespace {
 using detail::AnyOperation;
 using detail::Operations;
 using detail::Pointwise;
+using detail::Regrid;
 using detail::Values;
 using Takes = detail::Types::Takes;
 
@@ -61,18 +64,22 @@ class Lowering {
   Lowering(const Workload& work, Device::Kind kind)
       : kind_(kind), volume_{{}, work.size}, type_(work.input_type) {}
 
+  VoxelType arithmetic(VoxelType target) const { return arithmetic_type(type_, target); }
+
   void add(const AnyOperation& operation, VoxelType target) {
     const detail::Traits& traits = operation.traits();
     if (const auto* pointwise = operation.as<Pointwise>()) return join(*pointwise, target);
     if (traits.values == Values::Converts) return convert_to(target);
     const AnyOperation chosen =
-        choose_algorithm(operation, volume_.size, arithmetic_type(type_, target), kind_);
+        choose_algorithm(operation, volume_.size, arithmetic(target), kind_);
     const detail::Types& types = chosen.traits().types;
     convert_to(type_to_load(types, type_, target));
     volume_ = operation.result_of(volume_);
     if (types.takes == Takes::Narrower && type_ != VoxelType::Float64) {
       type_ = VoxelType::Float32;
       lowered_.emplace_back(Storing{chosen, type_});
+    } else if (const std::optional<Regrid> both = joined_to_latest(chosen)) {
+      lowered_.back() = *both;
     } else {
       type_ = types.gives.value_or(type_);
       lowered_.push_back(chosen);
@@ -100,6 +107,12 @@ class Lowering {
     if (next.needs_real_arithmetic())
       type_ = open_->arithmetic = arithmetic_type(open_->arithmetic, target);
     if (next.traits().values == Values::MakesMask) type_ = VoxelType::UInt8;
+  }
+
+  std::optional<Regrid> joined_to_latest(const AnyOperation& next) const {
+    const auto* first = lowered_.empty() ? nullptr : lowered_.back().as<Regrid>();
+    const auto* second = next.as<Regrid>();
+    return first != nullptr && second != nullptr ? first->then(*second) : std::nullopt;
   }
 
   /// The latest operation, if it could still be told to store a narrower type.
@@ -132,7 +145,15 @@ class Lowering {
 Operations lower(const Operations& operations, const Workload& work, Device::Kind kind) {
   Lowering lowering(work, kind);
   for (std::size_t i = 0; i < operations.size(); ++i) {
-    lowering.add(operations[i], target_type(operations, i, work.output_type));
+    const VoxelType target = target_type(operations, i, work.output_type);
+    const bool may_join =
+        kind == Device::Kind::Cpu && lowering.arithmetic(target) == VoxelType::Float32;
+    if (const auto spline = may_join ? ShrinkingSpline::of(operations, i) : std::nullopt) {
+      lowering.add(*spline, target);
+      i += spline->parts() - 1;
+    } else {
+      lowering.add(operations[i], target);
+    }
   }
   return std::move(lowering).finish(work.output_type);
 }

@@ -51,11 +51,11 @@ void Program::warm_up(const Workload& workload, const RunOptions& options) const
 }
 
 std::vector<Measurement> Program::Pending::measurements() const {
-  return work_->findings().measurements();
+  return work_ ? work_->findings().measurements() : std::vector<Measurement>{};
 }
 
 std::vector<std::string> Program::Pending::warnings() const {
-  return work_->findings().warnings();
+  return work_ ? work_->findings().warnings() : std::vector<std::string>{};
 }
 
 Program::Pending Program::run_on_stream(const std::vector<Frame>& frames,

@@ -69,6 +69,27 @@ TEST_P(Programs, MakeOnePassOfPointwiseStepsAndTheirConversions) {
   EXPECT_EQ(report.operations.size(), 3);
 }
 
+TEST_P(Programs, MakeOneMoveOfAPaddingATurnAndACrop) {
+  const auto input = random_volume<std::int16_t>({9, 7, 5});
+  const steps::Pad pad{all(voxels(2))};
+  const steps::Reorient turn{"PIL"};
+  const steps::Crop crop{{}, {}, Index3{1, 0, 3}, Index3{6, 8, 7}};
+  Program whole({input.box.size, VoxelType::Int16, kLps});
+  auto expected = input;
+  const auto add = [&](const auto& step) {
+    expected = result_of<std::int16_t>(Program(whole.output()).add(step), expected);
+    whole.add(step);
+  };
+  add(pad);
+  add(turn);
+  add(crop);
+  EXPECT_TRUE(same_bits(result_of<std::int16_t>(whole, input), expected));
+  EXPECT_THAT(report.operations, ElementsAre(StartsWith("move voxels")));
+
+  add(pad);  // It must not see what the crop took away.
+  EXPECT_TRUE(same_bits(result_of<std::int16_t>(whole, input), expected));
+}
+
 TEST_P(Programs, KeepLabelsExactAndAsIntegers) {
   constexpr std::int64_t kLarge = (std::int64_t{1} << 60) + 1;
   const Volume<std::int64_t> labels(Index3{5, 4, 3}, kLarge);
@@ -166,7 +187,12 @@ TEST_P(Programs, StayAsTheyWereWhenAStepIsRefused) {
   EXPECT_THROW(result_of<float>(program, random_volume<float>({5, 4, 4})), InvalidArgument);
 }
 
-/// Each voxel's value tells its place, so any chain of moves can be checked against the geometry.
+TEST(Program, HasNothingPendingBeforeARun) {
+  const Program::Pending pending;
+  EXPECT_TRUE(pending.measurements().empty());
+  EXPECT_TRUE(pending.warnings().empty());
+}
+
 TEST(Program, RefusesMembersThatNoOptionCouldGive) {
   Program program({{16, 16, 16}, VoxelType::Float32});
   Volume<float> too_thin(Index3{16, 16, 4});
@@ -180,6 +206,7 @@ TEST(Program, RefusesMembersThatNoOptionCouldGive) {
   EXPECT_THAT([&] { program.add(laplacian); }, ThrowsMessage<InvalidArgument>(HasSubstr("cutoff")));
 }
 
+/// Each voxel's value tells its place, so any chain of moves can be checked against the geometry.
 TEST_P(Programs, KeepEveryVoxelInItsPlaceThroughRandomChainsInSlabs) {
   const auto value_at = [](const PerAxis& place) {
     return static_cast<float>(1e5 + place[0] + 100 * place[1] + 1e4 * place[2]);

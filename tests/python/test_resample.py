@@ -102,6 +102,50 @@ def test_any_affine_map(rng, device, interpolation, boundary):
                 assert_allclose(result, expected, 0, bound)
 
 
+@pytest.mark.parametrize("boundary", MODES)
+def test_cubic_shrinking_along_the_axes(rng, device, boundary, caplog):
+    """The CPU has a method of its own for this. Axes flip, stay, are short, and run past a face."""
+    caplog.set_level("DEBUG", "volfilt")
+    for shape, dtype in [((40, 90, 260), "i2"), ((3, 70, 9), "f4"), ((33, 30, 1), "u1")] * 2:
+        array = rng.uniform(0, 200, shape).astype(dtype)
+        step = rng.choice([1, 1.3, 2]), rng.uniform(1.9, 2.6), rng.uniform(1.3, 2.6)
+        new_shape = tuple(np.ceil(np.divide(shape, step)).astype(int))
+        signs = rng.choice([-1, 1], 3)
+        shift = rng.integers(-1, 2, 3) * (np.array(shape) // 8)
+        matrix = np.column_stack([np.diag(signs), (signs < 0) * (np.array(shape) - 1) + shift])
+        options = {"interpolation": "cubic", "boundary": boundary, "fill": -7, "device": device}
+        grid = {"shape": new_shape, "transform": matrix}
+        result = volfilt.resample(array, **grid, **options)
+        expected = sampled(array, mapped(matrix, centres(shape, new_shape)), 3, boundary, -7)
+        assert_allclose(result, expected, rtol=0, atol=2e-6 * 200)
+        assert_array_equal(volfilt.resample(array, **grid, **options, threads=1), result)
+    assert ("with its prefilter" in caplog.text) == (device == "cpu" and boundary != "wrap")
+
+
+@pytest.mark.filterwarnings("ignore:.*NaN")
+def test_cubic_shrinking_spreads_a_nan_over_the_voxels_that_read_it(device):
+    array = np.ones((64, 64, 64), np.float32)
+    array[31, 40, 5] = np.nan
+    result = volfilt.resample(array, shape=25, interpolation="cubic", device=device)
+    distances = abs(centres(array.shape, result.shape).T - [31, 40, 5]).T
+    assert_array_equal(np.isnan(result), np.all(distances < 14, 0))
+
+
+@pytest.mark.parametrize("boundary", ["clamp", "zero", "mirror"])
+def test_cubic_shrinking_has_the_same_bits_in_chunks_and_batches(rng, boundary):
+    frames = rng.random((2, 70, 80, 50), np.float32)
+    options = {
+        "shape": (31, 37, 24),
+        "interpolation": "cubic",
+        "boundary": boundary,
+        "device": "cpu",
+    }
+    expected = [volfilt.resample(frame, **options) for frame in frames]
+    assert_array_equal(volfilt.resample(frames, axes=(1, 2, 3), **options), expected)
+    lazy = volfilt.resample(da.from_array(frames[0], (20, 33, 25)), **options)
+    assert_array_equal(lazy.compute(), expected[0])
+
+
 def test_a_matrix_means_what_it_does_to_scipy(rng, volume, device):
     matrix = np.vstack([turning(rng, volume.shape), [0, 0, 0, 1]])
     expected = ndimage.affine_transform(volume.astype(float), matrix, mode="mirror")

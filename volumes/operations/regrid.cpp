@@ -45,6 +45,19 @@ Box Rearrange::source_of(const Box& region) const {
   return source;
 }
 
+std::optional<Regrid> Regrid::then(const Regrid& next) const {
+  const Lattice& second = next.move.to_input;
+  if (!next.move.volume.contains(second(Box{{}, next.size}))) return std::nullopt;
+  Regrid both{move, next.size, fill_fits};
+  Lattice& map = both.move.to_input;
+  map.origin = move.to_input(second.origin);
+  for (int i = 0; i < 3; ++i) {
+    map.axis[i] = move.to_input.axis[second.axis[i]];
+    map.step[i] = move.to_input.step[second.axis[i]] * second.step[i];
+  }
+  return both;
+}
+
 void Regrid::validate() const {
   check_size(size, "result");
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "volfilt/detail/rearrange.h"
 #include "volfilt/detail/traits.h"
 
@@ -10,6 +12,9 @@ struct Regrid {
   Rearrange move;
   Index3 size;
   bool fill_fits = true;  ///< Whether the input's type holds it.
+
+  /// One move that does this and then `next`, if `next` reads nothing beyond a face.
+  std::optional<Regrid> then(const Regrid& next) const;
 
   void validate() const;
   Reach reach() const { return {}; }
