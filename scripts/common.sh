@@ -11,7 +11,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # shellcheck disable=SC2034  # For the scripts that source this.
 {
-  with_tests=(-DVOLFILT_UNITY=OFF -DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON)
+  with_tests=(-DVOLFILT_CLI=ON -DVOLFILT_ITK=ON -DVOLFILT_TESTS=ON)
   with_python=(-DVOLFILT_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
   everything=("${with_tests[@]}" "${with_python[@]}" -DVOLFILT_BENCHMARKS=ON)
 }
@@ -90,6 +90,31 @@ configure() {
     fail "could not configure. Activate an environment made from environment.yml, or none"
   fi
   fail "could not configure. docs/install.md lists what the build needs"
+}
+
+has_driver() {
+  command -v nvidia-smi >/dev/null
+}
+
+is_configured() {
+  [[ -f $build/compile_commands.json ]]
+}
+
+# As `configure`, for a build that runs here. A new one is set up to compile quickly: in batches, and
+# with no GPU as PTX alone, which serves any. It is built for a GPU once there is one.
+ptx_only=$build/ptx-only
+configure_for_this_host() {
+  if [[ -f $ptx_only ]] && has_driver; then
+    configure -UCMAKE_CUDA_ARCHITECTURES "$@"
+    rm "$ptx_only"
+  elif is_configured; then
+    configure "$@"
+  elif has_driver || [[ -n ${CUDAARCHS:-} ]]; then
+    configure -DVOLFILT_UNITY=ON "$@"
+  else
+    CUDAARCHS=75-virtual configure -DVOLFILT_UNITY=ON "$@"
+    touch "$ptx_only"
+  fi
 }
 
 builds_cuda() {

@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 
+# Parsing GoogleTest and ITK is much of what a test file takes to compile.
+set(CMAKE_UNITY_BUILD ${VOLFILT_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 add_library(volfilt_test_support STATIC
   support/capped.cpp support/convert_cases.cpp support/devices.cpp support/family_reference.cpp
   support/layouts.cpp support/map_cases.cpp support/reference.cpp)
@@ -32,6 +36,7 @@ if(VOLFILT_WITH_CUDA)
             cuda/ndimage_test.cpp cuda/pointwise_test.cpp cuda/program_test.cpp cuda/sample_test.cpp cuda/stats_test.cpp
             cuda/stream_test.cpp cuda/windows_test.cpp)
   target_include_directories(test_cuda PRIVATE "${PROJECT_SOURCE_DIR}/cuda")
+  target_compile_options(test_cuda PRIVATE -O1)
 endif()
 add_subdirectory(cpu)
 add_subdirectory(frozen)

@@ -9,6 +9,12 @@
 
 namespace volfilt::test {
 
+inline io::VolumeInfo on_grid(Index3 size, const AffineMap& to_space) {
+  io::VolumeInfo info = grid(size);
+  info.affine = to_space;
+  return info;
+}
+
 using Numbers = std::vector<double>;
 
 /// Steps, on each back end. cli_test.cpp instantiates it.

@@ -22,19 +22,13 @@ Numbers at_each_place(const io::VolumeInfo& info, const Function& function) {
   return values;
 }
 
-double ramp(const PerAxis& place) {
+double place_code(const PerAxis& place) {
   return place[0] + 50 * place[1] + 2000 * place[2];
 }
 
 double in_box(const PerAxis& place) {
   return std::abs(place[0] + 8) < 2.1 && std::abs(place[1] + 10) < 4.1 &&
          std::abs(place[2] - 15) < 3.1;
-}
-
-io::VolumeInfo on_grid(Index3 size, const AffineMap& to_space) {
-  io::VolumeInfo info = grid(size);
-  info.affine = to_space;
-  return info;
 }
 
 const io::VolumeInfo kScan = on_grid({20, 12, 10}, {{{{-1, 0, 0}, {0, -2, 0}, {0, 0, 3}}}});
@@ -49,12 +43,12 @@ TEST_P(Steps, AMaskOnTheSameLatticeWorksWhateverItsLayout) {
   for (const io::VolumeInfo& mask : masks) {
     save(folder.path("body.mha"), mask, at_each_place(mask, in_box));
     const Loaded cropped = filtered(
-        kScan, at_each_place(kScan, ramp),
+        kScan, at_each_place(kScan, place_code),
         "reorient --to RAS crop --mask body.mha --margin 2.5mm apply-mask --mask body.mha");
     EXPECT_EQ(cropped.info.size, (Index3{5 + 6, 5 + 4, 3 + 2}));
     EXPECT_EQ(cropped.info.affine.orientation(), "RAS");
     EXPECT_EQ(cropped.values, at_each_place(cropped.info, [](const PerAxis& place) {
-                return in_box(place) * ramp(place);
+                return in_box(place) * place_code(place);
               }));
     const Numbers values = filtered("in.nii.gz", "gaussian --sigma 2 --mask body.mha").values;
     EXPECT_EQ(values, blurred.empty() ? blurred = values : blurred);
@@ -63,7 +57,7 @@ TEST_P(Steps, AMaskOnTheSameLatticeWorksWhateverItsLayout) {
 
 TEST_P(Steps, AWholeJobSaysItsPlanAndWhatItMeasured) {
   save(folder.path("body.nii.gz"), kScan, at_each_place(kScan, in_box));
-  const Numbers values = filtered(kScan, at_each_place(kScan, ramp),
+  const Numbers values = filtered(kScan, at_each_place(kScan, place_code),
                                   "reorient --to RAS crop --mask body.nii.gz --margin 10mm clip "
                                   "--percentiles 0.5,99.5 normalize")
                              .values;
@@ -183,7 +177,7 @@ TEST_F(CommandLine, RunsEveryExampleOfTheHelp) {
         } else if (is_file && option == "--kernel") {
           save(path, grid({3, 1, 1}), {1, 2, 1});
         } else if (is_file && option != "-o") {
-          save(path, kScan, at_each_place(kScan, ramp));
+          save(path, kScan, at_each_place(kScan, place_code));
         }
         option = word;
       }

@@ -18,12 +18,6 @@ double ramp(const PerAxis& place) {
   return place[0] + 5 * place[1] - 3 * place[2];
 }
 
-io::VolumeInfo on_grid(Index3 size, const AffineMap& to_space) {
-  io::VolumeInfo info = grid(size);
-  info.affine = to_space;
-  return info;
-}
-
 Numbers ramp_on(const io::VolumeInfo& info) {
   Numbers values;
   for_each_position({{}, info.size},

@@ -74,10 +74,10 @@ Numbers biased(Index3 size, int frames) {
 }
 
 TEST_P(Steps, N4WritesTheFieldOfEachFrame) {
-  constexpr Index3 kSize = {9, 6, 2};
+  constexpr Index3 kFrameSize = {9, 6, 2};
   constexpr int kFrames = 259;  // More than one chunk.
-  const Numbers input = biased(kSize, kFrames);
-  Loaded output = filtered(grid(kSize, {1, 2, 3}, kFrames), input,
+  const Numbers input = biased(kFrameSize, kFrames);
+  Loaded output = filtered(grid(kFrameSize, {1, 2, 3}, kFrames), input,
                            "n4 --iterations 3 --bias-field {dir}/{name}_bias.nii");
   const Loaded field = load(folder.path("in_bias.nii"));
   ASSERT_EQ(field.info.frames, kFrames);

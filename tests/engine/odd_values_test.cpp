@@ -11,7 +11,7 @@ namespace {
 
 using recipes::mm;
 using recipes::voxels;
-using Kind = recipes::Morphology::Kind;
+using Which = recipes::Morphology::Kind;
 using Shape = Morphology::Shape;
 
 class OddValues : public FilterTest {
@@ -37,7 +37,7 @@ TEST_P(OddValues, ClosingLeavesACubeNearTheFacesAsItIs) {
     for (const auto& [shape, radius] :
          {std::pair{Shape::Box, 3}, {Shape::Ball, 3}, {Shape::Box, 500}}) {
       const recipes::Morphology close{
-          Kind::Close, {voxels(radius), voxels(radius), voxels(radius)}, shape};
+          Which::Close, {voxels(radius), voxels(radius), voxels(radius)}, shape};
       EXPECT_TRUE(same_bits(filtered<T>(close.make({cube.box.size}).pipeline, cube), cube));
     }
   };
@@ -53,7 +53,7 @@ TEST_P(OddValues, ABallInMmHoldsExactlyTheVoxelsWithinIt) {
     // As a header would round it.
     const Spacing stored = {float(spacing[0]), float(spacing[1]), float(spacing[2])};
     const recipes::Step step =
-        recipes::Morphology{Kind::Dilate, {mm(5), mm(5), mm(5)}, Shape::Ball}.make(
+        recipes::Morphology{Which::Dilate, {mm(5), mm(5), mm(5)}, Shape::Ball}.make(
             {point.box.size, stored});
     EXPECT_TRUE(step.warnings.empty());
     Volume<std::uint8_t> within(point.box);
@@ -63,7 +63,7 @@ TEST_P(OddValues, ABallInMmHoldsExactlyTheVoxelsWithinIt) {
     });
     EXPECT_TRUE(same_bits(filtered<std::uint8_t>(step.pipeline, point), within));
   }
-  const recipes::Morphology tiny{Kind::Dilate, {mm(0.9), mm(0.9), mm(0.9)}, Shape::Ball};
+  const recipes::Morphology tiny{Which::Dilate, {mm(0.9), mm(0.9), mm(0.9)}, Shape::Ball};
   EXPECT_THAT(tiny.make({point.box.size}).warnings, ::testing::SizeIs(1));
 }
 

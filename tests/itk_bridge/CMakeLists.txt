@@ -7,9 +7,8 @@ volfilt_add_test(itk
   LIBRARIES volfilt::itk volfilt::itk_formats)
 
 # ITK's templates take far longer to optimise fully than the tests take to run.
-target_compile_options(test_itk PRIVATE -O1)
-set_source_files_properties(bias_test.cpp chain_test.cpp masks_test.cpp neighbourhood_test.cpp
-                            resample_test.cpp restoring_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(test_itk PRIVATE -O0)
+set_source_files_properties(agreement_test.cpp itk_reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 target_compile_definitions(test_itk PRIVATE "VOLFILT_HAS_CLI=$<BOOL:${VOLFILT_CLI}>")
 if(VOLFILT_CLI)

@@ -16,6 +16,7 @@ inline constexpr double kPeak = 1000;
 inline constexpr double kRounding = 2e-6 * kPeak;
 
 inline constexpr Index3 kSmall{15, 13, 11};
+inline constexpr std::array<Index3, 3> kSizes = {kSmall, {9, 7, 1}, {2, 8, 3}};
 
 /// Runs a filter of ours beside the ITK class that it derives from, with the same settings.
 class BesideItk : public OnEachDevice {

@@ -9,7 +9,7 @@ namespace {
 
 using Mask = itk::Image<unsigned char, 3>;
 using N4 = N4BiasFieldCorrectionImageFilter<Image3f>;
-using Stock = N4::Superclass;
+using StockN4 = N4::Superclass;
 
 /// Of the field, at every pixel.
 constexpr double kShare = 0.005;
@@ -87,7 +87,7 @@ class BiasFilter : public BesideItk {
 };
 
 TEST_P(BiasFilter, FitsAsItkDoesInAMask) {
-  expect_itks_fit<N4>(image, [&](Stock& it) {
+  expect_itks_fit<N4>(image, [&](StockN4& it) {
     it.SetMaskImage(head);
     set_levels(it, {20, 6, 4});
     it.SetConvergenceThreshold(0.004F);
@@ -97,12 +97,12 @@ TEST_P(BiasFilter, FitsAsItkDoesInAMask) {
 TEST_P(BiasFilter, TakesALabelAConfidenceAndItsOtherSettings) {
   const auto confidence = made_from<Image3f>(
       image, [](double /*value*/, std::size_t i) { return static_cast<double>(i % 7) / 6; });
-  expect_itks_fit<N4>(image, [&](Stock& it) {
+  expect_itks_fit<N4>(image, [&](StockN4& it) {
     it.SetMaskImage(head);
     it.UseMaskLabelOn();
     it.SetMaskLabel(2);
     it.SetConfidenceImage(confidence);
-    it.SetNumberOfControlPoints(Stock::ArrayType(std::array{5U, 4U, 6U}));
+    it.SetNumberOfControlPoints(StockN4::ArrayType(std::array{5U, 4U, 6U}));
     it.SetNumberOfHistogramBins(128);
     it.SetWienerFilterNoise(0.05F);
     it.SetBiasFieldFullWidthAtHalfMaximum(0.25F);
@@ -111,7 +111,7 @@ TEST_P(BiasFilter, TakesALabelAConfidenceAndItsOtherSettings) {
 }
 
 TEST_P(BiasFilter, TakesInZerosAsItkDoes) {
-  expect_itks_fit<N4>(image, [](Stock& it) { set_levels(it, {5, 3}); });
+  expect_itks_fit<N4>(image, [](StockN4& it) { set_levels(it, {5, 3}); });
 }
 
 TEST_P(BiasFilter, TakesASliceOfDoubles) {
@@ -127,7 +127,7 @@ TEST_P(BiasFilter, LeavesToItkWhatItCannotExpress) {
       made_from<Image3f>(image, [](double value, std::size_t /*i*/) { return value - 1; });
   const auto why = [&](const Image3f::Pointer& input, unsigned order) {
     const Quiet quiet;
-    const auto filter = ours<N4>(input, [&](Stock& it) {
+    const auto filter = ours<N4>(input, [&](StockN4& it) {
       set_levels(it, {1});
       it.SetSplineOrder(order);
     });
@@ -149,7 +149,7 @@ TEST_P(BiasFilter, LeavesToItkWhatItCannotExpress) {
 TEST_P(BiasFilter, RefusesAnEmptyMask) {
   const auto empty =
       made_from<Mask>(image, [](double /*value*/, std::size_t /*i*/) { return 0.0; });
-  expect_refusal(ours<N4>(image, [&](Stock& it) { it.SetMaskImage(empty); }), "mask");
+  expect_refusal(ours<N4>(image, [&](StockN4& it) { it.SetMaskImage(empty); }), "mask");
 }
 
 VOLFILT_ON_EACH_DEVICE(BiasFilter);

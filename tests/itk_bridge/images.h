@@ -11,6 +11,7 @@
 // ITK images for tests, and settings that apply to ITK's filters and to ours alike.
 namespace volfilt::test {
 
+using Bytes = itk::Image<std::uint8_t, 3>;
 using Image3f = itk::Image<float, 3>;
 using Image3d = itk::Image<double, 3>;
 

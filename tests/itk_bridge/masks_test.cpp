@@ -16,12 +16,11 @@
 namespace volfilt::test {
 namespace {
 
-using Bytes = itk::Image<std::uint8_t, 3>;
 using Image2f = itk::Image<float, 2>;
 using Element = itk::FlatStructuringElement<3>;
 using Element2 = itk::FlatStructuringElement<2>;
-using Dilate = BinaryDilateImageFilter<Bytes, Bytes, Element>;
-using Erode = BinaryErodeImageFilter<Bytes, Bytes, Element>;
+using DilateMask = BinaryDilateImageFilter<Bytes, Bytes, Element>;
+using ErodeMask = BinaryErodeImageFilter<Bytes, Bytes, Element>;
 using Erode2f = BinaryErodeImageFilter<Image2f, Image2f, Element2>;
 using Fill = BinaryFillholeImageFilter<Bytes>;
 using Fill2 = BinaryFillholeImageFilter<itk::Image<std::int16_t, 2>>;
@@ -33,7 +32,6 @@ using Maurer2f = SignedMaurerDistanceMapImageFilter<Image2f, Image2f>;
 constexpr int kObject = 7;
 constexpr int kOther = 3;
 constexpr double kDiagonal = 34;  // Of `kSmall`, in mm.
-constexpr std::array<Index3, 3> kSizes = {kSmall, {9, 7, 1}, {2, 8, 3}};
 
 /// This share of the pixels is `kObject`. A fifth of the rest is `kOther`, and the others are 0.
 template <class Image = Bytes>
@@ -71,12 +69,12 @@ TEST_P(Masks, DilationAndErosionAreExactAndPassOtherValuesThrough) {
           filter.SetForegroundValue(kObject);
           filter.SetBackgroundValue(9);
         };
-        check<Dilate>(specks(0.02, size), 0, setup);
-        check<Erode>(specks(0.98, size), 0, setup);
+        check<DilateMask>(specks(0.02, size), 0, setup);
+        check<ErodeMask>(specks(0.98, size), 0, setup);
       }
     }
   }
-  check<Dilate>(specks(0.9), 0, [](auto& filter) { filter.SetForegroundValue(0); });
+  check<DilateMask>(specks(0.9), 0, [](auto& filter) { filter.SetForegroundValue(0); });
   check<Erode2f>(specks<Image2f>(0.95), 0, [](auto& filter) {
     filter.SetKernel(Element2::Ball({{2, 1}}));
     filter.SetForegroundValue(kObject);
@@ -84,7 +82,7 @@ TEST_P(Masks, DilationAndErosionAreExactAndPassOtherValuesThrough) {
 }
 
 TEST_P(Masks, OtherElementsAndBoundariesRunItksCode) {
-  expect_itks_code<Dilate>(specks(0.02), "neither", [](auto& filter) {
+  expect_itks_code<DilateMask>(specks(0.02), "neither", [](auto& filter) {
     filter.SetForegroundValue(kObject);
     filter.SetKernel(Element::Cross({{2, 2, 2}}));
   });
@@ -92,8 +90,8 @@ TEST_P(Masks, OtherElementsAndBoundariesRunItksCode) {
     filter.SetForegroundValue(kObject);
     filter.SetBoundaryToForeground(!filter.GetBoundaryToForeground());
   };
-  expect_itks_code<Dilate>(specks(0.02), "BoundaryToForeground", turn_boundary);
-  expect_itks_code<Erode>(specks(0.98), "BoundaryToForeground", turn_boundary);
+  expect_itks_code<DilateMask>(specks(0.02), "BoundaryToForeground", turn_boundary);
+  expect_itks_code<ErodeMask>(specks(0.98), "BoundaryToForeground", turn_boundary);
 }
 
 TEST_P(Masks, HolesAreFilledWhateverTheyHold) {

@@ -30,7 +30,6 @@ using SmoothGradient = GradientMagnitudeRecursiveGaussianImageFilter<Image3f>;
 using SmoothLaplacian = LaplacianRecursiveGaussianImageFilter<Image3f>;
 using Sharpen = UnsharpMaskImageFilter<Image3f>;
 
-constexpr std::array<Index3, 3> kSizes = {kSmall, {9, 7, 1}, {2, 8, 3}};
 constexpr std::array<itk::Size<3>, 4> kRadii = {
     {{{1, 1, 1}}, {{2, 2, 2}}, {{3, 0, 1}}, {{1, 4, 2}}}};
 

@@ -146,7 +146,6 @@ TEST_P(InAPipeline, AGaussianCutShortWarnsOnceAndStaysFinite) {
 }
 
 TEST_P(InAPipeline, IntegersSaturateWithAWarning) {
-  using Bytes = itk::Image<std::uint8_t, 3>;
   const Quiet quiet;
   const auto filter = SeparableConvolutionImageFilter<Image3d, Bytes>::New();
   filter->SetDevice(device());
