@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Blurs files as a user of SimpleITK, SciPy or niimath would, and prints the seconds, imports aside.
+"""Blurs files as a user of SimpleITK, SciPy or niimath would, and prints the seconds.
 
-files.py runs this in a process of its own, so that the peak memory is the peer's.
+Imports are not timed. files.py runs this in a process of its own, so that the peak memory is the
+peer's.
 """
 
 import argparse

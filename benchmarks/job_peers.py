@@ -51,8 +51,12 @@ def measures(scan: Any, labels: Any, xp: Any, ndimage: Any) -> list[tuple[Any, .
 class FromFiles:
     """On the CPU, with the arguments of the examples' `main`."""
 
-    def __init__(self) -> None:
-        self.sitk = importlib.import_module("SimpleITK")
+    def __init__(self, jobs: list[str]) -> None:
+        self.sitk, self.ndimage, self.pywt = map(
+            importlib.import_module, ("SimpleITK", "scipy.ndimage", "pywt")
+        )
+        if "t1_preparation" in jobs:
+            self.ants = importlib.import_module("ants")
 
     def resampled(self, image: Any, new_spacing: float) -> Any:
         size, _, first = new_grid(image.GetSize(), image.GetSpacing(), new_spacing)
@@ -77,9 +81,9 @@ class FromFiles:
             self.image_like((voxels - voxels.mean()) / voxels.std(), image), output
         )
 
-    def after_the_network(self, scores: str, scan: str, output: str) -> None:
-        from scipy import ndimage
-
+    def after_the_network(self, scores: str, _seen: str, scan: str, output: str) -> None:
+        """It takes for granted that the scores span the scan, as they do here."""
+        ndimage = self.ndimage
         image = self.sitk.ReadImage(scan)
         voxels = self.sitk.GetArrayViewFromImage(image)
         best, labels = np.full(voxels.shape, -np.inf, np.float32), np.zeros(voxels.shape, np.uint8)
@@ -92,10 +96,11 @@ class FromFiles:
             np.maximum(best, score, out=best)
         labels = cleaned(labels, np, ndimage)
         self.sitk.WriteImage(self.image_like(labels, image), output)
-        print(measures(voxels, labels, np, ndimage))
+        for label, count, mean, *_ in measures(voxels, labels, np, ndimage):
+            print(f"{label},{count * np.prod(image.GetSpacing()):.1f},{mean:.3f}")
 
     def t1_preparation(self, t1: str, brain: str, output: str) -> None:
-        ants = importlib.import_module("ants")
+        ants = self.ants
         image, mask = ants.image_read(t1), ants.image_read(brain)
         image = ants.denoise_image(image, noise_model="Rician")
         # ANTs' own result is not corrected outside the mask.
@@ -115,7 +120,7 @@ class FromFiles:
         for mm in SIGMAS:
             response = self.sitk.LaplacianRecursiveGaussian(even, mm, normalizeAcrossScale=True)
             self.sitk.WriteImage(response, f"{folder}/log_{mm}mm.nii.gz")
-        bands = importlib.import_module("pywt").swtn(self.sitk.GetArrayFromImage(even), "coif1", 1)
+        bands = self.pywt.swtn(self.sitk.GetArrayFromImage(even), "coif1", 1)
         for key, band in bands[0].items():
             self.sitk.WriteImage(self.image_like(band, even), f"{folder}/{band_name(key)}.nii.gz")
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the jobs of examples/jobs beside their peers, and compares the results.
 
-    benchmarks/jobs.py cpu CT TEMPLATES [--only JOB]
+    benchmarks/jobs.py cpu CT TEMPLATES [--only JOB] [--slices MM]
     benchmarks/jobs.py gpu CT TEMPLATES
 
 TEMPLATES is MRIcron's folder, with ch2.nii.gz, ch2bet.nii.gz and aal.nii.gz. On the CPU a job goes
@@ -35,7 +35,7 @@ ROUNDING = 1e-5
 ALLOWED = {"t1_preparation": 0.02, "log": 0.01, "after_the_network": 1e-4}
 
 
-def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
+def make_inputs(ct_path: str, templates: Path, slice_spacing: float) -> dict[str, Any]:
     """A noisy CT of a clinical size, a noisy and biased T1, and scores of its atlas."""
     rng = np.random.default_rng(1)
     body = volfilt.resample(
@@ -43,7 +43,7 @@ def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
     ).array
     noisy = (body + 15 * rng.standard_normal(body.shape[::-1], np.float32).T).astype(np.int16)
     padded = np.pad(noisy, [(22, 22), (62, 62), (0, 0)], constant_values=-1024)
-    ct = volfilt.Image(np.asfortranarray(padded), np.diag([-0.78125, -0.78125, 1.5, 1]))
+    ct = volfilt.Image(np.asfortranarray(padded), np.diag([-0.78125, -0.78125, slice_spacing, 1]))
 
     scan, brain, atlas = (volfilt.read(templates / f"{n}.nii.gz") for n in ("ch2", "ch2bet", "aal"))
     x, y, z = np.meshgrid(
@@ -56,9 +56,11 @@ def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
     scores = rng.standard_normal((regions.max() + 1, *regions.shape), np.float32)
     for label, own in enumerate(scores):
         own += 20 * volfilt.gaussian(regions == label, 1) - 10
+    noisy_t1 = volfilt.Image(t1.astype(np.int16, order="F"), scan.affine)
     return {
         "ct": ct,
-        "t1": volfilt.Image(t1.astype(np.int16, order="F"), scan.affine),
+        "t1": noisy_t1,
+        "seen": volfilt.resample(noisy_t1, shape=regions.shape[::-1]),
         "brain": volfilt.threshold(brain, 1),
         "scores": scores.astype(np.float16),
     }
@@ -77,32 +79,49 @@ def check(job: str, pairs: Iterator[tuple[str, Any, Any]]) -> str:
     return f"they differ by {worst:.1g}"
 
 
-def seconds(job: Callable[..., None], inputs: list[str], output: Path, runs: int) -> float:
+def check_tables(ours: Any, theirs: Any) -> None:
+    """Each row is a label, its volume and its mean."""
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3, err_msg="the labels' statistics differ")
+
+
+def voxels_of(ours: Path, theirs: Path) -> tuple[str, Any, Any]:
+    first, second = volfilt.read(ours), volfilt.read(theirs)
+    np.testing.assert_allclose(first.affine, second.affine, atol=1e-3, err_msg=ours.name)
+    return ours.name, first.array, second.array
+
+
+def timed(
+    job: Callable[..., None], inputs: list[str], output: Path, runs: int
+) -> tuple[float, Any]:
+    """The least seconds, and the rows that it printed."""
+
     def remove_output() -> None:
         """Replacing a file waits for the disk."""
         for file in output.iterdir() if output.is_dir() else [output]:
             file.unlink(missing_ok=True)
 
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
         call = partial(job, *inputs, str(output))
-        return min(timeit.repeat(call, remove_output, number=1, repeat=runs))
+        seconds = min(timeit.repeat(call, remove_output, number=1, repeat=runs))
+    lines = dict.fromkeys(printed.getvalue().splitlines())
+    return seconds, [[float(cell) for cell in line.split(",")] for line in lines]
 
 
 def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
     np.save(folder / "scores.npy", inputs.pop("scores"))
     for name, image in inputs.items():
         volfilt.write(image, folder / f"{name}.nii.gz", compression="small")
-    names = ["ct.nii.gz"], ["scores.npy", "t1.nii.gz"], ["t1.nii.gz", "brain.nii.gz"], ["ct.nii.gz"]
+    names = "ct.nii.gz", "scores.npy seen.nii.gz t1.nii.gz", "t1.nii.gz brain.nii.gz", "ct.nii.gz"
+    peers = job_peers.FromFiles(jobs)
     for job in jobs:
-        given = [str(folder / name) for name in names[JOBS.index(job)]]
+        given = [str(folder / name) for name in names[JOBS.index(job)].split()]
         ending = "" if job == "radiomics_images" else ".nii.gz"
         ours, theirs = (folder / f"{who}_{job}{ending}" for who in ("ours", "theirs"))
-        own = seconds(importlib.import_module(job).main, given, ours, 3)
-        peer = seconds(getattr(job_peers.FromFiles(), job), given, theirs, 1)
+        own, our_table = timed(importlib.import_module(job).main, given, ours, 3)
+        peer, their_table = timed(getattr(peers, job), given, theirs, 1)
+        check_tables(our_table, their_table)
         files = [(ours, theirs)] if ending else [(it, theirs / it.name) for it in ours.iterdir()]
-        agreement = check(
-            job, ((a.name, volfilt.read(a).array, volfilt.read(b).array) for a, b in files)
-        )
+        agreement = check(job, (voxels_of(*pair) for pair in files))
         lead = f"the peer takes {peer:.1f} s, {peer / own:.0f} times"
         print(f"{job:<20}{own:7.2f} s; {lead}; {agreement}", flush=True)
 
@@ -112,7 +131,7 @@ def on_gpu(inputs: dict[str, Any], jobs: list[str]) -> None:
 
     peers = job_peers.OnGpu()
     scores = peers.cupy.asarray(inputs.pop("scores"))
-    ct, t1, brain = (
+    ct, t1, seen, brain = (
         volfilt.Image(peers.cupy.asarray(it.array.T).T, it.affine) for it in inputs.values()
     )
     spacing = np.linalg.norm(ct.affine[:3, :3], axis=0)[::-1]
@@ -123,7 +142,7 @@ def on_gpu(inputs: dict[str, Any], jobs: list[str]) -> None:
             lambda: {"ct": peers.ct_for_a_network(ct.array.T, spacing)},
         ),
         JOBS[1]: (
-            lambda: {"labels": after.measured(scores, t1)[0]},
+            lambda: {"labels": after.measured(scores, seen, t1)[0]},
             lambda: {"labels": peers.after_the_network(scores, t1.array.T)[0]},
         ),
         JOBS[2]: (lambda: for_t1.prepared(t1, brain), None),
@@ -152,9 +171,15 @@ def main() -> None:
     parser.add_argument("ct")
     parser.add_argument("templates", type=Path)
     parser.add_argument("--only", choices=JOBS, action="append")
+    parser.add_argument(
+        "--slices",
+        type=float,
+        default=1.25,
+        help="the CT's spacing along z. At a job's own 1.5 or 2 mm, volfilt skips that axis",
+    )
     given = parser.parse_args()
     os.environ["VOLFILT_DEVICE"] = "cpu"
-    inputs, jobs = make_inputs(given.ct, given.templates), given.only or list(JOBS)
+    inputs, jobs = make_inputs(given.ct, given.templates, given.slices), given.only or list(JOBS)
     print(volfilt.devices())
     if given.device == "gpu":
         os.environ["VOLFILT_DEVICE"] = "cuda:0"

@@ -3,17 +3,12 @@
 import sys
 
 import volfilt
-from volfilt.steps import N4, Nlmeans, Normalize, Resample
+from volfilt.steps import N4, Nlmeans, Resample
 
 
 def prepared(t1: volfilt.Image, brain: volfilt.Image) -> volfilt.Image:
-    chain = [
-        Nlmeans(rician=True),
-        N4(mask=brain),
-        Resample(new_spacing=1.2),
-        Normalize(mask=volfilt.resample(brain, new_spacing=1.2, interpolation="nearest")),
-    ]
-    return volfilt.run(t1, chain)
+    even = volfilt.run(t1, [Nlmeans(rician=True), N4(mask=brain), Resample(new_spacing=1.2)])
+    return volfilt.normalize(even, mask=volfilt.resample(brain, like=even, interpolation="nearest"))
 
 
 def main(t1: str, brain: str, output: str) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -42,7 +43,39 @@ def test_each_jobs_command_and_script_agree(tmp_path):
         np.testing.assert_allclose(first.array, second.array, atol=1e-5 * np.ptp(first.array))
         np.testing.assert_allclose(first.affine, second.affine, atol=1e-4)
     assert len(list((tmp_path / "filtered").iterdir())) == 13
-    assert [line.split(",")[0] for line in printed.splitlines()] == [*"123", "label", *"123"]
+    assert [line.split(",")[0] for line in printed.splitlines()] == [*"12", "label", *"12"]
+
+
+def script(name):
+    return runpy.run_path(str(ROOT / f"examples/jobs/{name}.py"))
+
+
+@pytest.mark.parametrize("orientation", ["RAS", "LPS", "PIL"])
+def test_labels_from_what_the_network_saw_land_on_the_scans_anatomy(orientation):
+    organs = np.zeros((60, 50, 40), np.uint8)
+    organs[8:40, 5:35, 10:36] = 1
+    organs[10:22, 8:20, 14:24] = 2
+    truth = volfilt.reorient(volfilt.Image(organs, np.diag([0.8, 0.8, 2, 1])), orientation)
+    scan = volfilt.Image(truth.array * np.int16(700) - np.int16(1000), truth.affine)
+    seen = script("ct_for_a_network")["prepared"](scan)
+    labels_seen = volfilt.resample(truth, like=seen, interpolation="label").array.T
+    scores = np.float32([labels_seen == label for label in range(3)])
+
+    labels, regions = script("after_the_network")["measured"](scores, seen, scan)
+    np.testing.assert_allclose(labels.affine, scan.affine, atol=1e-6)
+    for label in (1, 2):
+        found, wanted = labels.array == label, truth.array == label
+        assert 2 * (found & wanted).sum() / (found.sum() + wanted.sum()) > 0.85
+    assert [region["median"] for region in regions] == [-300, 400]
+
+
+def test_a_t1_is_prepared_the_same_with_a_cropped_mask():
+    t1 = volfilt.resample(volfilt.read(ROOT / "data/phantom.nii.gz"), new_spacing=4)
+    brain = volfilt.threshold(t1, otsu=True)
+    prepared = script("t1_preparation")["prepared"]
+    cropped = volfilt.crop(brain, brain)
+    assert cropped.array.size < brain.array.size
+    np.testing.assert_array_equal(prepared(t1, cropped).array, prepared(t1, brain).array)
 
 
 def test_the_gallery_has_a_picture_of_every_step():
