@@ -3,6 +3,7 @@
 It runs each command as the page shows it, on the sample head, and needs matplotlib and nibabel.
 """
 
+import filecmp
 import shutil
 import subprocess
 import sys
@@ -20,9 +21,10 @@ INPUTS = {
     "mask": "head.nii threshold --min 100",
     "brain": "head.nii gaussian --sigma 2 threshold --min 45 keep-largest fill-holes erode --radius 6,6,0",
     "labels": "head.nii median --radius 3,3,1 divide --with 40 gaussian --sigma 0 --type uint8",
-    "specks": "head.nii threshold --min 128",
+    "specks": "head.nii threshold --min 115",
     "soft": "head.nii convolve --kernel kernels/oblique_psf.nii --normalize",
 }
+LOOK_THE_SAME = {"add", "normalize"}
 IBSI = "Whybra et al., Radiology 310, 2024"
 
 # By section: the input, the step with its options, and where its method comes from.
@@ -137,6 +139,9 @@ def main(program: str, folder: Path) -> None:
             before = picture_of(folder / f"{given}.nii", f"input-{given}", given == "labels")
             result = run(f"{given}.nii {step}", "out.nii")
             after = picture_of(result, name, given == "labels" or name == "components")
+            first, second = (ROOT / f"docs/gallery/{it}.png" for it in (f"input-{given}", name))
+            if filecmp.cmp(first, second, shallow=False) and name not in LOOK_THE_SAME:
+                sys.exit(f"the picture of {name} shows no change")
             command = f"[`{name}`](steps.md#{name})" + (f" `{options}`" if options else "")
             page += f"| {before} | {after} | {command} | {paper} |\n"
     (ROOT / "docs/gallery.md").write_text(page, encoding="utf-8")
