@@ -2,7 +2,7 @@
 """Times the jobs of examples/jobs beside their peers, and compares the results.
 
     benchmarks/jobs.py cpu CT TEMPLATES [--only JOB] [--slices MM]
-    benchmarks/jobs.py gpu CT TEMPLATES
+    benchmarks/jobs.py gpu CT TEMPLATES [--only JOB] [--slices MM]
 
 TEMPLATES is MRIcron's folder, with ch2.nii.gz, ch2bet.nii.gz and aal.nii.gz. On the CPU a job goes
 from files to files, and on a GPU from arrays on the device to arrays there.

@@ -16,13 +16,22 @@ from volfilt.steps import FillHoles, KeepLargest, Resample
 
 
 def winners(scores: Any, seen: volfilt.Image, scan: volfilt.Image) -> volfilt.Image:
-    """They fill the box of `seen` with voxels of the scan's size."""
-    zoom = np.linalg.norm(np.linalg.solve(scan.affine, seen.affine)[:3, :3], axis=0)
-    shape = np.rint(zoom * seen.array.shape).astype(int)
-    step = seen.array.shape / shape
-    to_seen = np.diag([*step, 1])
-    to_seen[:3, 3] = (step - 1) / 2
-    return volfilt.Image(volfilt.resample_argmax(scores, shape[::-1]).T, seen.affine @ to_seen)
+    """On the scan's voxels that lie within `seen`, but with the axes of `seen`."""
+    if scores.shape[:0:-1] != seen.array.shape:
+        raise ValueError(f"each class must have shape {seen.array.shape[::-1]}: z, y and x of SEEN")
+    to_scan = np.linalg.solve(scan.affine, seen.affine)
+    linear, shift = to_scan[:3, :3], to_scan[:3, 3]
+    turn = np.sign(linear) * (abs(linear) > 1e-4)
+    if np.count_nonzero(turn) != 3:
+        raise ValueError("the axes of SEEN must be parallel to the scan's")
+
+    # Both ends round inwards alike, so that no tie shifts the labels.
+    faces = np.array([(-0.5, n - 0.5) for n in seen.array.shape])
+    low, high = (turn.T @ (linear @ faces + shift[:, None])).T
+    first, last = np.ceil(low - 1e-3), np.floor(high + 1e-3)
+    to_scan[:3] = np.column_stack([turn, turn @ first])
+    labels = volfilt.resample_argmax(scores, (last - first + 1).astype(int)[::-1])
+    return volfilt.Image(labels.T, scan.affine @ to_scan)
 
 
 def measured(

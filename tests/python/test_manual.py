@@ -69,6 +69,20 @@ def test_labels_from_what_the_network_saw_land_on_the_scans_anatomy(orientation)
     assert [region["median"] for region in regions] == [-300, 400]
 
 
+@pytest.mark.parametrize("shape", [(120, 110, 50), (61, 59, 43), (60, 60, 60)])
+def test_no_rounding_of_the_networks_grid_shifts_the_labels(shape):
+    centre = (np.array(shape) - 1) / 2
+    radii = np.linalg.norm(np.indices(shape).T - centre, axis=-1).T
+    scan = volfilt.Image(np.float32(radii), np.eye(4))
+    seen = volfilt.resample(scan, new_spacing=3)
+    scores = np.stack([seen.array.T - 14, 14 - seen.array.T])
+    measured = script("after_the_network")["measured"]
+    labels, _ = measured(scores, seen, scan)
+    np.testing.assert_allclose(np.argwhere(labels.array).mean(0), centre, atol=0.05)
+    with pytest.raises(ValueError, match="must have shape"):
+        measured(scores[:, 1:], seen, scan)
+
+
 def test_a_t1_is_prepared_the_same_with_a_cropped_mask():
     t1 = volfilt.resample(volfilt.read(ROOT / "data/phantom.nii.gz"), new_spacing=4)
     brain = volfilt.threshold(t1, otsu=True)
