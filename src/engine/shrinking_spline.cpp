@@ -10,20 +10,24 @@ namespace {
 
 using Spline = detail::Cubic<double>;
 
-/// The sums of bands that a voxel of the output takes: along y, and then x and z.
-double sums_per_voxel(const AffineMap& map) {
-  const double x = std::abs(map.rows[0][0]);
-  const double z = std::abs(map.rows[2][2]);
-  return x * z + z + 1;
+/// How many voxels of the input there are to each of the output, along each axis.
+PerAxis shrinking_of(const detail::Resample& resample) {
+  PerAxis factors{};
+  for (int axis = 0; axis < 3; ++axis) {
+    // A batch of slices may be folded along a unit axis, and must choose as one slice does.
+    const double step = std::abs(resample.route.straight().rows[axis][axis]);
+    factors[axis] = resample.size[axis] == 1 ? 1 : step;
+  }
+  return factors;
 }
 
 bool is_quicker_in_bands(const detail::Resample& resample) {
-  // As many take as long as making and storing one coefficient does.
-  constexpr double kSumsPerCoefficient = 2.5;
-  constexpr std::int64_t kLeastRows = 8;  // Vectors run along y.
-  const AffineMap& map = resample.route.straight();
+  constexpr double kSumsPerCoefficient = 2.5;  // They take as long as making and storing it.
+  constexpr std::int64_t kLeastRows = 8;       // Vectors run along y.
+  const auto [x, y, z] = shrinking_of(resample);
+  const double sums = x * z + z + 1;  // Along y, x and z, for each voxel of the output.
   return !resample.sampling.on_voxels[1] && resample.size.y >= kLeastRows &&
-         sums_per_voxel(map) <= kSumsPerCoefficient * std::abs(map.determinant());
+         sums <= kSumsPerCoefficient * x * y * z;
 }
 
 }  // namespace
@@ -57,8 +61,8 @@ ShrinkingSpline::ShrinkingSpline(const detail::SplinePrefilter& prefilter,
 detail::Traits ShrinkingSpline::traits() const {
   detail::Traits result = resample_.traits();
   result.types = detail::Types::any(VoxelType::Float32);
-  const double shrinking = std::abs(resample_.route.straight().determinant());
-  result.effort = result.effort + shrinking * prefilter_.traits().effort;
+  const auto [x, y, z] = shrinking_of(resample_);
+  result.effort = result.effort + x * y * z * prefilter_.traits().effort;
   detail::NewGrid& grid = *result.grid;
   if (padding_) grid.to_input = padding_->to_input.affine().after(grid.to_input);
   grid.source_of = [read_by = grid.source_of, padding = padding_, halo = prefilter_.reach().halo,

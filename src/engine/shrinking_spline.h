@@ -14,7 +14,7 @@ namespace volfilt::engine {
 /// stored.
 class ShrinkingSpline {
  public:
-  /// Of the operations from `position` on, if they are those and it would be quicker.
+  /// Of the operations from `position` on, if `Resampling` made them so and it would be quicker.
   static std::optional<ShrinkingSpline> of(const detail::Operations& operations,
                                            std::size_t position);
 

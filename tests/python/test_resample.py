@@ -146,6 +146,13 @@ def test_cubic_shrinking_has_the_same_bits_in_chunks_and_batches(rng, boundary):
     assert_array_equal(lazy.compute(), expected[0])
 
 
+def test_cubic_shrinking_of_a_batch_of_slices_has_the_bits_of_each(rng):
+    slices = rng.random((3, 1, 60, 60), np.float32)
+    options = {"new_spacing": (4, 1.1, 1.1), "interpolation": "cubic", "device": "cpu"}
+    expected = [volfilt.resample(each, **options) for each in slices]
+    assert_array_equal(volfilt.resample(slices, axes=(1, 2, 3), **options), expected)
+
+
 def test_a_matrix_means_what_it_does_to_scipy(rng, volume, device):
     matrix = np.vstack([turning(rng, volume.shape), [0, 0, 0, 1]])
     expected = ndimage.affine_transform(volume.astype(float), matrix, mode="mirror")
