@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
 """Times the jobs of examples/jobs beside their peers, and compares the results.
 
-    benchmarks/jobs.py cpu CT TEMPLATES [--only JOB] [--slices MM]
-    benchmarks/jobs.py gpu CT TEMPLATES [--only JOB] [--slices MM]
+    benchmarks/jobs.py {cpu,gpu,auto} CT TEMPLATES [--only JOB]
 
 TEMPLATES is MRIcron's folder, with ch2.nii.gz, ch2bet.nii.gz and aal.nii.gz. On the CPU a job goes
-from files to files, and on a GPU from arrays on the device to arrays there.
+from files to files, and on a GPU from arrays on the device to arrays there. `auto` times the first
+and a later run of a new process from files to files, with each choice of device and no peer.
 """
 
 import argparse
 import contextlib
 import importlib
 import io
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -35,7 +36,7 @@ ROUNDING = 1e-5
 ALLOWED = {"t1_preparation": 0.02, "log": 0.01, "after_the_network": 1e-4}
 
 
-def make_inputs(ct_path: str, templates: Path, slice_spacing: float) -> dict[str, Any]:
+def make_inputs(ct_path: str, templates: Path) -> dict[str, Any]:
     """A noisy CT of a clinical size, a noisy and biased T1, and scores of its atlas."""
     rng = np.random.default_rng(1)
     body = volfilt.resample(
@@ -43,7 +44,7 @@ def make_inputs(ct_path: str, templates: Path, slice_spacing: float) -> dict[str
     ).array
     noisy = (body + 15 * rng.standard_normal(body.shape[::-1], np.float32).T).astype(np.int16)
     padded = np.pad(noisy, [(22, 22), (62, 62), (0, 0)], constant_values=-1024)
-    ct = volfilt.Image(np.asfortranarray(padded), np.diag([-0.78125, -0.78125, slice_spacing, 1]))
+    ct = volfilt.Image(np.asfortranarray(padded), np.diag([-0.78125, -0.78125, 1.25, 1]))
 
     scan, brain, atlas = (volfilt.read(templates / f"{n}.nii.gz") for n in ("ch2", "ch2bet", "aal"))
     x, y, z = np.meshgrid(
@@ -107,20 +108,49 @@ def timed(
     return seconds, [[float(cell) for cell in line.split(",")] for line in lines]
 
 
-def from_files(inputs: dict[str, Any], jobs: list[str], folder: Path) -> None:
+def write_inputs(inputs: dict[str, Any], folder: Path, jobs: list[str]) -> dict[str, list[str]]:
+    """Returns the files that each job reads."""
     np.save(folder / "scores.npy", inputs.pop("scores"))
     for name, image in inputs.items():
         volfilt.write(image, folder / f"{name}.nii.gz", compression="small")
     names = "ct.nii.gz", "scores.npy seen.nii.gz t1.nii.gz", "t1.nii.gz brain.nii.gz", "ct.nii.gz"
-    peers = job_peers.FromFiles(jobs)
-    for job in jobs:
-        given = [str(folder / name) for name in names[JOBS.index(job)].split()]
-        ending = "" if job == "radiomics_images" else ".nii.gz"
-        ours, theirs = (folder / f"{who}_{job}{ending}" for who in ("ours", "theirs"))
+    return {job: [str(folder / it) for it in names[JOBS.index(job)].split()] for job in jobs}
+
+
+def output_of(job: str, who: str, folder: Path) -> Path:
+    return folder / f"{who}_{job}{'' if job == 'radiomics_images' else '.nii.gz'}"
+
+
+def first_and_later(job: str, given: list[str], output: Path) -> str:
+    call = importlib.import_module(job).main
+    return ", then ".join(f"{timed(call, given, output, runs)[0]:.2f}" for runs in (1, 3))
+
+
+def on_each_device(jobs: dict[str, list[str]], folder: Path) -> None:
+    for job, given in jobs.items():
+        line = f"{job:<20}"
+        for device in ("cpu", "cuda", "auto"):
+            os.environ["VOLFILT_DEVICE"] = device
+            with multiprocessing.get_context("spawn").Pool(1) as process:
+                seconds = process.apply(
+                    first_and_later, (job, given, output_of(job, device, folder))
+                )
+            line += f"{device} {seconds} s; "
+        print(line, flush=True)
+
+
+def from_files(jobs: dict[str, list[str]], folder: Path) -> None:
+    peers = job_peers.FromFiles(list(jobs))
+    for job, given in jobs.items():
+        ours, theirs = (output_of(job, who, folder) for who in ("ours", "theirs"))
         own, our_table = timed(importlib.import_module(job).main, given, ours, 3)
         peer, their_table = timed(getattr(peers, job), given, theirs, 1)
         check_tables(our_table, their_table)
-        files = [(ours, theirs)] if ending else [(it, theirs / it.name) for it in ours.iterdir()]
+        files = (
+            [(ours, theirs)]
+            if ours.is_file()
+            else [(it, theirs / it.name) for it in ours.iterdir()]
+        )
         agreement = check(job, (voxels_of(*pair) for pair in files))
         lead = f"the peer takes {peer:.1f} s, {peer / own:.0f} times"
         print(f"{job:<20}{own:7.2f} s; {lead}; {agreement}", flush=True)
@@ -167,26 +197,21 @@ def on_gpu(inputs: dict[str, Any], jobs: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "gpu"])
+    parser.add_argument("device", choices=["cpu", "gpu", "auto"])
     parser.add_argument("ct")
     parser.add_argument("templates", type=Path)
     parser.add_argument("--only", choices=JOBS, action="append")
-    parser.add_argument(
-        "--slices",
-        type=float,
-        default=1.25,
-        help="the CT's spacing along z. At a job's own 1.5 or 2 mm, volfilt skips that axis",
-    )
     given = parser.parse_args()
     os.environ["VOLFILT_DEVICE"] = "cpu"
-    inputs, jobs = make_inputs(given.ct, given.templates, given.slices), given.only or list(JOBS)
+    inputs, jobs = make_inputs(given.ct, given.templates), given.only or list(JOBS)
     print(volfilt.devices())
     if given.device == "gpu":
         os.environ["VOLFILT_DEVICE"] = "cuda:0"
         on_gpu(inputs, jobs)
     else:
         with tempfile.TemporaryDirectory() as folder:
-            from_files(inputs, jobs, Path(folder))
+            time = from_files if given.device == "cpu" else on_each_device
+            time(write_inputs(inputs, Path(folder), jobs), Path(folder))
 
 
 if __name__ == "__main__":

@@ -24,10 +24,14 @@ void require_reachable(const void* address, const char* name) {
   }
 }
 
-/// The runtime gives a new thread its context at the first launch, but the driver's calls that come
-/// before that need one too.
-void require_context() {
+/// A queue on the caller's stream, for work on the volume at `address`.
+Queue queue_for(void* stream, const void* address, const char* name) {
+  require_driver();
+  // The runtime gives a new thread its context at the first launch, but the driver's calls that
+  // come before that need one too.
   if (current_context() == nullptr) check(cudaSetDevice(current_device()), "start the GPU");
+  require_reachable(address, name);
+  return Pools::of_current_device().queue(static_cast<cudaStream_t>(stream));
 }
 
 /// Primitives on a queue, for either kind of executor.
@@ -209,12 +213,9 @@ std::unique_ptr<detail::RemoteExecutor> open(int index, HostCopy copy) {
 }
 
 std::unique_ptr<detail::Executor> on_stream(void* stream, const void* input, const void* output) {
-  require_driver();
-  require_context();
-  require_reachable(input, "input");
+  const Queue queue = queue_for(stream, input, "input");
   require_reachable(output, "output");
-  return std::make_unique<QueueExecutor<detail::Executor>>(
-      Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)));
+  return std::make_unique<QueueExecutor<detail::Executor>>(queue);
 }
 
 std::unique_ptr<detail::Executor> batch_on_stream(void* stream, int frames,
@@ -245,12 +246,13 @@ detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t me
 
 detail::Regions measure_regions_on_stream(void* stream, const ConstView& image,
                                           const ConstView& labels) {
-  require_driver();
-  require_context();
-  require_reachable(image.data, "image");
+  const Queue queue = queue_for(stream, image.data, "image");
   if (labels.data != nullptr) require_reachable(labels.data, "volume of labels");
-  return measure_regions(Pools::of_current_device().queue(static_cast<cudaStream_t>(stream)), image,
-                         labels);
+  return measure_regions(queue, image, labels);
+}
+
+Box mask_bounds_on_stream(void* stream, const ConstView& mask) {
+  return mask_bounds(queue_for(stream, mask.data, "mask"), mask);
 }
 
 }  // namespace volfilt::gpu

@@ -52,6 +52,10 @@ detail::Regions measure_regions_on_stream(void* /*stream*/, const ConstView& /*i
   refuse();
 }
 
+Box mask_bounds_on_stream(void* /*stream*/, const ConstView& /*mask*/) {
+  refuse();
+}
+
 bool has_fft() {
   return false;
 }

@@ -16,6 +16,10 @@ __device__ inline unsigned lanes_so_far() {
   return kWholeWarp >> (kLanes - 1 - own_lane());
 }
 
+__device__ inline int first_lane_of(unsigned lanes) {
+  return __ffs(static_cast<int>(lanes)) - 1;
+}
+
 __device__ inline int last_lane_of(unsigned lanes) {
   return kLanes - 1 - __clz(static_cast<int>(lanes));
 }

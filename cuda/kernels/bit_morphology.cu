@@ -24,8 +24,7 @@ bool has_whole_vectors(const ConstView& view) {
          rows_are_aligned(static_cast<const Bits*>(view.data), view.row_pitch, view.slice_pitch);
 }
 
-/// The input's first voxel goes to `origin`. Rows of `bits` that it lacks are left alone. A warp
-/// takes many rows, so that few report what values they have seen.
+/// The input's first voxel goes to `origin`. Rows of `bits` that it lacks are left alone.
 template <class Bits>
 __global__ void __launch_bounds__(kRowThreads)
     pack(const Source<Bits> input, const bool in_vectors, const int3 origin, const bool inverts,
@@ -33,11 +32,7 @@ __global__ void __launch_bounds__(kRowThreads)
   using Seen = std::conditional_t<sizeof(Bits) == 8, unsigned long long, unsigned>;
   Seen in_any = 0;
   Seen missing = 0;
-  const std::int64_t rows = std::int64_t{input.size.y} * input.size.z;
-  const std::int64_t warps = std::int64_t{gridDim.x} * (kRowThreads / kLanes);
-  for (std::int64_t row = own_warp(); row < rows; row += warps) {
-    const int z = static_cast<int>(row / input.size.y);
-    const int y = static_cast<int>(row - std::int64_t{z} * input.size.y);
+  for_each_own_row(input.size, [&](int y, int z) {
     const Bits* const voxels = input.at(0, y, z);
     Word* const words = bits.row(origin.y + y, origin.z + z);
     for (int i = own_lane(); in_vectors && i < input.size.x / kVectorBytes; i += kLanes) {
@@ -62,7 +57,7 @@ __global__ void __launch_bounds__(kRowThreads)
       const Word word = __ballot_sync(kWholeWarp, voxel != 0);
       if (own_lane() == 0) words[i] = bits.stored(word, i, inverts);
     }
-  }
+  });
   const auto report = [](Seen seen, unsigned long long* total) {
     if constexpr (sizeof(Bits) == 1) seen = (seen | seen >> 8 | seen >> 16 | seen >> 24) & 0xff;
     seen = warp_union(seen);
@@ -167,12 +162,17 @@ void run(const Queue& queue, const BitMorphology& op, const ConstView& input, co
   to.words = words.get() + from.count();
   if (op.domain != input.box) queue.clear(from.words, from.count() * sizeof(Word));
 
-  const Launcher packing(queue, pack<Bits>, kRowThreads);
-  const auto useful =
-      divide_up<std::int64_t>(input.box.size.y * input.box.size.z, kRowThreads / kLanes);
-  packing(std::min(packing.resident_blocks(), useful), Source<Bits>::of(input, {}),
-          op.domain == input.box && has_whole_vectors<Bits>(input),
-          to_int3(input.box.begin - op.domain.begin), op.inverts, from, values.get());
+  share_rows(queue, pack<Bits>, input.box, Source<Bits>::of(input, {}),
+             op.domain == input.box && has_whole_vectors<Bits>(input),
+             to_int3(input.box.begin - op.domain.begin), op.inverts, from, values.get());
+  // The host waits here, so that its next work overlaps the passes.
+  if (op.found != nullptr) {
+    const Values seen = download(queue, values.get(), 1)[0];
+    const Values in_earlier_frames = op.found->value_or(Values{});
+    *op.found = Values{seen.in_any | in_earlier_frames.in_any,
+                       seen.missing_in_some | in_earlier_frames.missing_in_some};
+    if (!(*op.found)->are_two()) return;
+  }
   for (const BitMorphology::Pass& pass : op.passes) {
     run_pass(queue, pass, from, to);
     std::swap(from, to);
@@ -182,11 +182,6 @@ void run(const Queue& queue, const BitMorphology& op, const ConstView& input, co
                 has_whole_vectors<Bits>(output),
                 target_of<Bits>(output, input.moved_to(op.domain.begin)));
   }
-  if (op.found == nullptr) return;
-  const Values seen = download(queue, values.get(), 1)[0];
-  const Values in_earlier_frames = op.found->value_or(Values{});
-  *op.found = Values{seen.in_any | in_earlier_frames.in_any,
-                     seen.missing_in_some | in_earlier_frames.missing_in_some};
 }
 
 }  // namespace

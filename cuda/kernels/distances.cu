@@ -15,6 +15,9 @@ constexpr int kMinSearchingBlocks = 4;
 /// The voxels of a line for which a thread searches at once.
 constexpr int kGroup = 8;
 
+/// Up to this reach, trying every candidate is quicker than narrowing the search.
+constexpr int kShortReach = 24;
+
 /// The candidates that it takes at once. Places along a line are those of their first.
 constexpr int kRun = 4;
 using Run = std::array<float, kRun>;
@@ -31,8 +34,10 @@ Target<T> whole(const View& view) {
   return target_of<T>(view, view);
 }
 
-/// Along x, with a look ahead for the next mark. What it gives is a constant, which halves its
-/// work.
+/// The voxels of a row whose marks a warp holds at once, with a word of them in each lane.
+constexpr int kSpan = kLanes * kLanes;
+
+/// Along x. What it gives is a constant, which halves its work.
 template <class Bits, Gives Which>
 __global__ void __launch_bounds__(kRowThreads)
     sweep_rows(Distances op, const Source<Bits> input, const Target<float> squares,
@@ -41,41 +46,71 @@ __global__ void __launch_bounds__(kRowThreads)
   const int2 own = own_row(input.size);
   if (own.y >= input.size.z) return;
   const int width = input.size.x;
+  const int lane = own_lane();
   const Bits* const row = input.at(0, own.x, own.y);
   float* const results = squares.at(0, own.x, own.y);
+  const auto words_from = [&](int first) { return min(divide_up(width - first, kLanes), kLanes); };
   const auto marks_from = [&](int first, int direction) {
-    const int x = min(first + own_lane(), width - 1);
-    const Bits previous =
-        op.gives == Gives::Shrunk ? __ldg(row + min(max(x - direction, 0), width - 1)) : 0;
-    return __ballot_sync(kWholeWarp,
-                         op.is_mark(__ldg(row + x), previous) && first + own_lane() < width);
+    unsigned own_word = 0;
+#pragma unroll 8
+    for (int i = 0; i < words_from(first); ++i) {
+      const int place = first + i * kLanes + lane;
+      const int x = min(place, width - 1);
+      const Bits previous = Which == Gives::Shrunk ? __ldg(row + clamped(x - direction, width)) : 0;
+      const unsigned word =
+          __ballot_sync(kWholeWarp, op.is_mark(__ldg(row + x), previous) && place < width);
+      own_word = i == lane ? word : own_word;
+    }
+    return own_word;
+  };
+  // The first mark in the words of some lanes, or else `otherwise`.
+  const auto first_mark = [&](unsigned word, int first, unsigned lanes, int otherwise) {
+    const unsigned marked = __ballot_sync(kWholeWarp, word != 0) & lanes;
+    const int place =
+        __shfl_sync(kWholeWarp, first + lane * kLanes + first_lane_of(word), first_lane_of(marked));
+    return marked != 0 ? place : otherwise;
+  };
+  const auto last_mark = [&](unsigned word, int first, unsigned lanes, int otherwise) {
+    const unsigned marked = __ballot_sync(kWholeWarp, word != 0) & lanes;
+    const int place =
+        __shfl_sync(kWholeWarp, first + lane * kLanes + last_lane_of(word), last_lane_of(marked));
+    return marked != 0 ? place : otherwise;
   };
 
-  int before = -1;
-  int after = 0;  // The first mark past the warp's voxels, or `width`.
-  for (int first = 0; first < width; first += kLanes) {
-    const unsigned marks = marks_from(first, 1);
-    const unsigned marks_ahead =
-        (op.gives == Gives::Shrunk ? marks_from(first, -1) : marks) >> own_lane();
-    if (after < first + kLanes) {
+  int before = -1;  // The last mark before the span.
+  int after = 0;    // The first past it, or `width`.
+  for (int first = 0; first < width; first += kSpan) {
+    const unsigned rising = marks_from(first, 1);
+    const unsigned falling = Which == Gives::Shrunk ? marks_from(first, -1) : rising;
+    if (after < first + kSpan) {
       after = width;
-      for (int ahead = first + kLanes; ahead < width && after == width; ahead += kLanes) {
-        const unsigned found = marks_from(ahead, -1);
-        if (found != 0) after = ahead + __ffs(static_cast<int>(found)) - 1;
-      }
+      for (int ahead = first + kSpan; ahead < width && after == width; ahead += kSpan)
+        after = first_mark(marks_from(ahead, -1), ahead, kWholeWarp, width);
     }
-    const int x = first + own_lane();
-    const int left = latest_mark(marks, first, before);
-    const int right = marks_ahead != 0 ? x + __ffs(static_cast<int>(marks_ahead)) - 1 : after;
-    if (x >= width) continue;
-    const int to_left = left < 0 ? INT_MAX : x - left;
-    const int to_right = right == width ? INT_MAX : right - x;
-    const int least = min(to_left, to_right);
-    results[x] = least == INT_MAX ? Distances::kNone : op.squared_past_mark(least);
-    if constexpr (Which == Gives::Grown) {
-      const Bits a = row[max(left, 0)];
-      const Bits b = row[min(right, width - 1)];
-      *nearest.at(x, own.x, own.y) = to_left < to_right || (to_left == to_right && a < b) ? a : b;
+    const int before_word = last_mark(rising, first, lanes_so_far() >> 1, before);
+    const int after_word = first_mark(falling, first, ~lanes_so_far(), after);
+    before = last_mark(rising, first, kWholeWarp, before);
+    const unsigned reversed = __brev(falling);
+#pragma unroll 4
+    for (int i = 0; i < words_from(first); ++i) {
+      // Each has the mark of the lane's own voxel in its highest bit.
+      const unsigned behind = __shfl_sync(kWholeWarp, rising, i) << (kLanes - 1 - lane);
+      const unsigned ahead = __shfl_sync(kWholeWarp, reversed, i) << lane;
+      const int far_left = __shfl_sync(kWholeWarp, before_word, i);
+      const int far_right = __shfl_sync(kWholeWarp, after_word, i);
+      const int x = first + i * kLanes + lane;
+      const int left = behind != 0 ? x - __clz(static_cast<int>(behind)) : far_left;
+      const int right = ahead != 0 ? x + __clz(static_cast<int>(ahead)) : far_right;
+      if (x >= width) continue;
+      const int to_left = left < 0 ? INT_MAX : x - left;
+      const int to_right = right == width ? INT_MAX : right - x;
+      const int least = min(to_left, to_right);
+      results[x] = least == INT_MAX ? Distances::kNone : op.squared_past_mark(least);
+      if constexpr (Which == Gives::Grown) {
+        const Bits a = row[max(left, 0)];
+        const Bits b = row[min(right, width - 1)];
+        *nearest.at(x, own.x, own.y) = to_left < to_right || (to_left == to_right && a < b) ? a : b;
+      }
     }
   }
 }
@@ -102,11 +137,11 @@ struct Line {
 
 /// Each voxel takes the least of every other's square plus the square of the way to it. Where that
 /// least lies never falls along a line. So the warp finds it for a few anchors, then for those
-/// between them, and so on, and each level reads the line about once. `Bits` is void unless labels
-/// grow.
+/// between them, and so on, and each level reads the line about once. Nothing beyond `reach`
+/// counts, and a short one needs no anchors. `Bits` is void unless labels grow.
 template <class Bits, class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
 __global__ void __launch_bounds__(kRowThreads, kMinSearchingBlocks)
-    search_lines(const Distances op, const int axis, const Source<float> squares,
+    search_lines(const Distances op, const int axis, const int reach, const Source<float> squares,
                  const Target<float> results, const Source<Label> labels,
                  const Target<Label> nearest, int2* all_anchors) {
   const Line line(squares.size);
@@ -120,13 +155,17 @@ __global__ void __launch_bounds__(kRowThreads, kMinSearchingBlocks)
   // The lowest and the highest place of the least among the warp's lines, for each kGroup-th voxel.
   int2* const anchors = all_anchors + (blockIdx.y * warps + own_warp()) * divide_up(length, kGroup);
   int widest = 1;
-  while (widest < divide_up(length, kGroup)) widest *= kGroup;
+  while (reach > kShortReach && widest < divide_up(length, kGroup)) widest *= kGroup;
 
   // Calls `consider(k, j, sums)` for voxel `first + k * stride` and the run of candidates from `j`.
   const auto search = [&](int first, auto stride, const auto& consider) {
     const bool is_last = length - first <= std::int64_t{kGroup} * stride;
-    const int low = stride == widest ? 0 : anchors[first / kGroup].x;
-    const int high = is_last ? length - 1 : anchors[first / kGroup + stride].y;
+    int low = stride == widest ? 0 : anchors[first / kGroup].x;
+    int high = stride == widest || is_last ? length - 1 : anchors[first / kGroup + stride].y;
+    if (stride == 1) {
+      low = max(low, (first - reach) & -kRun);
+      high = min(high, first + kGroup - 1 + reach);
+    }
     const float* upcoming = column + low * squares.row_pitch;
     const auto load = [&](int j) {
       const int count = j <= high ? length - j : 0;
@@ -271,13 +310,15 @@ void find_distances(const Queue& queue, const Distances& op, const ConstView& in
     const auto from = Source<float>::of(along_y(squares[axis - 1].view), {});
     const auto to = whole<float>(along_y(squares[2 - axis].view));
     const auto anchors = allocate_array<int2>(queue, queue.frames() * anchors_for(size));
+    const auto reach = static_cast<int>(
+        std::fmin(std::sqrt(op.squared_limit) / op.steps[axis] + 1, static_cast<double>(size.y)));
     if (grows) {
-      launch_warps(queue, search_lines<Bits>, warps_for(size), op, axis, from, to,
+      launch_warps(queue, search_lines<Bits>, warps_for(size), op, axis, reach, from, to,
                    Source<Bits>::of(along_y(nearest[axis - 1].view), {}),
                    whole<Bits>(along_y(nearest[2 - axis].view)), anchors.get());
     } else {
-      launch_warps(queue, search_lines<void>, warps_for(size), op, axis, from, to, Source<char>{},
-                   Target<char>{}, anchors.get());
+      launch_warps(queue, search_lines<void>, warps_for(size), op, axis, reach, from, to,
+                   Source<char>{}, Target<char>{}, anchors.get());
     }
     if (op.gives != Gives::Shrunk) continue;
     launch_warps(queue, end_at_other_labels<Bits>, warps_for(size), op, axis,

@@ -1,9 +1,11 @@
 #include "block/rows.cuh"
+#include "block/segments.cuh"
 #include "kernels/primitives.h"
 #include "kernels/weights.h"
+#include "runtime/arrays.h"
 #include "volfilt/detail/voxel_bits.h"
 
-// What looks at labels one by one.
+// What looks at the voxels of labels and masks one by one.
 namespace volfilt::gpu {
 namespace {
 
@@ -30,6 +32,44 @@ __global__ void __launch_bounds__(kRowThreads)
   if (!are_labels) reading[blockIdx.y * reading_pitch].fault = detail::Reading::Fault::NotWhole;
 }
 
+/// For each axis, how far a mask reaches from the far face and from the near one. 0 if it is empty.
+constexpr int kReaches = 6;
+
+template <class T>
+__global__ void __launch_bounds__(kRowThreads) find_reaches(const Source<T> mask, int* reaches) {
+  __shared__ int of_block[kReaches];
+  if (threadIdx.x < kReaches) of_block[threadIdx.x] = 0;
+  __syncthreads();
+
+  const int3 size = mask.size;
+  int3 first = size;
+  int3 last{-1, -1, -1};
+  for_each_own_row(size, [&](int y, int z) {
+    const T* const row = mask.at(0, y, z);
+    bool has_any = false;
+#pragma unroll 8
+    for (int x = own_lane(); x < size.x; x += kLanes) {
+      const bool is_inside = fabs(static_cast<RealOf<T>>(row[x])) > 0;
+      first.x = is_inside ? min(first.x, x) : first.x;
+      last.x = is_inside ? max(last.x, x) : last.x;
+      has_any |= is_inside;
+    }
+    if (!has_any) return;
+    first = {first.x, min(first.y, y), min(first.z, z)};
+    last = {last.x, max(last.y, y), z};
+  });
+
+  const int own[kReaches] = {size.x - first.x, last.x + 1,       size.y - first.y,
+                             last.y + 1,       size.z - first.z, last.z + 1};
+#pragma unroll
+  for (int i = 0; i < kReaches; ++i) {
+    const int of_warp = -warp_min(-own[i]);
+    if (own_lane() == 0) atomicMax(of_block + i, of_warp);
+  }
+  __syncthreads();
+  if (threadIdx.x < kReaches) atomicMax(reaches + threadIdx.x, of_block[threadIdx.x]);
+}
+
 }  // namespace
 
 void filter(const Queue& queue, const Relabel& op, const ConstView& input, const View& output) {
@@ -48,6 +88,18 @@ void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* 
     launch_rows(queue, find_fractions<T>, slab.box, Source<T>::of(slab, {}), reading,
                 queue.reading_pitch);
   });
+}
+
+Box mask_bounds(const Queue& queue, const ConstView& mask) {
+  const auto on_device = allocate_zeros<int>(queue, kReaches);
+  detail::visit_stored_type(mask.type, [&](auto zero) {
+    using T = decltype(zero);
+    share_rows(queue, find_reaches<T>, mask.box, Source<T>::of(mask, {}), on_device.get());
+  });
+  const std::vector<int> reaches = download(queue, on_device.get(), kReaches);
+  if (reaches[0] == 0) return {};
+  const Index3 first = mask.box.end() - Index3{reaches[0], reaches[2], reaches[4]};
+  return {first, mask.box.begin + Index3{reaches[1], reaches[3], reaches[5]} - first};
 }
 
 }  // namespace volfilt::gpu

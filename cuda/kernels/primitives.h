@@ -109,6 +109,9 @@ void map(const Queue& queue, const detail::Formula& formula, const detail::Opera
 /// Makes `*range`, on the device, hold the values of `volume` too.
 void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range);
 
+/// The least box that holds every voxel that is not 0 or NaN. It waits for the stream.
+Box mask_bounds(const Queue& queue, const ConstView& mask);
+
 void scan(const Queue& queue, const detail::Scan& scan, const ConstView& slab,
           const ConstView& mask);
 void scan_wholeness(const Queue& queue, const ConstView& slab, detail::Reading* reading);

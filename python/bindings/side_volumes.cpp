@@ -5,6 +5,9 @@
 
 #include "array.h"
 #include "cpu/filters.h"
+#include "gpu/backend.h"
+#include "released_gil.h"
+#include "running.h"
 
 namespace volfilt::python {
 namespace {
@@ -50,12 +53,25 @@ SideVolume stand_in(const Sizes& size) {
 
 using Corners = std::array<Sizes, 2>;  // A box's first voxel, and its end.
 
-SideImage image_with_bounds(const Sizes& size, const std::function<Corners(Sizes, Sizes)>& within) {
-  const auto of_box = [within](const Box& box) {
-    const auto [first, end] = within(sizes_of(box.begin), sizes_of(box.end()));
-    return Box{index_at(first), index_at(end) - index_at(first)};
-  };
-  return {stand_in(size), {}, false, of_box};
+Box box_of(const Corners& corners) {
+  return {index_at(corners[0]), index_at(corners[1]) - index_at(corners[0])};
+}
+
+Corners corners_of(const Box& box) {
+  return {sizes_of(box.begin), sizes_of(box.end())};
+}
+
+SideImage image_with_bounds(const Sizes& size, const std::function<Corners(Corners)>& within) {
+  return {stand_in(size), {}, false, [within](const Box& box) {
+            return box_of(within(corners_of(box)));
+          }};
+}
+
+Corners bounds_on_stream(const Array& mask, const Axes& axes, const Corners& within,
+                         std::uintptr_t stream) {
+  const ConstView part = mask.volume(axes).cropped(box_of(within));
+  const ReleasedGil released;
+  return corners_of(part.box.empty() ? Box{} : gpu::mask_bounds_on_stream(stream_at(stream), part));
 }
 
 }  // namespace
@@ -79,6 +95,7 @@ void bind_side_volumes(nb::module_& module) {
       .def(nb::new_([](const std::array<PerAxis, 3>& rows, const PerAxis& shift) {
         return AffineTransform{{rows, shift}, AffineTransform::Space::InputAxes};
       }));
+  module.def("bounds_on_stream", &bounds_on_stream);
   module.def("longest_component", [](const Array& row) {
     return detail::longest_component(cpu::value_range(row.volume({0})), {});
   });

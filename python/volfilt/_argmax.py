@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from . import _arguments, _engine
-from ._copies import repacked
+from ._copies import readable
 from ._images import ImageSides
 from ._in_memory import execute
 from ._libraries import is_from, library_of
@@ -48,8 +48,7 @@ def resample_argmax(scores: Any, /, shape: ArrayLike, **options: Unpack[DeviceOp
         source = library.export(scores, "scores")
         volume = volume_of(source.shape[1:], source.strides[1:], {})
         layout = [*(axis + 1 for axis in volume.order), 0]
-        if not source.lies_in(layout, False):
-            source = repacked(library, scores, layout)
+        source = readable(library, scores, layout, "scores")
 
         dtype = "uint8" if source.shape[0] <= 256 else "uint16"
         labels = library.empty(_lengths(shape, len(volume.axes)), dtype, volume.layout)

@@ -58,6 +58,12 @@ def repacked(
     return library.export(result, "the array")
 
 
+def readable(library: Library, array: Any, order: Sequence[int], name: str) -> _engine.Array:
+    """The array, or a copy if its axes do not lie in `order`."""
+    exported = library.export(array, name)
+    return exported if exported.lies_in(order, False) else repacked(library, array, order)
+
+
 def _inside_out(array: _engine.Array) -> list[int]:
     axes = [axis for axis, length in enumerate(array.shape) if length > 1]
     return sorted(axes, key=array.strides.__getitem__)

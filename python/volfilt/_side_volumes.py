@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _engine
 from ._bounds import with_bounds
-from ._copies import repacked
+from ._copies import readable, repacked
 from ._libraries import NUMPY, Library, is_from, library_of, on_host
 from ._pictures import refuse_image
 from ._volume import Volume
@@ -97,10 +97,9 @@ class SideVolumes:
     ) -> _engine.Image:
         if name != "mask":
             array = library.as_numbers(array)
-        exported = library.export(array, name)
-        if not exported.lies_in(order, False):
-            exported = repacked(library, array, order)
-        return _engine.Image(exported, order, checks and library.gpu is None)
+        return _engine.Image(
+            readable(library, array, order, name), order, checks and library.gpu is None
+        )
 
     def _check_field_shape(self, field: Any) -> None:
         """It may lie on a grid that the step makes, and then the engine checks its size."""

@@ -5,7 +5,7 @@ add_library(volfilt_cpu OBJECT
   measure.cpp moments.cpp nlmeans.cpp pointwise.cpp rearrange.cpp recurse_columns.cpp recursive.cpp
   regions.cpp relabel.cpp sample.cpp sample_vectors.cpp selecting.cpp selection_network.cpp
   separable.cpp sliding_histogram.cpp sorted_tiles.cpp stencil.cpp stream_row.cpp threads.cpp
-  tiling.cpp value_range.cpp)
+  tiling.cpp transpose.cpp value_range.cpp)
 target_include_directories(volfilt_cpu PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(volfilt_cpu PUBLIC volfilt_volumes PRIVATE hwy::hwy TBB::tbb)
 
@@ -27,7 +27,7 @@ target_compile_definitions(volfilt_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${target
 target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)
 
 # Loop optimisers keep loads for the next turn, which pushes the sums out of their registers.
-set_source_files_properties(correlate_rows.cpp recurse_columns.cpp
+set_source_files_properties(correlate_rows.cpp recurse_columns.cpp transpose.cpp
                             PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 
 # More optimisation would only lengthen the build.

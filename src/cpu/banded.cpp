@@ -4,10 +4,10 @@
 
 #include "cpu/convert.h"
 #include "cpu/correlate_rows.h"
-#include "cpu/recurse_columns.h"
 #include "cpu/ring.h"
 #include "cpu/row_buffer.h"
 #include "cpu/tiling.h"
+#include "cpu/transpose.h"
 
 namespace volfilt::cpu {
 namespace {

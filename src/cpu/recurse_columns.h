@@ -3,18 +3,10 @@
 #include <cstdint>
 
 #include "cpu/row_buffer.h"
+#include "cpu/transpose.h"
 #include "volfilt/detail/recursion.h"
 
 namespace volfilt::cpu {
-
-/// Rows in memory.
-template <class T>
-struct Matrix {
-  T* voxels;
-  std::int64_t pitch;
-
-  T* operator[](std::int64_t row) const { return voxels + row * pitch; }
-};
 
 /// The columns that `recurse_columns` filters at once.
 template <class T>
@@ -36,10 +28,5 @@ struct Strip {
 
 void recurse_columns(const detail::Recursion<float>& recursion, const Strip<float>& strip);
 void recurse_columns(const detail::Recursion<double>& recursion, const Strip<double>& strip);
-
-/// `from` has `rows` and `columns`.
-void transpose(Matrix<const float> from, Matrix<float> to, std::int64_t rows, std::int64_t columns);
-void transpose(Matrix<const double> from, Matrix<double> to, std::int64_t rows,
-               std::int64_t columns);
 
 }  // namespace volfilt::cpu

@@ -21,13 +21,22 @@ PerAxis shrinking_of(const detail::Resample& resample) {
   return factors;
 }
 
+/// Along y, x and z, for each voxel of the output.
+double sums_of(const detail::Resample& resample) {
+  const auto [x, y, z] = shrinking_of(resample);
+  return x * z + z + 1;
+}
+
+double inputs_for_each_output(const detail::Resample& resample) {
+  const auto [x, y, z] = shrinking_of(resample);
+  return x * y * z;
+}
+
 bool is_quicker_in_bands(const detail::Resample& resample) {
   constexpr double kSumsPerCoefficient = 2.5;  // They take as long as making and storing it.
   constexpr std::int64_t kLeastRows = 8;       // Vectors run along y.
-  const auto [x, y, z] = shrinking_of(resample);
-  const double sums = x * z + z + 1;  // Along y, x and z, for each voxel of the output.
   return !resample.sampling.on_voxels[1] && resample.size.y >= kLeastRows &&
-         sums <= kSumsPerCoefficient * x * y * z;
+         sums_of(resample) <= kSumsPerCoefficient * inputs_for_each_output(resample);
 }
 
 }  // namespace
@@ -61,14 +70,14 @@ ShrinkingSpline::ShrinkingSpline(const detail::SplinePrefilter& prefilter,
 detail::Traits ShrinkingSpline::traits() const {
   detail::Traits result = resample_.traits();
   result.types = detail::Types::any(VoxelType::Float32);
-  const auto [x, y, z] = shrinking_of(resample_);
-  result.effort = result.effort + x * y * z * prefilter_.traits().effort;
+  constexpr double kFmasPerSum = 2 * 28;  // Each weight of a band comes with a load.
+  result.effort = {inputs_for_each_output(resample_), kFmasPerSum * sums_of(resample_)};
   detail::NewGrid& grid = *result.grid;
   if (padding_) grid.to_input = padding_->to_input.affine().after(grid.to_input);
-  grid.source_of = [read_by = grid.source_of, padding = padding_, halo = prefilter_.reach().halo,
+  grid.source_of = [read_by = grid.source_of, padding = padding_, reach = reach(),
                     whole = volume()](const Box& region) {
     const Box coefficients = padding ? padding->source_of(read_by(region)) : read_by(region);
-    return coefficients.grown(halo).clipped_to(whole);
+    return input_region(reach, coefficients, whole);
   };
   return result;
 }

@@ -45,6 +45,41 @@ TEST_F(LabelKernels, Distances) {
   }
 }
 
+TEST_F(LabelKernels, DistancesAlongRowsOfSeveralSpans) {
+  using Gives = Distances::Gives;
+  for (const int one_in : {3, 1500}) {
+    const auto input = labels<std::int32_t>({3100, 3, 2}, one_in);
+    expect_as_on_cpu<float>(Distances{Gives::ToNonzero, {1, 900, 900}}, input);
+    expect_as_on_cpu<std::int32_t>(Distances{Gives::Grown, {1, 900, 900}, 1, 2e6}, input);
+    expect_as_on_cpu<std::int32_t>(Distances{Gives::Shrunk, {1, 2e3, 2e3}, 1, 1e6}, input);
+  }
+}
+
+TEST_F(LabelKernels, MarginsOnBothSidesOfTheShortReach) {
+  Volume<std::uint8_t> input = labels<std::uint8_t>({33, 101, 70}, 1);
+  std::fill(input.voxels.begin(), input.voxels.end(), 0);
+  input[{0, 37, 30}] = 2;
+  input[{32, 99, 1}] = 1;
+  for (const float radius : {5.F, 23.F, 24.F, 31.F})
+    expect_as_on_cpu<std::uint8_t>(
+        Distances{Distances::Gives::Grown, {1, 1, 1}, 1, radius * radius}, input);
+}
+
+TEST_F(LabelKernels, Bounds) {
+  const auto expect_with = [](auto zero, const Box& box, const Box& bounds) {
+    Volume<decltype(zero)> mask(box);
+    std::fill(mask.voxels.begin(), mask.voxels.end(), zero);
+    EXPECT_TRUE(gpu::mask_bounds(default_queue(), DeviceVolume(mask).view()).empty());
+    const Index3 last = bounds.end() - Index3{1, 1, 1};
+    mask[{bounds.begin.x, last.y, bounds.begin.z}] = 1;
+    mask[{last.x, bounds.begin.y, last.z}] = static_cast<decltype(zero)>(-1);
+    EXPECT_EQ(gpu::mask_bounds(default_queue(), DeviceVolume(mask, box.size.x + 3).view()), bounds);
+  };
+  expect_with(std::uint8_t{}, {{2, 3, 4}, {261, 9, 5}}, {{35, 4, 4}, {228, 7, 3}});
+  expect_with(std::int16_t{}, {{}, {3, 131, 150}}, {{1, 17, 70}, {1, 114, 79}});
+  expect_with(NAN, {{}, {37, 1, 1}}, {{}, {36, 1, 1}});
+}
+
 TEST_F(LabelKernels, Components) {
   using Of = Components::Of;
   const auto input = labels<std::uint8_t>({37, 9, 5}, 1);

@@ -8,7 +8,7 @@
 namespace volfilt::test {
 
 /// Each of the 48 ways to turn and flip a volume, under each boundary rule in turn, with an output
-/// box that passes every face.
+/// box that passes every face. Then come boxes that lie wholly beyond a face, or across one.
 inline std::vector<std::pair<detail::Rearrange, Box>> all_moves(const Box& volume) {
   std::vector<std::pair<detail::Rearrange, Box>> moves;
   std::array<int, 3> axes = {0, 1, 2};
@@ -26,6 +26,11 @@ inline std::vector<std::pair<detail::Rearrange, Box>> all_moves(const Box& volum
           {{volume, kBoundaries[moves.size() % 5], 7, lattice}, Box{{}, size}.grown({3, 1, 9})});
     }
   } while (std::next_permutation(axes.begin(), axes.end()));
+  for (std::size_t i = 0; i < 2 * kBoundaries.size(); ++i) {
+    const Box beyond{{-9, 0, 0}, {4, 1, 2}};
+    const Box across{{0, -2, 0}, {1, 3, 1}};
+    moves.push_back({moves[i].first, i < kBoundaries.size() ? beyond : across});
+  }
   return moves;
 }
 

@@ -76,6 +76,10 @@ detail::Regions measure_regions(int index, const HostCopy& copy, std::int64_t me
 detail::Regions measure_regions_on_stream(void* stream, const ConstView& image,
                                           const ConstView& labels);
 
+/// The least box that holds every voxel that is not 0 or NaN, for a view of the current device's
+/// memory. It waits for `stream`.
+Box mask_bounds_on_stream(void* stream, const ConstView& mask);
+
 /// Whether cuFFT can be loaded, which the first call does. `Convolve::Method::Fft` needs it.
 bool has_fft();
 
