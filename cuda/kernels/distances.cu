@@ -16,7 +16,7 @@ constexpr int kMinSearchingBlocks = 4;
 constexpr int kGroup = 8;
 
 /// Up to this reach, trying every candidate is quicker than narrowing the search.
-constexpr int kShortReach = 24;
+constexpr int kShortReach = 16;
 
 /// The candidates that it takes at once. Places along a line are those of their first.
 constexpr int kRun = 4;
@@ -139,7 +139,8 @@ struct Line {
 /// least lies never falls along a line. So the warp finds it for a few anchors, then for those
 /// between them, and so on, and each level reads the line about once. Nothing beyond `reach`
 /// counts, and a short one needs no anchors. `Bits` is void unless labels grow.
-template <class Bits, class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
+template <class Bits, bool HasExactWays = false,
+          class Label = std::conditional_t<std::is_void_v<Bits>, char, Bits>>
 __global__ void __launch_bounds__(kRowThreads, kMinSearchingBlocks)
     search_lines(const Distances op, const int axis, const int reach, const Source<float> squares,
                  const Target<float> results, const Source<Label> labels,
@@ -192,7 +193,7 @@ __global__ void __launch_bounds__(kRowThreads, kMinSearchingBlocks)
                                    : fmaf(static_cast<float>(k), static_cast<float>(stride),
                                           offset - static_cast<float>(n));
           const float way = voxels * step;
-          sums[n] = run[n] + way * way;
+          sums[n] = HasExactWays ? fmaf(voxels, voxels, run[n]) : run[n] + way * way;
         }
         consider(k, j, sums);
       }
@@ -317,8 +318,11 @@ void find_distances(const Queue& queue, const Distances& op, const ConstView& in
                    Source<Bits>::of(along_y(nearest[axis - 1].view), {}),
                    whole<Bits>(along_y(nearest[2 - axis].view)), anchors.get());
     } else {
-      launch_warps(queue, search_lines<void>, warps_for(size), op, axis, reach, from, to,
-                   Source<char>{}, Target<char>{}, anchors.get());
+      // The square of a way does not round, so one multiply-add gives the same bits.
+      const bool has_exact_ways = op.steps[axis] == 1 && size.y <= 1 << 12;
+      launch_warps(queue, has_exact_ways ? search_lines<void, true> : search_lines<void>,
+                   warps_for(size), op, axis, reach, from, to, Source<char>{}, Target<char>{},
+                   anchors.get());
     }
     if (op.gives != Gives::Shrunk) continue;
     launch_warps(queue, end_at_other_labels<Bits>, warps_for(size), op, axis,

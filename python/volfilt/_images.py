@@ -1,5 +1,6 @@
 """Runs steps on an image, in its own geometry."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from . import _arguments, _engine, _in_memory
 from ._bounds import with_bounds
 from ._libraries import NUMPY, Library, library_of, on_host
 from ._options import Options
-from ._pictures import Picture, affine_of, picture_of
+from ._pictures import Picture, picture_of
 from ._side_outputs import SideOutputs
 from ._step import Step
 from ._volume import Volume
@@ -22,9 +23,9 @@ class ImageVolume(Volume):
 
     def __init__(self, picture: Picture) -> None:
         shape = tuple(picture.array.shape)
-        spacing = np.linalg.norm(affine_of(picture.header)[:3, : picture.axes], axis=0)
+        spacing = tuple(map(math.hypot, *picture.header.affine))[: picture.axes]
         axes = tuple(range(picture.axes))
-        super().__init__(shape, (0,) * len(shape), axes, tuple(spacing.tolist()), None)
+        super().__init__(shape, (0,) * len(shape), axes, spacing, None)
         self.order = self.places = axes
         self.layout = tuple(range(len(shape)))
         self.innermost = self.axes

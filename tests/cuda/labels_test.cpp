@@ -60,7 +60,7 @@ TEST_F(LabelKernels, MarginsOnBothSidesOfTheShortReach) {
   std::fill(input.voxels.begin(), input.voxels.end(), 0);
   input[{0, 37, 30}] = 2;
   input[{32, 99, 1}] = 1;
-  for (const float radius : {5.F, 23.F, 24.F, 31.F})
+  for (const float radius : {5.F, 15.F, 16.F, 31.F})
     expect_as_on_cpu<std::uint8_t>(
         Distances{Distances::Gives::Grown, {1, 1, 1}, 1, radius * radius}, input);
 }

@@ -100,9 +100,8 @@ def test_places_of_extremes(beside_scipy, draw):
             beside_scipy(name, image, labels, 2)
 
 
+@pytest.mark.parametrize("beside_scipy", ["numpy", "numpy on a GPU"], indirect=True)
 def test_a_label_is_one_whatever_the_byte_of_true(beside_scipy, draw):
     mask = draw.rng.random((30, 40)) < 0.5
     as_from_pillow = (255 * mask.view(np.uint8)).view(bool)
-    if not isinstance(beside_scipy.place(mask), np.ndarray):
-        pytest.skip("an array on a GPU is not checked")
     beside_scipy("sum_labels", as_from_pillow, as_from_pillow, [0, 1])
