@@ -48,6 +48,7 @@ def filter_cases(scan: Any) -> Iterator[Case]:
         )
     kernel = cupy.random.random((7, 7, 7), np.float32)
     blurred = scan.astype(np.float32) + 1
+    # cuCIM starts from a constant and volfilt from the image, so only their work is the same.
     yield (
         "Deconvolution, 7³ kernel, 10 iterations",
         partial(volfilt.deconvolve, blurred, kernel.get(), 10, boundary="zero"),

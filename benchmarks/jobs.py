@@ -204,7 +204,6 @@ def main() -> None:
     given = parser.parse_args()
     os.environ["VOLFILT_DEVICE"] = "cpu"
     inputs, jobs = make_inputs(given.ct, given.templates), given.only or list(JOBS)
-    print(volfilt.devices())
     if given.device == "gpu":
         os.environ["VOLFILT_DEVICE"] = "cuda:0"
         on_gpu(inputs, jobs)
@@ -212,6 +211,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             time = from_files if given.device == "cpu" else on_each_device
             time(write_inputs(inputs, Path(folder), jobs), Path(folder))
+    print(volfilt.devices())  # Last, as it would start the driver for the processes that are timed.
 
 
 if __name__ == "__main__":

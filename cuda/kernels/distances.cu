@@ -15,12 +15,12 @@ constexpr int kMinSearchingBlocks = 4;
 /// The voxels of a line for which a thread searches at once.
 constexpr int kGroup = 8;
 
-/// Up to this reach, trying every candidate is quicker than narrowing the search.
-constexpr int kShortReach = 16;
-
 /// The candidates that it takes at once. Places along a line are those of their first.
 constexpr int kRun = 4;
 using Run = std::array<float, kRun>;
+
+/// Up to this reach, trying every candidate is quicker than narrowing the search.
+constexpr int kShortReach = 16;
 
 /// Squares are ordered as their bits are, and Hopper has a minimum of three integers.
 __device__ float least_of(const Run& run) {

@@ -32,7 +32,8 @@ __global__ void __launch_bounds__(kRowThreads)
   if (!are_labels) reading[blockIdx.y * reading_pitch].fault = detail::Reading::Fault::NotWhole;
 }
 
-/// For each axis, how far a mask reaches from the far face and from the near one. 0 if it is empty.
+/// For each axis, the volume's size less the mask's first index, and its last index plus 1. So each
+/// is a maximum, from 0.
 constexpr int kReaches = 6;
 
 template <class T>

@@ -5,6 +5,7 @@
 #include "cpu/recurse_columns.h"
 #include "cpu/row_buffer.h"
 #include "cpu/tiling.h"
+#include "cpu/transpose.h"
 
 namespace volfilt::cpu {
 namespace {

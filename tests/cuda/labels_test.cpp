@@ -60,9 +60,15 @@ TEST_F(LabelKernels, MarginsOnBothSidesOfTheShortReach) {
   std::fill(input.voxels.begin(), input.voxels.end(), 0);
   input[{0, 37, 30}] = 2;
   input[{32, 99, 1}] = 1;
-  for (const float radius : {5.F, 15.F, 16.F, 31.F})
-    expect_as_on_cpu<std::uint8_t>(
-        Distances{Distances::Gives::Grown, {1, 1, 1}, 1, radius * radius}, input);
+  Volume<std::uint8_t> inverse = input;
+  for (std::uint8_t& voxel : inverse.voxels) voxel = voxel == 0 ? 1 : 0;
+  for (const float radius : {5.F, 15.F, 16.F, 31.F}) {
+    for (const std::array<float, 3> steps : {std::array{1.F, 1.F, 1.F}, {1.F, 0.7F, 1.3F}}) {
+      const float limit = radius * radius;
+      expect_as_on_cpu<std::uint8_t>(Distances{Distances::Gives::Grown, steps, 1, limit}, input);
+      expect_as_on_cpu<std::uint8_t>(Distances{Distances::Gives::Shrunk, steps, 1, limit}, inverse);
+    }
+  }
 }
 
 TEST_F(LabelKernels, Bounds) {

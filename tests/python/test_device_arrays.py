@@ -268,3 +268,22 @@ def test_crop_finds_the_bounds_of_its_mask_there(library, volume, order):
     assert_array_equal(library.download(volfilt.crop(*images).array), expected)
     with pytest.raises(ValueError, match="empty"):
         volfilt.crop(array, inside * 0)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int64", "float16"])
+@pytest.mark.parametrize(
+    "part", [np.s_[:], np.s_[1:, ::2, ::3], np.s_[4], np.s_[4, 6], np.s_[:, 6:7]]
+)
+def test_crop_takes_a_mask_of_any_type_and_layout(library, volume, dtype, part):
+    mask = np.zeros(volume.shape, dtype)
+    mask[3:8, 5:11, 2:17] = 1
+    array, inside = (library.upload(each)[part] for each in (volume, mask))
+    expected = volfilt.crop(volume[part], mask[part], margin=1)
+    assert_array_equal(library.download(volfilt.crop(array, inside, margin=1)), expected)
+
+
+def test_crop_takes_a_mask_that_has_a_gradient(gpu, import_peer, volume):
+    tensor = import_peer("torch").as_tensor(volume, device="cuda")
+    mask = (tensor.clone().requires_grad_() - 0.9995).relu()
+    expected = volfilt.crop(volume, mask.detach().cpu().numpy())
+    assert_array_equal(volfilt.crop(tensor, mask).cpu().numpy(), expected)

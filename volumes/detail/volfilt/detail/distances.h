@@ -21,7 +21,7 @@ struct Distances {
   Gives gives;
   std::array<float, 3> steps;  ///< Along each axis. Where they are 1, every square is exact.
   float unit = 1;
-  float squared_limit = kNone;  ///< A distance beyond it is given as any other beyond it.
+  float squared_limit = kNone;  ///< A distance beyond it may come out as any value beyond it.
 
   /// The `steps` under which an ellipsoid is a ball, whose radius is `longest_of` its semi-axes.
   static std::array<float, 3> steps_for(const PerAxis& semi_axes);

@@ -32,9 +32,9 @@ struct BitMorphology {
   bool inverts = false;           ///< The input.
   std::vector<Pass> passes = {};  ///< With none, it only looks at the input.
 
-  /// If set, it tells what the input held, which waits for a GPU, and the output of what is no mask
-  /// is undefined. A stream that is being captured cannot wait, so there it tells that the input is
-  /// no mask.
+  /// If set, it tells what the input held, which waits for a GPU. If that is no mask, the output is
+  /// undefined. A stream that is being captured cannot wait, so there it tells that the input is no
+  /// mask.
   std::optional<Values>* found = nullptr;
 };
 
