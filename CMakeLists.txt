@@ -58,9 +58,9 @@ if(VOLFILT_BENCHMARKS)
 endif()
 
 # Parsing the headers is most of what the files of these parts take to compile.
-foreach(part cli engine formats import preview volumes)
+foreach(part cli cpu engine formats gpu import preview volumes)
   if(VOLFILT_UNITY AND TARGET volfilt_${part})
-    set_target_properties(volfilt_${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+    set_target_properties(volfilt_${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
   endif()
 endforeach()
 

@@ -8,43 +8,31 @@ if(NOT VOLFILT_WITH_CUDA)
 endif()
 
 target_sources(volfilt_gpu PRIVATE
-  executors.cpp
-  kernels/argmax.cu
-  kernels/bias_fit.cu
-  kernels/bilateral.cu
-  kernels/bit_morphology.cu
-  kernels/components.cu
-  kernels/convolve.cu
-  kernels/distances.cu
-  kernels/fft.cu
-  kernels/fused_blur.cu
-  kernels/fused_choice.cu
-  kernels/gradient.cu
-  kernels/labels.cu
-  kernels/map.cu
-  kernels/measure.cu
-  kernels/rank.cu
-  kernels/morphology.cu
-  kernels/nlmeans.cu
-  kernels/pointwise.cu
-  kernels/rearrange.cu
-  kernels/recursive.cu
-  kernels/regions.cu
-  kernels/sample.cu
-  kernels/separable.cu
-  kernels/separable_pair.cu
-  kernels/value_range.cu
-  kernels/weights.cu
-  runtime/bus.cpp
-  runtime/cards.cpp
-  runtime/fft_plans.cpp
-  runtime/pools.cpp
-  runtime/tensor_map.cu)
+  executors.cpp runtime/bus.cpp runtime/cards.cpp runtime/fft_plans.cpp runtime/pools.cpp)
+
+# volfilt_add_kernels(names... [OPTIONS flags...]) adds kernels/NAME.cu. With VOLFILT_UNITY they
+# compile as one, in this order, so their own names must differ. CMake does that from 3.31 on.
+function(volfilt_add_kernels first)
+  cmake_parse_arguments(arg "" "" OPTIONS ${ARGV})
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "kernels/\\0.cu" OUTPUT_VARIABLE sources)
+  if(VOLFILT_UNITY)
+    list(JOIN sources "\"\n#include \"" includes)
+    set(sources "${CMAKE_CURRENT_BINARY_DIR}/from_${first}.cu")
+    file(CONFIGURE OUTPUT "${sources}" CONTENT "#include \"${includes}\"\n")
+  endif()
+  target_sources(volfilt_gpu PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${arg_OPTIONS}"
+                              SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+volfilt_add_kernels(convolve fft fused_blur fused_choice separable separable_pair)
+volfilt_add_kernels(argmax map nlmeans regions sample)
+volfilt_add_kernels(bilateral morphology rank rearrange weights ../runtime/tensor_map)
+volfilt_add_kernels(bit_morphology components labels pointwise recursive)
 
 # A percentile and a bin's edge must round as NumPy's do, and a distance and a bias field as the
 # CPU's do. A diffusion's bits must not depend on a voxel's place in its tile.
-set_source_files_properties(kernels/bias_fit.cu kernels/distances.cu kernels/gradient.cu
-                            kernels/measure.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
+volfilt_add_kernels(distances gradient value_range measure bias_fit OPTIONS -fmad=false)
 
 # The static runtime loads the driver only when it is first called, so the library starts anywhere.
 target_link_libraries(volfilt_gpu PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

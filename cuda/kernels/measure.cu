@@ -9,9 +9,8 @@
 #include "kernels/primitives.h"
 
 namespace volfilt::gpu {
+namespace measuring {
 namespace {
-
-using namespace measuring;
 
 constexpr int kLeastSegmentsPerWarp = 4;
 
@@ -41,8 +40,11 @@ void scan_as(const Queue& queue, const Scan& scan, const ConstView& slab, const 
 }
 
 }  // namespace
+}  // namespace measuring
 
-void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const ConstView& mask) {
+void scan(const Queue& queue, const detail::Scan& scan, const ConstView& slab,
+          const ConstView& mask) {
+  using namespace measuring;
   if (scan.kind == Scan::Kind::Gradient) return scan_gradient(queue, scan, slab);
   if (scan.kind == Scan::Kind::Ranks) {
     const auto key_bytes = static_cast<int>(slab.box.voxels() * sizeof(std::uint64_t));
@@ -53,7 +55,8 @@ void scan(const Queue& queue, const Scan& scan, const ConstView& slab, const Con
   visit_type(slab.type, [&](auto zero) { scan_as<decltype(zero)>(queue, scan, slab, mask); });
 }
 
-void conclude(const Queue& queue, const Scan& scan) {
+void conclude(const Queue& queue, const detail::Scan& scan) {
+  using namespace measuring;
   const Scans scans{scan, queue.reading_pitch};
   if (scan.kind == Scan::Kind::Moments) {
     const Index3 size = scan.volume.size;

@@ -7,7 +7,7 @@
 namespace volfilt::gpu {
 namespace {
 
-constexpr int kThreads = 512;
+constexpr int kRangeThreads = 512;
 
 /// Replaces `*bound` for as long as `value` lies beyond it. Few blocks get as far as the exchange.
 template <class Beyond>
@@ -22,7 +22,7 @@ __device__ void push_bound(double* bound, double value, Beyond beyond) {
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kRangeThreads)
     widen_range(const Segments<T> segments, ValueRange* total) {
   RealOf<T> least = INFINITY;
   RealOf<T> greatest = -INFINITY;
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kThreads)
     has_nan |= isnan(value);
   });
 
-  using Reduce = cub::BlockReduce<ValueRange, kThreads>;
+  using Reduce = cub::BlockReduce<ValueRange, kRangeThreads>;
   __shared__ typename Reduce::TempStorage storage;
   const ValueRange range = Reduce(storage).Reduce({least, greatest, has_nan}, Include{});
   if (threadIdx.x != 0) return;
@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(kThreads)
 void widen_range(const Queue& queue, const ConstView& volume, ValueRange* range) {
   detail::visit_stored_type(volume.type, [&](auto zero) {
     using T = decltype(zero);
-    const Launcher launch(queue, widen_range<T>, kThreads);
+    const Launcher launch(queue, widen_range<T>, kRangeThreads);
     launch(launch.resident_blocks(), Segments<T>::of(volume), range);
   });
 }

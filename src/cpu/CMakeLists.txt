@@ -26,6 +26,9 @@ target_compile_definitions(volfilt_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${target
 # A row's tail must round as its body does, so the compiler may not fuse on its own.
 target_compile_options(volfilt_cpu PRIVATE -ffp-contract=off)
 
+# Formulas vectorise only if both sides of a selection may be computed.
+target_compile_options(volfilt_cpu PRIVATE -fno-trapping-math -fno-math-errno)
+
 # Loop optimisers keep loads for the next turn, which pushes the sums out of their registers.
 set_source_files_properties(correlate_rows.cpp recurse_columns.cpp transpose.cpp
                             PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
@@ -34,7 +37,8 @@ set_source_files_properties(correlate_rows.cpp recurse_columns.cpp transpose.cpp
 set_source_files_properties(line_sweeps.cpp selecting.cpp selection_network.cpp sorted_tiles.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 
-# Formulas vectorise only if both sides of a selection may be computed.
-set_source_files_properties(along_axes.cpp argmax.cpp bias_fit.cpp convert_vectors.cpp
-                            distances.cpp gradient.cpp map.cpp pointwise.cpp sample_vectors.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+# Highway includes a file again for each target, and the last two have classes of the same names.
+set_source_files_properties(bilateral.cpp convert_vectors.cpp gradient.cpp key_rows.cpp map.cpp
+                            moments.cpp nlmeans.cpp pointwise.cpp sample_vectors.cpp stream_row.cpp
+                            value_range.cpp recursive.cpp separable.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

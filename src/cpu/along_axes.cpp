@@ -6,13 +6,13 @@ namespace volfilt::cpu {
 namespace {
 
 /// Its planes fit the second-level cache, and its aprons are a small part of it.
-constexpr Index3 kTile{512, 32, 64};
+constexpr Index3 kOutputTile{512, 32, 64};
 
 template <class Line>
 void make_inside(const detail::Sampler<detail::AxisByAxis<Line>>& sampler,
                  const AxisTables<detail::Sampler<detail::AxisByAxis<Line>>>& tables,
                  const View& output) {
-  const Tiling tiling(tables.inside(), kTile);
+  const Tiling tiling(tables.inside(), kOutputTile);
   tiling.run([&] {
     return [&, passes = AxisPasses<detail::AxisByAxis<Line>>(sampler, tables, tiling.tile_size())](
                const Box& tile) mutable {
@@ -87,7 +87,9 @@ template <class Bits>
 void make_inside(const detail::Sampler<detail::LabelVote<Bits>>& sampler,
                  const AxisTables<detail::Sampler<detail::LabelVote<Bits>>>& tables,
                  const View& output) {
-  Tiling(tables.inside(), kTile).run([&] { return LabelRows<Bits>(sampler, tables, output); });
+  Tiling(tables.inside(), kOutputTile).run([&] {
+    return LabelRows<Bits>(sampler, tables, output);
+  });
 }
 
 }  // namespace

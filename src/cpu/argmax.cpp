@@ -14,7 +14,7 @@ using detail::ResampleArgmax;
 using Label = std::uint16_t;
 
 /// Small, so that few classes are rivals in it.
-constexpr Index3 kTile{64, 8, 8};
+constexpr Index3 kLabelTile{64, 8, 8};
 
 /// Makes `label` the winner wherever its score beats the best so far.
 template <class Stored, class Real>
@@ -46,7 +46,7 @@ class Argmax {
   }
 
   void run() const {
-    Tiling(output_.box, kTile).run([this] { return Worker(*this); });
+    Tiling(output_.box, kLabelTile).run([this] { return Worker(*this); });
   }
 
  private:
@@ -59,7 +59,8 @@ class Argmax {
 
   class Worker {
    public:
-    explicit Worker(const Argmax& all) : all_(all), passes_(all.sampler_, all.tables_, kTile) {}
+    explicit Worker(const Argmax& all)
+        : all_(all), passes_(all.sampler_, all.tables_, kLabelTile) {}
 
     void operator()(const Box& tile) {
       const std::vector<Label> rivals = all_.rivals_in(tile);
@@ -88,9 +89,9 @@ class Argmax {
    private:
     const Argmax& all_;
     Passes passes_;
-    std::vector<Real> scores_ = std::vector<Real>(kTile.product());
+    std::vector<Real> scores_ = std::vector<Real>(kLabelTile.product());
     std::vector<Real> best_ = scores_;
-    std::vector<Label> labels_ = std::vector<Label>(kTile.product());
+    std::vector<Label> labels_ = std::vector<Label>(kLabelTile.product());
   };
 
   std::int64_t segments() const { return divide_up(size_.x, kSegment); }
@@ -98,7 +99,7 @@ class Argmax {
 
   /// Rows are counted through all slices.
   void for_rows(const Span& work) const {
-    parallel_for(size_.y * size_.z, kTile.product() / kSegment, work);
+    parallel_for(size_.y * size_.z, kLabelTile.product() / kSegment, work);
   }
 
   const Stored* scores_of(int label, std::int64_t row) const {

@@ -43,9 +43,9 @@ void sweep_row(const Distances& op, const Bits* row, int width, float* squares, 
 /// the square of the way to it. Where that least lies never falls along a line, so finding it for
 /// the middle voxel halves the search on each side.
 template <class Bits>
-class Lines {
+class LineSearch {
  public:
-  Lines(const Distances& op, int axis, int length)
+  LineSearch(const Distances& op, int axis, int length)
       : op_(op),
         axis_(axis),
         length_(length),
@@ -184,7 +184,7 @@ void find_distances(const Distances& op, const ConstView& input, const View& squ
   const std::int64_t across = divide_up(box.size.x, kLanes);
   for (const int axis : {1, 2}) {
     parallel_for(across * box.size[3 - axis], kLanes, [&](std::int64_t first, std::int64_t end) {
-      Lines<Bits> lines(op, axis, static_cast<int>(box.size[axis]));
+      LineSearch<Bits> lines(op, axis, static_cast<int>(box.size[axis]));
       for (std::int64_t i = first; i < end; ++i) {
         Index3 at{i % across * kLanes, 0, 0};
         at[3 - axis] = i / across;

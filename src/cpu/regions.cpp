@@ -23,7 +23,7 @@ constexpr std::int64_t kBandsPerThread = 4;
 constexpr Counter kLargeRegion = 1 << 19;
 
 /// Some rows, and what they hold of each label.
-struct Band {
+struct RowBand {
   struct Share {
     Footprint footprint;
     std::size_t region;
@@ -38,7 +38,8 @@ struct Band {
 using RunVisitor = std::function<void(std::int64_t label, Index3 first, std::int64_t count)>;
 
 /// Visits the runs along x of each label but 0. Returns false at a voxel that is no label.
-bool for_each_run(const ConstView& labels, Index3 size, const Band& band, const RunVisitor& visit) {
+bool for_each_label_run(const ConstView& labels, Index3 size, const RowBand& band,
+                        const RunVisitor& visit) {
   return visit_type(labels.type, [&](auto zero) {
     for (std::int64_t row = band.first_row; row < band.end_row; ++row) {
       const Index3 start{0, row % size.y, row / size.y};
@@ -59,38 +60,38 @@ bool for_each_run(const ConstView& labels, Index3 size, const Band& band, const 
   });
 }
 
-void for_each_band(std::vector<Band>& bands, const std::function<void(Band&)>& work) {
+void for_each_band(std::vector<RowBand>& bands, const std::function<void(RowBand&)>& work) {
   parallel_for(static_cast<std::int64_t>(bands.size()), 1,
                [&](std::int64_t first, std::int64_t end) {
                  std::for_each(bands.begin() + first, bands.begin() + end, work);
                });
 }
 
-std::vector<Band> find_labels(const ConstView& labels, Index3 size) {
+std::vector<RowBand> find_labels(const ConstView& labels, Index3 size) {
   const std::int64_t rows = size.y * size.z;
   const std::int64_t count = std::min(rows, kBandsPerThread * thread_count());
-  std::vector<Band> bands;
+  std::vector<RowBand> bands;
   bands.reserve(count);
   for (std::int64_t i = 0; i < count; ++i)
     bands.push_back({rows * i / count, rows * (i + 1) / count, {}});
 
   std::atomic<bool> are_labels = true;
-  for_each_band(bands, [&](Band& band) {
+  for_each_band(bands, [&](RowBand& band) {
     const auto enter = [&](std::int64_t label, Index3 first, std::int64_t voxels) {
       band.shares[label].footprint.include(
           Footprint::of_run(first.x, first.x + voxels - 1, first.y, first.z));
     };
-    if (!for_each_run(labels, size, band, enter)) are_labels = false;
+    if (!for_each_label_run(labels, size, band, enter)) are_labels = false;
   });
   if (!are_labels) detail::refuse_labels();
   return bands;
 }
 
 /// Also tells each share where its values go.
-Regions merge(std::vector<Band>& bands) {
+Regions merge(std::vector<RowBand>& bands) {
   Regions regions;
   std::unordered_map<std::int64_t, std::size_t> indices;
-  for (Band& band : bands) {
+  for (RowBand& band : bands) {
     for (auto& [label, share] : band.shares) {
       share.region = indices.try_emplace(label, regions.size()).first->second;
       if (share.region == regions.size()) regions.push_back({label, {}, {}});
@@ -122,7 +123,7 @@ void measure_values(Real* values, const std::vector<Counter>& starts, Regions& r
 }  // namespace
 
 Regions measure_regions(const ConstView& image, const ConstView& labels) {
-  std::vector<Band> bands = find_labels(labels, image.box.size);
+  std::vector<RowBand> bands = find_labels(labels, image.box.size);
   Regions regions = merge(bands);
   if (regions.empty()) return regions;
   std::vector<Counter> starts = {0};
@@ -135,14 +136,14 @@ Regions measure_regions(const ConstView& image, const ConstView& labels) {
     using Real = decltype(zero);
     const std::unique_ptr<Real[]> memory(new Real[starts.back()]);  // A vector would clear it.
     Real* const values = memory.get();
-    for_each_band(bands, [&](Band& band) {
-      for_each_run(labels, image.box.size, band,
-                   [&](std::int64_t label, Index3 first, std::int64_t count) {
-                     Band::Share& share = band.shares.at(label);
-                     convert(image.address_of(image.box.begin + first),
-                             values + starts[share.region] + share.next, count);
-                     share.next += count;
-                   });
+    for_each_band(bands, [&](RowBand& band) {
+      for_each_label_run(labels, image.box.size, band,
+                         [&](std::int64_t label, Index3 first, std::int64_t count) {
+                           RowBand::Share& share = band.shares.at(label);
+                           convert(image.address_of(image.box.begin + first),
+                                   values + starts[share.region] + share.next, count);
+                           share.next += count;
+                         });
     });
     measure_values(values, starts, regions);
   });
