@@ -28,11 +28,27 @@ struct GradientLength {
 
   template <class Cube>
   __device__ T operator()(const Cube& u) const {
-    constexpr T kLargest = std::is_same_v<T, float> ? 0x1p100 : 0x1p900;
-    const T square = detail::SquaredGradient<T>{scale}(u);
-    if (square > 1 / kLargest && square < kLargest) return ordinary_root(square);
     return detail::GradientLength<T>{scale}(u);
   }
 };
+
+/// The quick way comes first for all, since a branch for each voxel would make them wait in turn.
+template <class T, class Shape, class Results>
+__device__ void fill_patch(const GradientLength<T>& length, const stencil::Slices<Shape>& slices,
+                           Results& results) {
+  constexpr T kLargest = std::is_same_v<T, float> ? 0x1p100 : 0x1p900;
+  bool are_ordinary = true;
+  for_each_voxel(slices, results, [&](T& result, const auto& u) {
+    const T square = detail::SquaredGradient<T>{length.scale}(u);
+    const bool is_ordinary = (square > 1 / kLargest) & (square < kLargest);
+    const T root = ordinary_root(square);
+    result = is_ordinary ? root : -1;
+    are_ordinary &= is_ordinary;
+  });
+  if (are_ordinary) return;
+  for_each_voxel(slices, results, [&](T& result, const auto& u) {
+    if (result < 0) result = length(u);
+  });
+}
 
 }  // namespace volfilt::gpu::gradients

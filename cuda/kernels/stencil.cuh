@@ -47,6 +47,21 @@ class Slices {
   T values_[3][kRows][kColumns] = {};
 };
 
+/// Calls `visit(result, its neighbourhood)` for each of a thread's voxels.
+template <class Shape, class Result, int Rows, int Columns, class Visitor>
+__device__ void for_each_voxel(const Slices<Shape>& slices, Result (&results)[Rows][Columns],
+                               Visitor visit) {
+#pragma unroll
+  for (int i = 0; i < Rows * Columns; ++i)
+    visit(results[i / Columns][i % Columns], slices.round(i % Columns, i / Columns));
+}
+
+/// A formula may overload this.
+template <class Formula, class Shape, class Results>
+__device__ void fill_patch(const Formula& formula, const Slices<Shape>& slices, Results& results) {
+  for_each_voxel(slices, results, [&](auto& result, const auto& u) { result = formula(u); });
+}
+
 /// The job of storing a formula's results. `Maker` yields the formula, and may read device memory.
 template <class Maker>
 struct Store {
@@ -86,11 +101,7 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kMinBlocks)
     slices.push(stream.next() + y * Shape::Stream::kPitch + x);
     if (slice < 2) continue;
     decltype(formula(slices.round(0, 0))) results[Shape::kRowsPerThread][kVector<T>];
-#pragma unroll
-    for (int row = 0; row < Shape::kRowsPerThread; ++row) {
-#pragma unroll
-      for (int i = 0; i < kVector<T>; ++i) results[row][i] = formula(slices.round(i, row));
-    }
+    fill_patch(formula, slices, results);
     sink.write_slice(results);
   }
 }

@@ -119,8 +119,18 @@ class TileMarch {
     }
     transpose({along_y_[0], along_y_.pitch()}, {transposed_[0], height}, height, width);
     for (std::int64_t x = tile_.begin.x; x < tile_.end().x; ++x) {
+      prefetch_share(slice + 1, x - tile_.begin.x);
       sums_[0].make(x, &columns_[sums_[0].first(x) - source_.begin.x], height,
                     plane + (x - tile_.begin.x) * height);
+    }
+  }
+
+  /// Memory fetches a share of the next slice's rows while the core sums each column.
+  [[gnu::always_inline]] void prefetch_share(std::int64_t slice, std::int64_t column) const {
+    for (std::int64_t y = column; y < source_.size.y && slice < source_.end().z;
+         y += tile_.size.x) {
+      const void* const row = input_.address_of({source_.begin.x, source_.begin.y + y, slice});
+      prefetch(static_cast<const char*>(row), source_.size.x * size_of(input_.type));
     }
   }
 

@@ -61,6 +61,24 @@ Moments merged(const Moments* cells, Index3 size) {
   return total;
 }
 
+/// Counts these bins, in `Copies` cells for each. Backgrounds, and the voxels that a later digit
+/// leaves out, come in runs, which are counted at once.
+template <std::int64_t Copies>
+void add_to_copies(const int* bins, std::int64_t count, Counter* cells) {
+  constexpr int kRun = 16;
+  for (; count >= kRun; count -= kRun, bins += kRun) {
+    int differences = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < kRun; ++i) differences |= bins[i] ^ bins[0];
+    if (differences == 0) {
+      cells[bins[0] * Copies] += kRun;
+    } else {
+      for (int i = 0; i < kRun; ++i) ++cells[bins[i] * Copies + i % Copies];
+    }
+  }
+  for (int i = 0; i < count; ++i) ++cells[bins[i] * Copies + i % Copies];
+}
+
 /// Adds each voxel that is present to `totals[bin_of(value)]`, unless that bin is `bins`.
 /// `bin_of` also sees the voxels that are absent.
 template <class T, class BinOf>
@@ -107,11 +125,9 @@ void count_bins(const ConstView& slab, const ConstView& mask, std::int64_t bins,
   std::mutex mutex;
   parallel_for(voxels, grain, [&](std::int64_t first, std::int64_t end) {
     std::vector<Counter> counts((bins + 1) * copies);
-    for_each_batch(first, end,
-                   [cells = counts.data(), copies](const int* found, std::int64_t count) {
-                     for (std::int64_t x = 0; x < count; ++x)
-                       ++cells[found[x] * copies + (x & (copies - 1))];
-                   });
+    for_each_batch(first, end, [&](const int* found, std::int64_t count) {
+      (copies == 1 ? add_to_copies<1> : add_to_copies<kCopies>)(found, count, counts.data());
+    });
     const std::lock_guard lock(mutex);
     for (std::int64_t bin = 0; bin < bins; ++bin)
       totals[bin] =

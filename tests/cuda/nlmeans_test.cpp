@@ -24,7 +24,7 @@ class NlmeansKernels : public OnGpu {
     // Far above the noise, so that the Rician root does not magnify the rounding.
     for (T& voxel : input.voxels) voxel = voxel / 4 + 1750;
     for (T& voxel : noise.voxels) voxel = voxel / 10 + static_cast<T>(kNoise);
-    for_each_position(mask.box, [&](Index3 at) { mask[at] = at.x < 20 ? mask[at] % 3 : 0; });
+    for_each_position(mask.box, [&](Index3 at) { mask[at] = at.x < 30 ? mask[at] % 3 : 0; });
     input[{size.x / 2, 0, size.z - 1}] = std::numeric_limits<T>::quiet_NaN();
     guide[{0, size.y / 2, 0}] = std::numeric_limits<T>::infinity();
     noise[{size.x / 3, size.y - 1, 0}] = 0;
