@@ -33,7 +33,8 @@ Traits ResampleArgmax::traits() const {
       static_cast<double>(classes * grid.product()) / static_cast<double>(size.product());
   return Traits(Values::MakesLabels,
                 Types::any(classes > 256 ? VoxelType::UInt16 : VoxelType::UInt8), Nan::Stays,
-                {1 + scores_per_label, 60}, {"it reads every class"}, Expects::anything())
+                {1 + scores_per_label, 60 + 130 * scores_per_label}, {"it reads every class"},
+                Expects::anything())
       .onto({size, to_scores, false, source_of, false});
 }
 
