@@ -4,15 +4,13 @@
 
 #include "cpu/filters.h"
 #include "cpu/row_buffer.h"
+#include "cpu/unroll.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/correlate_rows.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h comes first.
 #include <hwy/highway.h>
-
-// A block stays in registers only if the loops over it are unrolled.
-#define VOLFILT_UNROLL _Pragma("GCC unroll 4")
 
 HWY_BEFORE_NAMESPACE();
 namespace volfilt::cpu::HWY_NAMESPACE {

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "cpu/unroll.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/recurse_columns.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h comes first.
 #include <hwy/highway.h>
-
-// Arrays stay in registers only if the loops over them are unrolled.
-#define VOLFILT_UNROLL _Pragma("GCC unroll 4")
 
 HWY_BEFORE_NAMESPACE();
 namespace volfilt::cpu::HWY_NAMESPACE {
